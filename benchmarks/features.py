@@ -36,12 +36,13 @@ CITY_TARGETS = ("city", "tiled", "city_map", "lookups", "traffic", "trace", "ani
 
 TWICE = """
 import sys, time
-from pipeline import build, recent
-from pipeline.cli import main
+from pipeline import build
+from pipeline.store import memory
+from pipeline.cli.main import main
 
 for turn in ("first", "second"):
     arguments = [each.replace("=cli_", f"={turn}_") for each in sys.argv[1:]]
-    recent.clear()
+    memory.clear()
     started = time.process_time()
     if "=" in arguments[0]:
         build(*arguments)

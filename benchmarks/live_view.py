@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from pipeline import BuildError, World
-from pipeline.compose import ConfigFiles
+from pipeline.config.compose import ConfigFiles
 from pipeline.stages.view.live.session import Session
 from pipeline.stages.view.live.viewer import Viewer
 from pipeline.tuning import tune_process

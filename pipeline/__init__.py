@@ -4,16 +4,16 @@ import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pipeline.code.kernels import kernel
+from pipeline.code.loader import watch_imports
 from pipeline.declare import Files, InputFile, JobSummary, Key, Range, command, depends_on, overview, stage
 from pipeline.errors import BuildError, InputError
-from pipeline.kernels import kernel
-from pipeline.loader import watch_imports
 
 if TYPE_CHECKING:
-    from pipeline.builder import Watcher
-    from pipeline.cli import config_options
-    from pipeline.terminal import Progress
-    from pipeline.world import World, arguments, build, configure
+    from pipeline.api import World, arguments, build, configure
+    from pipeline.cli.main import config_options
+    from pipeline.cli.terminal import Progress
+    from pipeline.run.builder import Watcher
 
 __all__ = [
     "BuildError",
@@ -39,13 +39,13 @@ __all__ = [
 
 # A worker or a module that only declares stages has no use for these.
 _LAZY = {
-    "Progress": "terminal",
-    "Watcher": "builder",
-    "World": "world",
-    "arguments": "world",
-    "build": "world",
-    "config_options": "cli",
-    "configure": "world",
+    "Progress": "cli.terminal",
+    "Watcher": "run.builder",
+    "World": "api",
+    "arguments": "api",
+    "build": "api",
+    "config_options": "cli.main",
+    "configure": "api",
 }
 
 

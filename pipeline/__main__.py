@@ -1,4 +1,4 @@
-from pipeline.cli import run
+from pipeline.cli.main import run
 
 if __name__ == "__main__":
     run()

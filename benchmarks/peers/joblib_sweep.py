@@ -13,7 +13,7 @@ from joblib import Memory
 from omegaconf import DictConfig, OmegaConf
 
 from benchmarks.peers.stage_table import call, read_table, write_output
-from pipeline.parameters import lookup
+from pipeline.config.parameters import lookup
 
 STAGES = read_table()["stages"]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pipeline.parameters import call_arguments, read_values
+from pipeline.config.parameters import call_arguments, read_values
 
 TABLE = Path("stage_table.json")
 
@@ -14,8 +14,8 @@ TABLE = Path("stage_table.json")
 def write_table(folder: Path) -> None:
     """The default targets' stages, upstream first, each with all the config keys that reach it."""
     from pipeline import configure
-    from pipeline.config import Request
-    from pipeline.plan import make_plan
+    from pipeline.config.jobs import Request
+    from pipeline.graph.plan import make_plan
 
     plan = make_plan(Request())
     stages: dict[str, Any] = {}
@@ -40,7 +40,7 @@ def read_table() -> dict[str, Any]:
 
 
 def call(stage: dict[str, Any], config: Any, result_of: Callable[[str], Any]) -> Any:
-    from pipeline import datasets
+    from pipeline.store import datasets
 
     function = getattr(importlib.import_module(stage["module"]), stage["attribute"])
     inputs: dict[str, Any] = {parameter: {} for parameter in stage["parameters"]}

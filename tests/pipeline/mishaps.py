@@ -17,7 +17,7 @@ from collections import Counter
 from pathlib import Path
 from unittest import mock
 
-from pipeline.cli import main
+from pipeline.cli.main import main
 from tests.pipeline.toy import FILES, Toy, command_line, contents, process_options
 
 STEPS = 8
@@ -42,7 +42,7 @@ EDITS = [
 # Forked from a process that has the libraries loaded, a real process costs milliseconds.
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
-    ["tests.pipeline.toy", "pipeline.datasets", "dask.local", "dask.array", "hydra", "locket"]
+    ["tests.pipeline.toy", "pipeline.store.datasets", "dask.local", "dask.array", "hydra", "locket"]
 )
 
 

@@ -10,9 +10,10 @@ import pytest
 import xarray as xr
 import zarr
 
-from pipeline import BuildError, datasets, upkeep
-from pipeline.cache import Cache, pack
+from pipeline import BuildError
 from pipeline.records import seal, sha256, unseal
+from pipeline.store import datasets, gc
+from pipeline.store.cache import Cache, pack
 from tests.pipeline.toy import contents, process_options, python_m_pipeline
 
 
@@ -199,7 +200,7 @@ def test_several_builds_share_a_cache_while_gc_empties_it(toy):
 
     def collect():
         while not finished.wait(0.005):
-            dropped.append(upkeep.trim(Cache(str(toy.cache)), 0).dropped)
+            dropped.append(gc.trim(Cache(str(toy.cache)), 0).dropped)
 
     collector = threading.Thread(target=collect)
     collector.start()

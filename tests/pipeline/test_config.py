@@ -6,7 +6,7 @@ from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 
 from pipeline import configure
-from pipeline.config import Request, job_configs
+from pipeline.config.jobs import Request, job_configs
 
 
 @pytest.mark.parametrize(

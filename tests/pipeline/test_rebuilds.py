@@ -183,7 +183,7 @@ def test_an_input_edited_while_its_stage_runs_leaves_no_entry(toy):
 
 def test_a_build_with_nothing_to_do_imports_no_numeric_library(toy):
     toy.build()
-    script = "import sys, pipeline.cli; pipeline.cli.main(sys.argv[3:]); print(sorted(sys.modules))"
+    script = "import sys, pipeline.cli.main; pipeline.cli.main.main(sys.argv[3:]); print(sorted(sys.modules))"
     command = [sys.executable, "-c", script, *python_m_pipeline()[1:]]
     output = subprocess.run(command, capture_output=True, text=True, **process_options(toy.folder)).stdout
     assert "Nothing ran" in output

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from pipeline import InputError
-from pipeline.sources import Sources
+from pipeline.code.sources import Sources
 
 HEAD = "from pathlib import Path\nfrom pipeline import depends_on, stage\nHERE = Path(__file__).parent\n"
 ASSET_AT_IMPORT = """

@@ -2,7 +2,7 @@ import csv
 from collections import Counter
 
 from pipeline import BuildError
-from pipeline.outputs import OutputFolder
+from pipeline.output.folder import OutputFolder
 from tests.pipeline.toy import contents
 
 

@@ -8,8 +8,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline import build, recent
-from pipeline.cli import main
+from pipeline import build
+from pipeline.cli.main import main
+from pipeline.store import memory
 
 FILES = {
     "toy_deep.py": "OFFSET = 1\n",
@@ -97,14 +98,14 @@ class Toy:
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def build(self, *overrides):
-        recent.clear()
+        memory.clear()
         return build(*DEFAULTS, *overrides)
 
     def ran(self, *overrides):
         return {stage["name"] for stage in self.build(*overrides).stages if stage["status"] == "ran"}
 
     def cli(self, *arguments):
-        recent.clear()
+        memory.clear()
         output = io.StringIO()
         with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output):
             status = main(command_line(*arguments))

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from pipeline import BuildError
-from pipeline.compose import ConfigFiles
-from pipeline.config import Request, job_configs
-from pipeline.overrides import split, values_of
-from pipeline.parameters import lookup
-from pipeline.sources import Sources
+from pipeline.code.sources import Sources
+from pipeline.config.compose import ConfigFiles
+from pipeline.config.jobs import Request, job_configs
+from pipeline.config.overrides import split, values_of
+from pipeline.config.parameters import lookup
 
 Stamp = tuple[int, int, int] | None
 

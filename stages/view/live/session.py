@@ -13,8 +13,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from pipeline import BuildError, Watcher, World, build, configure
-from pipeline.compose import ConfigFiles
-from pipeline.overrides import split
+from pipeline.config.compose import ConfigFiles
+from pipeline.config.overrides import split
 from pipeline.stages.view.live.saves import Saves, patterns_for
 
 DRAWN = "targets=[emit_boxes,world_markers,view_ground]"

@@ -8,8 +8,8 @@ from typing import Any
 import viser
 
 from pipeline import BuildError, World
+from pipeline.cli.terminal import complain, say, show_kept
 from pipeline.stages.view.markup import Markup, figure_label, figure_text, tag
-from pipeline.terminal import complain, say, show_kept
 
 BLOCK = "padding:2px 12px 8px;font-size:12.5px;overflow-wrap:anywhere;"
 FAILURE = "margin:0 12px 8px;padding:8px;border-radius:4px;background:#fdf1f0;color:#9c231d;white-space:pre-wrap;"

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from pipeline.cli import main
-from pipeline.compose import ConfigFiles
+from pipeline.cli.main import main
+from pipeline.config.compose import ConfigFiles
 from pipeline.stages.view.live.picking import ground_hit
 from pipeline.stages.view.live.saves import Saves, patterns_for
 from pipeline.stages.view.live.session import Session

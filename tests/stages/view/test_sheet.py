@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 from pipeline import JobSummary
-from pipeline.cli import main
+from pipeline.cli.main import main
 from pipeline.stages.view.sheet import sweep_sheet
 
 REASON = "No way <script>alert(1)</script>"

@@ -13,7 +13,7 @@ import pytest
 import xarray as xr
 from PIL import Image
 
-from pipeline.compose import ConfigFiles
+from pipeline.config.compose import ConfigFiles
 from pipeline.stages.view.live.session import Session
 
 pytest.importorskip("viser", reason="the view extra is not installed")

@@ -1,0 +1,148 @@
+"""What a build shows: a progress bar on a terminal, plain lines anywhere else, and a summary at the end."""
+
+import contextlib
+import logging
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pipeline.graph.results import Result
+from pipeline.graph.tasks import Task
+from pipeline.output.folder import Changes
+from pipeline.output.publish import JobReport
+from pipeline.paths import FAILED
+from pipeline.run.builder import Watcher
+
+MOST_NAMES = 12
+
+
+def say(text: str = "") -> None:
+    print(text, flush=True)
+
+
+def complain(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+class Progress(Watcher, logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._bar: Any = None
+        self._running: dict[str, str] = {}
+        self._done = self._total = 0
+
+    @contextlib.contextmanager
+    def shown(self) -> Iterator["Progress"]:
+        log = logging.getLogger("pipeline")
+        log.setLevel(logging.INFO)
+        log.addHandler(self)
+        try:
+            yield self
+        finally:
+            log.removeHandler(self)
+            if self._bar:
+                self._bar.stop()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+    def planned(self, tasks: int) -> None:
+        self._done, self._total = 0, tasks
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+        if tasks and sys.stdout.isatty():
+            from rich import progress
+
+            columns = progress.BarColumn(24), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
+            names = progress.TextColumn("{task.description}", markup=False)
+            self._bar = progress.Progress(*columns, names, transient=True, redirect_stderr=sys.stderr.isatty())
+            self._row = self._bar.add_task("", total=tasks)
+            self._bar.start()
+
+    def started(self, task: Task) -> None:
+        self._running[task.id] = task.name
+        self._update()
+
+    def finished(self, result: Result) -> None:
+        self._running.pop(result.task.id, None)
+        self._done += 1
+        self._update()
+        if not self._bar and result.status in ("ran", "failed"):
+            say(f"[{self._done}/{self._total}] {result.task.name} {result.status} in {result.seconds:.2f} s")
+
+    def _update(self) -> None:
+        if self._bar:
+            self._bar.update(self._row, completed=self._done, description=", ".join(self._running.values()))
+
+
+def columns(rows: Iterable[Sequence[Any]], indent: str = "  ") -> str:
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def size_text(size: float) -> str:
+    unit, scale = next(((unit, 10**power) for unit, power in (("GB", 9), ("MB", 6)) if size >= 10**power), ("kB", 1000))
+    return f"{size / scale:.1f} {unit}"
+
+
+def job_label(number: int, axes: Mapping[str, str]) -> str:
+    return " ".join([f"job {number}", *(f"{key}={value}" for key, value in axes.items())])
+
+
+def show_stages(entries: Sequence[Mapping[str, Any]]) -> None:
+    """A row for each stage that ran. The tasks of a sweep or of a fan-out share their stage's row."""
+    ran: dict[str, list[Mapping[str, Any]]] = {}
+    for entry in entries:
+        if entry["status"] == "ran":
+            ran.setdefault(entry["name"].partition("[")[0], []).append(entry)
+    rows = []
+    for name, each in ran.items():
+        label = name if len(each) == 1 else f"{name} ×{len(each)}"
+        reason = Counter(entry["reason"] for entry in each).most_common(1)[0][0]
+        rows.append((label, f"{sum(entry['seconds'] for entry in each):6.2f} s", reason))
+    statuses = Counter(entry["status"] for entry in entries)
+    others = ", ".join(
+        f"{statuses[status]:,} {status}" for status in ("cached", "failed", "skipped") if statuses[status]
+    )
+    say((f"Ran {count(statuses['ran'], 'task')}" if rows else "Nothing ran") + (f" ({others})" if others else ""))
+    if rows:
+        say(columns(rows))
+
+
+def show_figures(figures: Mapping[str, Any]) -> None:
+    def row(name: str, value: Any) -> tuple[str, str]:
+        label, _, unit = name.rpartition("_") if name.endswith(("_m", "_s")) else (name, "", "")
+        return label.replace("_", " "), f"{f'{value:,}' if type(value) in (int, float) else value} {unit}".strip()
+
+    rows = [row(name, value) for name, value in figures.items()]
+    if rows:
+        half = (len(rows) + 1) // 2
+        say("Figures")
+        say(columns([(*left, " ", *right) for left, right in zip(rows[:half], [*rows[half:], ("", "")], strict=False)]))
+
+
+def show_kept(folder: Path, changes: Changes) -> None:
+    for path, place in changes.kept.items():
+        say(f"{folder / path} was not as the build had left it. Your version is kept as {folder / place}.")
+
+
+def show_files(folder: Path, files: Sequence[str], changes: Changes) -> None:
+    names = list(dict.fromkeys("".join(path.partition("/")[:2]) for path in files))
+    removed = f", {len(changes.removed):,} removed" if changes.removed else ""
+    written = len(changes.written)
+    say(f"Files in {folder} ({written:,} written{removed}, {len(files) - written:,} unchanged)")
+    say("  " + "  ".join(["build.json", *names[:MOST_NAMES], *["…"] * (len(names) > MOST_NAMES)]))
+
+
+def show_failure(report: JobReport, prefix: str = "") -> None:
+    complain(f"error: {prefix}{report.error}")
+    for path in report.error.files if report.error else ():
+        complain(f"See {report.folder / FAILED / path}")

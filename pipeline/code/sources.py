@@ -1,0 +1,212 @@
+"""Which code a module depends on, and its digest without comments or docstrings. Nothing is imported to find out."""
+
+import ast
+import functools
+import importlib
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+
+from pipeline.code.installed import installed
+from pipeline.errors import InputError
+from pipeline.home import memo
+from pipeline.records import digest_of, file_sha256, sha256
+
+BUILT_IN = "pipeline.stages"
+ENGINE_FOLDER = Path(__file__).parent.parent
+DECORATORS = {"stage", "command", "overview"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A module of the project or of a plug-in. `exact` digests its bytes, and `code` only what it does."""
+
+    name: str
+    path: Path | None  # None for a namespace package
+    folders: tuple[str, ...]  # where its submodules are, if it is a package
+    exact: str
+    code: str
+    imports: tuple[str, ...]  # with the packages that hold them
+    declares: bool
+
+    @functools.cached_property
+    def packages(self) -> list[str]:
+        return [name for name in self.imports if "." not in name]
+
+    @functools.cached_property
+    def label(self) -> str:
+        stem = self.name.removeprefix("pipeline.").replace(".", "/")
+        return f"{stem}/__init__.py" if self.folders else f"{stem}.py"
+
+
+class Sources:
+    """The code as it stands for one build: each file is read once."""
+
+    def __init__(self, plugins: Iterable[str] = ()) -> None:
+        importlib.invalidate_caches()
+        self.installed = installed()
+        self._plugin_packages = {name.partition(".")[0] for name in plugins}
+        self._found: dict[str, Source | None] = {}
+        self._closures: dict[str, list[Source]] = {}
+
+    def find(self, name: str) -> Source | None:
+        """The named module, or None if there is none or it belongs to the engine, Python or an installed library."""
+        if name not in self._found:
+            spec = self._locate(name)
+            self._found[name] = _read(name, spec) if spec else None
+        return self._found[name]
+
+    def closure(self, name: str) -> list[Source]:
+        """The module and all that importing or calling it can load, at any depth, sorted by name."""
+        if name not in self._closures:
+            seen: set[str] = set()
+            waiting, reached = _with_packages([name]), []
+            while waiting:
+                seen |= waiting
+                found = list(filter(None, map(self.find, waiting)))
+                reached += found
+                waiting = {each for source in found for each in source.imports} - seen
+            self._closures[name] = sorted(reached, key=lambda source: source.name)
+        return self._closures[name]
+
+    def code_of(self, name: str) -> dict[str, str]:
+        """All the code on which the module's results depend: a digest or a version, by a label that a user knows."""
+        closure = self.closure(name)
+        packages = self._packages(name) - {"pipeline"}
+        versions = self.installed.versions
+        return {
+            **{source.label: source.code for source in closure},
+            **{package: versions[package] for package in sorted(packages & versions.keys()) if not self.find(package)},
+            **self.installed.numeric_versions,
+            **self.installed.platform,
+            "worldbake's engine": engine_digest(),
+        }
+
+    def unseen(self, name: str) -> list[str]:
+        """Project code that the module imports and that is loaded, though it was not found on the import path."""
+        packages = self._packages(name)
+        specs = {each: getattr(sys.modules.get(each), "__spec__", None) for each in packages if not self.find(each)}
+        return sorted(each for each, spec in specs.items() if self._is_project_code(each, spec))
+
+    def _packages(self, name: str) -> set[str]:
+        return {each for source in self.closure(name) for each in source.packages}
+
+    def built_in(self) -> Iterator[Source]:
+        """Every module that ships in `stages/`."""
+        package = self.find(BUILT_IN)
+        return self._modules_in(package) if package else iter(())
+
+    def _modules_in(self, package: Source) -> Iterator[Source]:
+        names = {entry.removesuffix(".py") for folder in package.folders for entry in os.listdir(folder)}  # noqa: PTH208
+        for name in sorted(names):
+            if name.isidentifier() and not name.startswith("__") and (source := self.find(f"{package.name}.{name}")):
+                yield source
+                yield from self._modules_in(source)
+
+    def _locate(self, name: str) -> ModuleSpec | None:
+        parent, _, leaf = name.rpartition(".")
+        if name == BUILT_IN:
+            return PathFinder.find_spec(leaf, sys.modules["pipeline"].__path__)
+        if parent:
+            package = self.find(parent)
+            return PathFinder.find_spec(leaf, list(package.folders)) if package and package.folders else None
+        spec = find_spec(name, None)
+        return spec if self._is_project_code(name, spec) else None
+
+    def _is_project_code(self, name: str, spec: ModuleSpec | None) -> bool:
+        if name in ("pipeline", "__main__") or spec is None or spec.origin in ("built-in", "frozen"):
+            return False
+        place = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
+        if name in sys.stdlib_module_names and place.resolve().is_relative_to(Path(sys.base_prefix).resolve()):
+            return False
+        if name in self._plugin_packages or name not in self.installed.versions:
+            return True
+        # `pip install --target` puts libraries in a folder of any name. An editable install has no record beside it.
+        return not {"site-packages", "dist-packages"} & set(place.parts) and not any(place.parent.glob("*.dist-info"))
+
+
+def find_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+    """Where an import would find the module now, whatever was imported earlier."""
+    finders = (finder for finder in sys.meta_path if not getattr(finder, "wraps_other_finders", False))
+    return next((spec for finder in finders if (spec := finder.find_spec(name, path))), None)
+
+
+def assets_of(source: Source | None, patterns: Sequence[str]) -> dict[str, str]:
+    """The digest, by label, of each file beside the module that one of the patterns matches."""
+    if not source or not source.path:
+        return {}
+    folder = source.path.parent
+    paths = sorted({path for pattern in patterns for path in folder.glob(pattern) if path.is_file()})
+    return {(Path(source.label).parent / path.relative_to(folder)).as_posix(): file_sha256(path) for path in paths}
+
+
+@functools.cache
+def engine_digest() -> str:
+    rooms = [ENGINE_FOLDER, *(ENGINE_FOLDER / name for name in ("code", "config", "graph", "run", "store", "output"))]
+    paths = sorted(path for room in rooms for path in room.glob("*.py"))
+    return digest_of([_parse(path, path.read_bytes())["code"] for path in paths])
+
+
+def _read(name: str, spec: ModuleSpec) -> Source:
+    folders = tuple(spec.submodule_search_locations or ())
+    if spec.origin is None:
+        return Source(name, None, folders, "", "", (), False)
+    path = Path(spec.origin).absolute()
+    return _source(name, path, folders, path.read_bytes())
+
+
+@functools.lru_cache(maxsize=1024)
+def _source(name: str, path: Path, folders: tuple[str, ...], data: bytes) -> Source:
+    exact = sha256(data)
+    if path.suffix != ".py":
+        return Source(name, path, folders, exact, exact, (), False)
+    parsed = _parse(path, data)
+    imports = [_absolute(imported, name if folders else name.rpartition(".")[0]) for imported in parsed["imports"]]
+    return Source(name, path, folders, exact, parsed["code"], tuple(_with_packages(imports)), parsed["declares"])
+
+
+def _with_packages(names: Iterable[str]) -> set[str]:
+    """Importing a.b.c runs a and a.b too."""
+    return {name.rsplit(".", depth)[0] for name in names if name for depth in range(name.count(".") + 1)}
+
+
+def _absolute(imported: str, package: str) -> str:
+    rest = imported.lstrip(".")
+    level = len(imported) - len(rest)
+    return ".".join(filter(None, (package.rsplit(".", level - 1)[0], rest))) if level else imported
+
+
+_THIS_PARSER = sha256(Path(__file__).read_bytes())
+
+
+def _parse(path: Path, data: bytes) -> dict:
+    return memo(("source", _THIS_PARSER, sys.version, sha256(data)), lambda: _summarise(path, data))
+
+
+def _summarise(path: Path, data: bytes) -> dict:
+    try:
+        tree = ast.parse(data, filename=path)
+    except (SyntaxError, ValueError) as error:
+        raise InputError(f"{path} is not valid Python: {error}") from None
+    imports, declares = set(), False
+    for node in ast.walk(tree):
+        if isinstance(body := getattr(node, "body", None), list):
+            body[:] = [statement for statement in body if not _is_docstring(statement)]
+        match node:
+            case ast.Import(names=names):
+                imports |= {alias.name for alias in names}
+            case ast.ImportFrom(module=module, names=names, level=level):
+                base = "." * level + (module or "")
+                imports |= {base} | {f"{base}{'.' if module else ''}{alias.name}" for alias in names}
+                declares |= base == "pipeline" and any(alias.name in DECORATORS for alias in names)
+            case ast.Call(func=function, args=[ast.Constant(value=str(name)), *_]):
+                if ast.unparse(function).endswith(("import_module", "__import__")):
+                    imports.add(name)
+    return {"code": sha256(ast.dump(tree).encode()), "imports": sorted(imports), "declares": declares}
+
+
+def _is_docstring(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)

@@ -1,0 +1,182 @@
+"""The stages and commands that the project and its plug-ins declare.
+
+A module is imported to read its declarations only when its code is new, so a build with nothing to do imports none.
+"""
+
+import functools
+import inspect
+import sys
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pipeline.code.loader import import_current
+from pipeline.code.sources import BUILT_IN, Sources, assets_of
+from pipeline.config.parameters import ABSENT, Bindings, bindings_of, lookup
+from pipeline.config.schema import check
+from pipeline.declare import MARK, StageOptions
+from pipeline.errors import BuildError, InputError, did_you_mean
+from pipeline.home import memo
+from pipeline.records import digest_of
+
+
+@dataclass(frozen=True, eq=False)
+class Declared:
+    """A function, by the module and attribute at which it was found."""
+
+    module: str
+    attribute: str
+
+    def __str__(self) -> str:
+        return f"{self.module}.{self.attribute}"
+
+    def load(self, sources: Sources) -> Callable[..., Any]:
+        return getattr(import_current(sources, self.module), self.attribute)
+
+
+@dataclass(frozen=True, eq=False)
+class Stage(Declared):
+    """See `pipeline.stage`. `each` names the function that lists its keys, and `each_bindings` is that one's config."""
+
+    name: str
+    inputs: list[str]
+    bindings: Bindings
+    when: dict[str, Any]
+    target: str | None
+    assets: list[str]
+    joins: str | None
+    gathers: list[str]
+    guards: list[str]
+    each: str | None
+    each_bindings: Bindings
+
+    def applies(self, config: Mapping[str, Any]) -> bool:
+        return all(lookup(config, key) == value for key, value in self.when.items())
+
+    def code(self, sources: Sources) -> dict[str, str]:
+        return sources.code_of(self.module) | assets_of(sources.find(self.module), self.assets)
+
+
+@functools.lru_cache(maxsize=8)
+def sources_for(run: str, plugins: tuple[str, ...]) -> Sources:
+    """One view of the code for each run, shared by its planning and its tasks."""
+    return Sources(plugins)
+
+
+class Catalogue:
+    def __init__(self, run: str, plugins: Sequence[str]) -> None:
+        if plugins and "" not in sys.path:
+            sys.path.insert(0, "")  # the console script, unlike `python -m`, leaves out the working folder
+        self.plugins = tuple(dict.fromkeys([*sources_for(run, ()).installed.plugins, *plugins]))
+        self.sources = sources_for(run, self.plugins)
+        self.stages: list[Stage] = []
+        self.commands: dict[str, Declared] = {}
+        self.overviews: list[Declared] = []
+        seen = set()
+        for module in [*(source.name for source in self.sources.built_in() if source.declares), *self.plugins]:
+            for entry in self._entries(module):
+                if entry["identity"] in seen:
+                    continue
+                seen.add(entry["identity"])
+                if entry["kind"] == "stage":
+                    self.stages.append(Stage(module, entry["attribute"], **entry["stage"]))
+                elif entry["kind"] == "command":
+                    self.commands[entry["attribute"]] = Declared(module, entry["attribute"])
+                else:
+                    self.overviews.append(Declared(module, entry["attribute"]))
+        self.schemas = {key: schema for stage in self.stages for key, schema in stage.bindings + stage.each_bindings}
+        self._choices = _choices(self.stages)
+
+    def active(self, config: Mapping[str, Any]) -> dict[str, Stage]:
+        """The stages that this config selects, by name."""
+        for key, values in self._choices.items():
+            if (value := lookup(config, key)) is not ABSENT:
+                check({"type": "literal", "values": values}, value, key)
+        chosen: dict[str, Stage] = {}
+        for stage in self.stages:
+            if stage.applies(config) and chosen.setdefault(stage.name, stage) is not stage:
+                raise InputError(f"Two stages are named {stage.name}: {chosen[stage.name]} and {stage}. Rename one.")
+        return chosen
+
+    def _entries(self, module: str) -> list[dict[str, Any]]:
+        if not all(map(str.isidentifier, module.split("."))) or self.sources.find(module) is None:
+            hint = did_you_mean(module, [path.stem for path in Path().glob("*.py")])
+            raise InputError(
+                f"plugins: there is no module {module} in the working folder or the environment.{hint} "
+                "Name it as an import would, without .py."
+            )
+        places = [str(source.path) for source in self.sources.closure(module)]  # a default may come from __file__
+        key = ("declarations", module, digest_of(self.sources.code_of(module)), places)
+        entries = memo(key, lambda: _read_declarations(self.sources, module))
+        if not entries and module in self.plugins:
+            raise InputError(f"plugins: {module} declares no stage. Mark its functions with @pipeline.stage.")
+        return entries
+
+
+def _choices(stages: Sequence[Stage]) -> dict[str, list[Any]]:
+    """The values of each key that selects among functions of one name."""
+    choices: dict[str, list[Any]] = {}
+    names = Counter(stage.name for stage in stages)
+    for stage in stages:
+        for key, value in stage.when.items() if names[stage.name] > 1 else ():
+            choices[key] = list(dict.fromkeys([*choices.get(key, ()), value]))
+    return choices
+
+
+def _read_declarations(sources: Sources, name: str) -> list[dict[str, Any]]:
+    try:
+        module = import_current(sources, name)
+    except BuildError:
+        raise
+    except Exception as error:
+        import traceback
+
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        raise InputError(f"{name} cannot be imported: {error!r}, at {last.filename}, line {last.lineno}.") from error
+    entries = []
+    for attribute, function in vars(module).items():
+        mark = getattr(function, MARK, None) if inspect.isfunction(function) else None
+        if mark is None or (function.__module__ != name and function.__module__.startswith(BUILT_IN)):
+            continue
+        entry: dict[str, Any] = {"kind": mark, "attribute": attribute}
+        if isinstance(mark, StageOptions):
+            entry |= {"kind": "stage", "stage": _describe_stage(function, mark)}
+        label = entry.get("stage", {}).get("name")
+        entries.append(entry | {"identity": f"{function.__module__}:{function.__qualname__}:{label}"})
+    return entries
+
+
+def stage_bindings(function: Callable[..., Any]) -> Bindings:
+    options: StageOptions = getattr(function, MARK)
+    return bindings_of(function, _section(function, options), given_by_engine(function))
+
+
+def given_by_engine(function: Callable[..., Any]) -> tuple[str, ...]:
+    return ("key",) if getattr(function, MARK).each else ()
+
+
+def _section(function: Callable[..., Any], options: StageOptions) -> str:
+    return options.config if options.config is not None else options.name or function.__name__
+
+
+def _describe_stage(function: Callable[..., Any], options: StageOptions) -> dict[str, Any]:
+    name = options.name or function.__name__
+    if not name.isidentifier():
+        raise InputError(f"{function.__module__}: a stage's name must be a Python name, got {name!r}.")
+    parameters = inspect.signature(function).parameters.values()
+    each = options.each
+    return {
+        "name": name,
+        "inputs": [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)],
+        "bindings": stage_bindings(function),
+        "when": dict(options.when),
+        "target": options.target,
+        "assets": list(options.assets),
+        "joins": options.joins,
+        "gathers": list(options.gathers),
+        "guards": list(options.guards),
+        "each": each and f"{each.__module__}.{each.__qualname__}",
+        "each_bindings": bindings_of(each, _section(function, options)) if each else [],
+    }

@@ -1,0 +1,65 @@
+"""A request turned into jobs over one graph, with every value checked, before anything runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pipeline.config.catalogue import Catalogue
+from pipeline.config.jobs import Request, job_configs
+from pipeline.config.settings import LOCAL_SCHEDULERS, Settings, read_settings
+from pipeline.errors import InputError
+from pipeline.graph.results import Result, Run, find_cached
+from pipeline.graph.tasks import Graph, Task
+from pipeline.store.backends import open_storage
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    number: int
+    axes: dict[str, str]
+    folder: Path
+    tasks: list[Task]
+    outputs: list[Task]
+
+
+@dataclass(frozen=True)
+class Plan:
+    run: Run
+    sweep: bool
+    settings: Settings
+    catalogue: Catalogue
+    out: Path
+    jobs: list[Job]
+    tasks: dict[str, Task]  # upstream first
+
+    def cached(self, mark_used: bool) -> dict[str, Result]:
+        """The results that are known without running anything."""
+        known: dict[str, Result] = {}
+        for task in self.tasks.values():
+            if all(edge.task in known for edge in task.edges):
+                inputs = [known[edge.task] for edge in task.edges]
+                if result := find_cached(self.run, task, inputs, mark_used):
+                    known[task.id] = result
+        return known
+
+
+def make_plan(request: Request, targets: Sequence[str] | None = None) -> Plan:
+    """`targets` takes the place of the config's own."""
+    graph = Graph()
+    jobs: list[Job] = []
+    for number, job in enumerate(job_configs(request)):
+        own = read_settings(job.config)
+        if not jobs:
+            settings, catalogue, out = own, job.catalogue, own.out_folder(request.sweep)
+        elif replace(own, targets=settings.targets, plugins=settings.plugins) != settings:
+            raise InputError("out, cache, cache_size, scheduler and workers must be the same for every job of a sweep.")
+        part = graph.add_job(job.config, job.catalogue, own.targets if targets is None else targets)
+        part.check_the_rest()
+        jobs.append(Job(number, job.axes, out / str(number) if request.sweep else out, part.tasks, part.outputs))
+    if not jobs:
+        raise InputError("The sweep has no job.")
+    if out.exists() and not out.is_dir():
+        raise InputError(f"out: {out} is a file, not a folder.")
+    location = open_storage(settings.cache).location
+    run = Run(request.run, location, str(Path.cwd()), remote=settings.scheduler not in LOCAL_SCHEDULERS)
+    return Plan(run, request.sweep, settings, catalogue, out, jobs, graph.tasks)

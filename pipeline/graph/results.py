@@ -1,0 +1,88 @@
+"""What became of a task, and the cache key under which it is found."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from pipeline.errors import BuildError
+from pipeline.graph.inputs import content_digest
+from pipeline.graph.tasks import Task, key_label
+from pipeline.paths import expand_user
+from pipeline.records import digest_of
+from pipeline.store.cache import Cache, Trace
+
+
+@dataclass(frozen=True)
+class Run:
+    """What every task of one build needs to know, wherever it runs."""
+
+    id: str
+    cache_location: str
+    folder: str  # the client's working folder
+    remote: bool = False
+
+    @property
+    def cache(self) -> Cache:
+        return _open_cache(self.cache_location)
+
+
+_open_cache = functools.lru_cache(maxsize=8)(Cache)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Result:
+    """It holds no arrays, but all that is needed to make them again if the cache turns out to have lost them."""
+
+    task: Task
+    inputs: tuple["Result", ...]
+    status: Literal["ran", "cached", "failed", "skipped"]
+    trace: Trace | None = None
+    seconds: float = 0.0
+    error: BuildError | None = None
+    repaired: dict[str, float] = field(default_factory=dict)  # seconds by task id, of lost inputs that it made again
+
+    @property
+    def stored(self) -> Trace:
+        assert self.trace is not None
+        return self.trace
+
+
+def cache_key(task: Task, inputs: Sequence[Result]) -> str:
+    edges = [(e.parameter, e.member, e.key, each.stored.content) for e, each in zip(task.edges, inputs, strict=True)]
+    return digest_of(task.step.digest, task.key, edges)
+
+
+def recipe_of(task: Task, inputs: Sequence[Result | None]) -> dict[str, Any]:
+    """The parts of a cache key, by name. An input that is not built yet has no digest."""
+    step = task.step
+    names = [(e.member or e.parameter) + ("" if e.key is None else f"[{key_label(e.key)}]") for e in task.edges]
+    return {
+        "function": str(step.stage),
+        "when": step.stage.when,
+        "values": {key: value for (key, _), value in zip(step.stage.bindings, step.counted, strict=True)},
+        "code": {label: digest[:16] for label, digest in step.code.items()},
+        "inputs": {
+            name: each.trace.content[:16] if each and each.trace else None
+            for name, each in zip(names, inputs, strict=True)
+        },
+    }
+
+
+def input_folder(run: Run, task: Task) -> Path:
+    """Further inputs are recorded from here, so that an entry holds for a copy of the project elsewhere."""
+    files = task.step.files
+    return (Path(run.folder) / expand_user(files[0][1])).parent if files else Path(run.folder)
+
+
+def find_cached(run: Run, task: Task, inputs: Sequence[Result], mark_used: bool = True) -> Result | None:
+    key = cache_key(task, inputs)
+    trace = run.cache.trace(key)
+    if trace is None:
+        return None
+    if any(content_digest(input_folder(run, task) / path) != seen for path, seen in trace.further_inputs.items()):
+        return None
+    if mark_used:
+        run.cache.mark_used(key)
+    return Result(task, tuple(inputs), "cached", trace)

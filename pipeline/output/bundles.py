@@ -1,0 +1,56 @@
+"""Which files under `out` a job's results become."""
+
+import json
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from pipeline.graph.results import Result
+from pipeline.graph.tasks import key_label
+from pipeline.home import memo
+from pipeline.output.folder import Bundle
+from pipeline.records import sha256
+from pipeline.run.execute import Reader
+
+ZARR_ROOT = "world.zarr"
+
+
+def bundles_of(outputs: Sequence[Result], reader: Reader) -> list[Bundle]:
+    datasets = {_group_of(result): result for result in outputs if not result.task.step.stage.target}
+    bundles = [_bundle(result, "", reader) for result in outputs if result.task.step.stage.target]
+    bundles += [_bundle(result, f"{ZARR_ROOT}/{group}/", reader) for group, result in datasets.items()]
+    if datasets:
+        key = ("zarr root", [(group, result.stored.blob) for group, result in datasets.items()])
+        documents = memo(key, lambda: _parent_groups(datasets, reader))
+        bundles.append(Bundle.of({f"{ZARR_ROOT}/{path}": text.encode() for path, text in documents.items()}))
+    return bundles
+
+
+def _group_of(result: Result) -> str:
+    task = result.task
+    return task.step.stage.name + ("" if task.key is None else f"/{quote(key_label(task.key), safe=',')}")
+
+
+def _bundle(result: Result, prefix: str, reader: Reader) -> Bundle:
+    def fetch() -> dict[str, bytes]:
+        files = reader.files(result)
+        if any(sha256(files[path]) != digest for path, digest in result.stored.files.items()):
+            files = reader.repair(result)
+        return {prefix + path: data for path, data in files.items()}
+
+    return Bundle({prefix + path: digest for path, digest in result.stored.files.items()}, fetch)
+
+
+def _parent_groups(datasets: dict[str, Result], reader: Reader) -> dict[str, str]:
+    """The groups above the datasets. The root lists all their metadata, without which xarray warns on opening."""
+    empty = {"attributes": {}, "zarr_format": 3, "node_type": "group"}
+    parents = {group.partition("/")[0]: empty for group in datasets if "/" in group}
+    nodes = dict(parents)
+    for group, result in datasets.items():
+        for path, data in reader.files(result).items():
+            if path.rpartition("/")[2] == "zarr.json":
+                nodes[f"{group}/{path}".removesuffix("/zarr.json")] = json.loads(data)
+    listing = {"kind": "inline", "must_understand": False, "metadata": dict(sorted(nodes.items()))}
+    documents = {f"{name}/zarr.json": empty for name in parents} | {
+        "zarr.json": empty | {"consolidated_metadata": listing}
+    }
+    return {path: json.dumps(document, indent=1) for path, document in documents.items()}

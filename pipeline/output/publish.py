@@ -1,0 +1,97 @@
+"""Writes a finished job to its folder, with the `build.json` that says what ran and why."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pipeline.errors import BuildError
+from pipeline.graph.plan import Plan
+from pipeline.graph.reasons import why_it_runs
+from pipeline.graph.results import Result, Run, recipe_of
+from pipeline.output.bundles import bundles_of
+from pipeline.output.folder import Bundle, Changes, OutputFolder, read_record
+from pipeline.output.spare_jobs import remove_spare_jobs
+from pipeline.paths import FAILED
+from pipeline.run.builder import JobResults
+from pipeline.run.execute import Reader
+
+
+@dataclass
+class JobReport:
+    folder: Path
+    axes: dict[str, str]
+    stages: dict[str, dict[str, Any]]  # `build.json`'s entries, by task id
+    figures: dict[str, Any]
+    notes: list[str]
+    error: BuildError | None
+    files: list[str] = field(default_factory=list)
+    changes: Changes = field(default_factory=Changes)
+
+
+def environment(plan: Plan) -> dict[str, dict[str, str]]:
+    """The platform, and the version of each library on which the plan's results depend."""
+    installed = plan.catalogue.sources.installed
+    codes = {id(task.step.code): task.step.code for task in plan.tasks.values()}
+    names = sorted({name for code in codes.values() for name in code if name in installed.versions})
+    return {"platform": installed.platform, "versions": {name: installed.versions[name] for name in names}}
+
+
+def keys_in(record: Mapping[str, Any]) -> dict[str, str]:
+    """The cache key from which each stage in a folder was last built."""
+    return {stage["name"]: stage["key"] for stage in record.get("stages", ()) if isinstance(stage.get("key"), str)}
+
+
+def report_on(run: Run, done: JobResults, record: Mapping[str, Any], repaired: Mapping[str, float]) -> JobReport:
+    results = done.results.values()
+    repaired = {**repaired, **{task: seconds for result in results for task, seconds in result.repaired.items()}}
+    last_keys = keys_in(record)
+    traces = [result.trace for result in results if result.trace]
+    return JobReport(
+        folder=done.job.folder,
+        axes=done.job.axes,
+        stages={each.task.id: _entry(run, each, last_keys.get(each.task.name), repaired) for each in results},
+        figures={name: value for trace in traces for name, value in trace.figures.items()},
+        notes=list(dict.fromkeys(note for trace in traces for note in trace.notes)),
+        error=done.error,
+    )
+
+
+def _entry(run: Run, result: Result, last_key: str | None, repaired: Mapping[str, float]) -> dict[str, Any]:
+    status, seconds = result.status, result.seconds
+    if status == "cached" and result.task.id in repaired:
+        status, seconds, reason = "ran", repaired[result.task.id], "its cache entry was damaged or gone"
+    elif status == "ran":
+        reason = why_it_runs(run.cache.recipe(last_key or ""), recipe_of(result.task, result.inputs))
+        if last_key == result.stored.key and not result.stored.further_inputs:
+            reason = "its cache entry was damaged or gone"
+    elif status == "cached":
+        reason = "unchanged" if last_key == result.stored.key else "built before"
+    elif status == "failed":
+        reason = str(result.error)
+    else:
+        reason = f"needs {next(each.task.name for each in result.inputs if each.trace is None)}"
+    key = result.trace.key if result.trace else last_key
+    return {"name": result.task.name, "status": status, "seconds": round(seconds, 3), "reason": reason, "key": key}
+
+
+def publish(plan: Plan, done: JobResults, built_on: Mapping[str, Any]) -> JobReport:
+    """A job that failed changes only `build.json` and `.failed/`: the last good output stays."""
+    folder, reader = OutputFolder(done.job.folder), Reader(plan.run)
+    if not plan.sweep and not done.error and "jobs" in read_record(plan.out):
+        remove_spare_jobs(folder, 0)
+    with folder.locked() as record:
+        if error := done.error:
+            evidence = Bundle.of({f"{FAILED}/{path}": data for path, data in error.files.items()})
+            files = folder.update([evidence], keep=lambda path: not path.startswith(f"{FAILED}/"))
+            built_on = {name: record.get(name, value) for name, value in built_on.items()}
+            built_on |= {"jobs": record["jobs"]} if "jobs" in record else {}
+        else:
+            files = folder.update(bundles_of(done.outputs, reader))
+        report = report_on(plan.run, done, record, reader.repaired)
+        report.files, report.changes = list(files), folder.changes
+        job = {"job": report.axes} if plan.sweep else {}
+        folder.finish(
+            {**job, **built_on, "figures": report.figures, "stages": list(report.stages.values()), "files": files}
+        )
+    return report

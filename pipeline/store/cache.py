@@ -1,0 +1,94 @@
+"""The content-addressed cache.
+
+    objects/<sha256>.zip    a result: a zipped zarr group, or a stage's files. Its name proves its bytes.
+    traces/<cache key>      a sealed record of the object that a recipe gave, written after the object.
+
+Every read is checked, so a build needs no lock, and damage or a race with `gc` costs only time.
+"""
+
+import io
+import re
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from pipeline.paths import is_safe
+from pipeline.records import seal, sha256, unseal
+from pipeline.store.backends import open_storage
+
+FORMAT = 1
+DIGEST = re.compile(r"[0-9a-f]{64}")
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    key: str
+    content: str  # the digest of the decoded result, which goes into the keys downstream
+    blob: str  # the digest of the stored object
+    size: int
+    files: dict[str, str]  # digest by path, of each file in the object
+    figures: dict[str, Any]
+    notes: list[str]
+    further_inputs: dict[str, str | None]  # digest by path, of files that the stage was seen to read
+
+
+def pack(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in sorted(files):
+            archive.writestr(zipfile.ZipInfo(name), files[name])  # a bare ZipInfo has a fixed date
+    return buffer.getvalue()
+
+
+def trace_path(key: str) -> str:
+    return f"traces/{key}"
+
+
+def object_path(blob: str) -> str:
+    return f"objects/{blob}.zip"
+
+
+class Cache:
+    def __init__(self, location: str) -> None:
+        self.storage = open_storage(location)
+
+    def trace(self, key: str) -> Trace | None:
+        """The trace for this key, unless it is absent, damaged or names a file that could not be a stage's."""
+        record = self._record(key)
+        try:
+            trace = Trace(**record["trace"])
+            shaped = isinstance(trace.figures, dict) and isinstance(trace.further_inputs, dict)
+            if shaped and trace.key == key and DIGEST.fullmatch(trace.blob) and all(map(is_safe, trace.files.keys())):
+                return trace
+        except (AttributeError, KeyError, TypeError):
+            pass
+        return None
+
+    def recipe(self, key: str) -> dict[str, Any] | None:
+        """What went into this key, to tell a user what has changed since."""
+        return self._record(key).get("recipe")
+
+    def _record(self, key: str) -> dict[str, Any]:
+        record = unseal(self.storage.read(trace_path(key))) if DIGEST.fullmatch(key) else None
+        return record if isinstance(record, dict) and record.get("format") == FORMAT else {}
+
+    def files(self, trace: Trace) -> dict[str, bytes] | None:
+        """The object's files, or None if it is absent or damaged."""
+        data = self.storage.read(object_path(trace.blob))
+        if data is None or sha256(data) != trace.blob:
+            return None
+        try:
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                stored = [member for member in archive.infolist() if member.compress_type == zipfile.ZIP_STORED]
+                files = {member.filename: archive.read(member) for member in stored}
+        except zipfile.BadZipFile:
+            return None
+        return files if files.keys() == trace.files.keys() else None
+
+    def put(self, trace: Trace, recipe: dict[str, Any], packed: bytes) -> None:
+        self.storage.write(object_path(trace.blob), packed)
+        self.storage.write(trace_path(trace.key), seal({"format": FORMAT, "trace": asdict(trace), "recipe": recipe}))
+
+    def mark_used(self, key: str) -> None:
+        self.storage.touch(trace_path(key))

@@ -1,0 +1,76 @@
+"""Trimming and verifying a cache. Only files named as the cache names them are ever deleted."""
+
+import re
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from pipeline.records import TEMPORARY_SUFFIX, sha256
+from pipeline.store.backends import Entry
+from pipeline.store.cache import DIGEST, Cache, object_path
+
+_OBJECT = re.compile(rf"objects/({DIGEST.pattern})\.zip")
+_TRACE = re.compile(rf"traces/({DIGEST.pattern})")
+_PROBE = re.compile(r"probes/[0-9a-f]{16}")
+TEMPORARY_SECONDS = 3600
+PROBE_SECONDS = 7 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    entries: int  # results that remain
+    size: int
+    dropped: int
+    freed: int
+
+
+def _listing(cache: Cache) -> tuple[dict[str, Entry], dict[str, Entry]]:
+    """The traces by key and the objects by path. What killed builds left long ago is deleted on the way."""
+    # Traces are listed first: an object is written before its trace, so each listed trace has its object listed too.
+    everything = [entry for folder in ("traces", "objects", "probes") for entry in cache.storage.entries(folder)]
+    for entry in everything:
+        age = time.time() - entry.time
+        is_temporary = entry.path.endswith(TEMPORARY_SUFFIX)
+        if (is_temporary and age > TEMPORARY_SECONDS) or (age > PROBE_SECONDS and _PROBE.fullmatch(entry.path)):
+            cache.storage.delete(entry.path)
+    traces = {match[1]: entry for entry in everything if (match := _TRACE.fullmatch(entry.path))}
+    return traces, {entry.path: entry for entry in everything if _OBJECT.fullmatch(entry.path)}
+
+
+def trim(cache: Cache, most_bytes: int) -> Upkeep:
+    """Drop the least recently used results until the cache is no larger than `most_bytes`."""
+    traces, objects = _listing(cache)
+    size = before = sum(entry.size for entry in [*traces.values(), *objects.values()])
+    dropped = 0
+    if size > most_bytes:
+        object_of = {entry.path: object_path(t.blob) for key, entry in traces.items() if (t := cache.trace(key))}
+        users = Counter(object_of.values())
+        unused = [entry for path, entry in objects.items() if path not in users]
+        for entry in sorted([*traces.values(), *unused], key=lambda entry: entry.time):
+            if size <= most_bytes:
+                break
+            cache.storage.delete(entry.path)
+            size -= entry.size
+            dropped += entry.path not in objects
+            if path := object_of.get(entry.path):
+                users[path] -= 1
+                if not users[path] and path in objects:
+                    cache.storage.delete(path)
+                    size -= objects[path].size
+    return Upkeep(len(traces) - dropped, size, dropped, before - size)
+
+
+def verify(cache: Cache) -> Upkeep:
+    """Read everything, and drop each result that is damaged or incomplete."""
+    traces, objects = _listing(cache)
+    before = sum(entry.size for entry in [*traces.values(), *objects.values()])
+    for path in list(objects):
+        if object_path(sha256(cache.storage.read(path) or b"")) != path:
+            cache.storage.delete(objects.pop(path).path)
+    count = len(traces)
+    for key in list(traces):
+        trace = cache.trace(key)
+        if trace is None or object_path(trace.blob) not in objects:
+            cache.storage.delete(traces.pop(key).path)
+    size = sum(entry.size for entry in [*traces.values(), *objects.values()])
+    return Upkeep(len(traces), size, count - len(traces), before - size)
