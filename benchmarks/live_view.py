@@ -15,8 +15,8 @@ from collections.abc import Sequence
 
 from pipeline import BuildError, World
 from pipeline.config.compose import ConfigFiles
-from pipeline.stages.view.live.session import Session
-from pipeline.stages.view.live.viewer import Viewer
+from pipeline.stages.export.live.session import Session
+from pipeline.stages.export.live.viewer import Viewer
 from pipeline.tuning import tune_process
 
 GRADES = [f"{0.2 + 0.005 * step:.3f}" for step in range(20) if step != 10]

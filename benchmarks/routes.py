@@ -15,8 +15,10 @@ from scipy.sparse import csgraph
 
 from benchmarks.measure import Bench, Row, medians, require
 from pipeline import arguments, build
-from pipeline.stages.terrain.ground import ground_at
-from pipeline.stages.way.route import route
+from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.roads.deck.route import route
+from pipeline.store.codec import from_dataset
 
 STEP = 12.0  # m; the search's step on a hillside
 ROOM = 0.5  # how far round its two ends the search first looks, in straight-line lengths
@@ -49,7 +51,9 @@ def _dijkstra(terrain: xr.Dataset, ends: np.ndarray, grade: float) -> float:
     room = ROOM * float(np.hypot(*(ends[1] - ends[0])))
     low = np.maximum(ends.min(axis=0) - room, 0)
     high = np.minimum(ends.max(axis=0) + room, [terrain["x"].values[-1], terrain["z"].values[-1]])
-    ground = ground_at(terrain, np.arange(low[0], high[0], STEP), np.arange(low[1], high[1], STEP)[:, None])
+    ground = ground_at(
+        from_dataset(Heightfield, terrain), np.arange(low[0], high[0], STEP), np.arange(low[1], high[1], STEP)[:, None]
+    )
     rows, cols = ground.shape
     node = np.arange(ground.size, dtype=np.int32).reshape(rows, cols)
     sources, sinks, lengths = [], [], []

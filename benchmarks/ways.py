@@ -20,8 +20,8 @@ from typing import Any
 import numpy as np
 
 from pipeline import BuildError, arguments, build
-from pipeline.stages.way.dry import dry_samples, landmasses
-from pipeline.stages.way.route import route
+from pipeline.stages.geometry.water import dry_samples, landmasses
+from pipeline.stages.roads.deck.route import route
 
 GRADES = (0.15, 0.2, 0.25, 0.3)
 

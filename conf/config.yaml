@@ -1,16 +1,27 @@
 defaults:
   - _self_
-  - ground
-  - routing
+  - city
   - contour
   - deck
-  - street
-  - city_plan
-  - spur
-  - grid
   - export
-  - pictures
+  - grid
+  - hairpin
+  - map
+  - pieces
+  - plinth
+  - relax_heights
+  - road_classes
+  - route
+  - rules
+  - smooth
+  - spur
+  - street
+  - survey
+  - town
+  - traffic
   - view
+  - walk
+  - yard
   - terrain: island
   - route: by_terrain
   - town: by_terrain

@@ -7,10 +7,3 @@ export:
   glb_triangles: 150000  # the same budget for world.glb, besides the exact ground under the deck and the town
   # A scene of your own in place of a building form: a res:// path in your game, or a file to copy in.
   scenes: {house: null, hall: null, cyber: null}
-
-walk:
-  godot: null  # the Godot program; null is $GODOT, or godot on PATH
-  project: null  # a godot/ folder to walk as it stands, edits included; null is a fresh build
-  physics: both  # godot, jolt or both
-  speed: 5.0  # m/s
-  drop: 0.6  # m; a longer fall fails the walk

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pipeline.code.kernels import kernel
 from pipeline.code.loader import watch_imports
-from pipeline.declare import Files, InputFile, JobSummary, Key, Range, command, depends_on, overview, stage
+from pipeline.declare import Dims, Files, InputFile, JobSummary, Key, Range, command, depends_on, overview, stage
 from pipeline.errors import BuildError, InputError
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BuildError",
+    "Dims",
     "Files",
     "InputError",
     "InputFile",

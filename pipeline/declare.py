@@ -41,6 +41,13 @@ class InputFile:
     sidecars: tuple[str, ...] = ()
 
 
+class Dims:
+    """In `Annotated[np.ndarray, ...]`, on a field of a stage's result: the dimensions of the variable that it is."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+
 @dataclass(frozen=True, kw_only=True)
 class StageOptions:
     name: str | None = None
@@ -55,14 +62,15 @@ class StageOptions:
 
 
 @overload
-def stage(function: F, /) -> F: ...
+def stage[F: Callable[..., Any]](function: F, /) -> F: ...
 @overload
 def stage(**options: Any) -> Callable[[F], F]: ...
 def stage(function: Any = None, /, **options: Any) -> Any:
     """Declare a pure function as a stage. It stays an ordinary function.
 
     Positional parameters name upstream stages and receive their results, read-only. Keyword-only parameters are its
-    config. It returns an `xarray.Dataset`, whose `figures` (a dict) and `notes` (a list) attributes every build shows.
+    config. It returns an `xarray.Dataset`, whose `figures` (a dict) and `notes` (a list) attributes every build shows,
+    or a frozen dataclass, which is stored as one. A parameter annotated with a dataclass receives that.
 
     name:    the stage's name, if not the function's.
     config:  the config section that holds its parameters, if not the stage's name.

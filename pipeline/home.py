@@ -45,7 +45,7 @@ def remember(key: tuple[Any, ...], value: Any) -> None:
         write_whole(home() / "notes" / digest_of(*key), seal(value))
 
 
-def memo(key: tuple[Any, ...], compute: Callable[[], T]) -> T:
+def memo[T](key: tuple[Any, ...], compute: Callable[[], T]) -> T:
     """`compute()`, a plain JSON value, worked out once for this key. The key must cover all that it depends on."""
     value = recall(key)
     if value is None:

@@ -40,7 +40,7 @@ def unseal(data: bytes | None) -> Any:
 def read_if_present(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+    except FileNotFoundError, NotADirectoryError, IsADirectoryError:
         return None
 
 

@@ -34,7 +34,7 @@ class Progress(Watcher, logging.Handler):
         self._done = self._total = 0
 
     @contextlib.contextmanager
-    def shown(self) -> Iterator["Progress"]:
+    def shown(self) -> Iterator[Progress]:
         log = logging.getLogger("pipeline")
         log.setLevel(logging.INFO)
         log.addHandler(self)
@@ -81,7 +81,7 @@ class Progress(Watcher, logging.Handler):
 def columns(rows: Iterable[Sequence[Any]], indent: str = "  ") -> str:
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join(indent + "  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in cells)
 
 
 def count(number: int, noun: str) -> str:

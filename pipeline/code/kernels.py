@@ -16,7 +16,7 @@ log = logging.getLogger("pipeline")
 
 
 @overload
-def kernel(function: F, /) -> F: ...
+def kernel[F: Callable[..., Any]](function: F, /) -> F: ...
 @overload
 def kernel(**options: Any) -> Callable[[F], F]: ...
 def kernel(function: Any = None, /, *, allocates: bool = True, **options: Any) -> Any:
@@ -85,7 +85,7 @@ def use_own_cache() -> None:
             super().ensure_cache_path()
 
         @classmethod
-        def from_function(cls, function: Callable[..., Any], file: str) -> "Locator | None":
+        def from_function(cls, function: Callable[..., Any], file: str) -> Locator | None:
             return cls(function, file) if loaded_digest(function.__module__) else None
 
     caching.CacheImpl._locator_classes.insert(0, Locator)  # type: ignore[arg-type]

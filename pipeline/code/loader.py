@@ -62,7 +62,7 @@ def loaded_digest(name: str) -> str | None:
     return getattr(getattr(sys.modules.get(name), "__loader__", None), "exact", None)
 
 
-def import_current(sources: "Sources", name: str) -> ModuleType:
+def import_current(sources: Sources, name: str) -> ModuleType:
     """Import the module as `sources` saw it, first unloading whatever was loaded from other code."""
     with _lock:
         closure = sources.closure(name)
@@ -84,7 +84,7 @@ def import_current(sources: "Sources", name: str) -> ModuleType:
         return module
 
 
-def require_current(sources: "Sources", name: str) -> None:
+def require_current(sources: Sources, name: str) -> None:
     if stale := _stale(sources, name):
         raise BuildError(f"{min(stale)} was edited during the build. Build again.")
     if unseen := sources.unseen(name):
@@ -94,7 +94,7 @@ def require_current(sources: "Sources", name: str) -> None:
         )
 
 
-def _stale(sources: "Sources", name: str) -> set[str]:
+def _stale(sources: Sources, name: str) -> set[str]:
     return {
         source.name
         for source in sources.closure(name)
@@ -103,19 +103,19 @@ def _stale(sources: "Sources", name: str) -> set[str]:
     }
 
 
-def _is_loaded_from(source: "Source") -> bool:
+def _is_loaded_from(source: Source) -> bool:
     loader = getattr(sys.modules.get(source.name), "__loader__", None)
     return isinstance(loader, _RecordingLoader) and (loader.exact, loader.place) == (source.exact, source.path)
 
 
-def _assets(source: "Source", module: ModuleType) -> dict[str, str]:
+def _assets(source: Source, module: ModuleType) -> dict[str, str]:
     from pipeline.code.sources import assets_of
 
     marks = [getattr(each, MARK, None) for each in list(vars(module).values()) if inspect.isfunction(each)]
     return assets_of(source, [pattern for mark in marks if isinstance(mark, StageOptions) for pattern in mark.assets])
 
 
-def _may_hold_old_assets(sources: "Sources", name: str) -> set[str]:
+def _may_hold_old_assets(sources: Sources, name: str) -> set[str]:
     """After an edit to an asset: the module, and those in its folder that it imports. Any may have read it once."""
     source, module = sources.find(name), sys.modules.get(name)
     if not (source and source.path and module and ASSETS in vars(module)) or vars(module)[ASSETS] == _assets(

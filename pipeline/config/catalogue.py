@@ -3,6 +3,7 @@
 A module is imported to read its declarations only when its code is new, so a build with nothing to do imports none.
 """
 
+import annotationlib
 import functools
 import inspect
 import sys
@@ -165,7 +166,7 @@ def _describe_stage(function: Callable[..., Any], options: StageOptions) -> dict
     name = options.name or function.__name__
     if not name.isidentifier():
         raise InputError(f"{function.__module__}: a stage's name must be a Python name, got {name!r}.")
-    parameters = inspect.signature(function).parameters.values()
+    parameters = inspect.signature(function, annotation_format=annotationlib.Format.STRING).parameters.values()
     each = options.each
     return {
         "name": name,

@@ -169,7 +169,7 @@ def _assign(config: Any, key: str, value: Any) -> None:
         for part in path:
             config = config[int(part)] if isinstance(config, list) else config.setdefault(part, {})
         config[int(leaf) if isinstance(config, list) else leaf] = value
-    except (AttributeError, IndexError, TypeError, ValueError):
+    except AttributeError, IndexError, TypeError, ValueError:
         raise InputError(f"{key} cannot be set: {'.'.join(path)} has no such part.") from None
 
 

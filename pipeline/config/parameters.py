@@ -1,5 +1,6 @@
 """Binds a function's keyword-only parameters to config keys."""
 
+import annotationlib
 import dataclasses
 import inspect
 import typing
@@ -76,9 +77,21 @@ def call_arguments(
     )
 
 
+def _signature(function: Callable[..., Any]) -> inspect.Signature:
+    return inspect.signature(function, annotation_format=annotationlib.Format.FORWARDREF)
+
+
+def input_annotation(function: Callable[..., Any], name: str) -> Any:
+    """The type in which a stage takes an input. One that only a type checker can name asks for the dataset."""
+    try:
+        return unwrap(_annotation(function, _signature(function).parameters[name]))[0]
+    except NameError:
+        return Any
+
+
 def _keywords(function: Callable[..., Any], given: tuple[str, ...]) -> dict[str, tuple[Any, Any]]:
     found = {}
-    for name, parameter in inspect.signature(function).parameters.items():
+    for name, parameter in _signature(function).parameters.items():
         if parameter.kind is parameter.KEYWORD_ONLY and name not in given:
             default = dataclasses.MISSING if parameter.default is parameter.empty else parameter.default
             found[name] = (_annotation(function, parameter), default)

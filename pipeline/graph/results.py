@@ -36,7 +36,7 @@ class Result:
     """It holds no arrays, but all that is needed to make them again if the cache turns out to have lost them."""
 
     task: Task
-    inputs: tuple["Result", ...]
+    inputs: tuple[Result, ...]
     status: Literal["ran", "cached", "failed", "skipped"]
     trace: Trace | None = None
     seconds: float = 0.0

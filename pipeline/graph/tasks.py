@@ -69,7 +69,7 @@ class Graph:
         self._checked: set[tuple[Stage, str]] = set()
         self._fingerprint = functools.cache(fingerprint)
 
-    def add_job(self, config: Mapping[str, Any], catalogue: Catalogue, targets: Sequence[str]) -> "JobGraph":
+    def add_job(self, config: Mapping[str, Any], catalogue: Catalogue, targets: Sequence[str]) -> JobGraph:
         return JobGraph(self, config, catalogue, targets)
 
     def fingerprint(self, key: str, path: str, sidecars: list[str]) -> str:

@@ -39,7 +39,7 @@ class Bundle:
     fetch: Callable[[], Mapping[str, bytes]]
 
     @staticmethod
-    def of(files: Mapping[str, bytes]) -> "Bundle":
+    def of(files: Mapping[str, bytes]) -> Bundle:
         return Bundle({path: sha256(data) for path, data in files.items()}, lambda: files)
 
 
@@ -71,7 +71,7 @@ def read_record(folder: Path) -> dict[str, Any]:
         record = json.loads(read_if_present(folder / BUILD_RECORD) or b"")
         if record["format"] == RECORD_FORMAT and all(isinstance(stage["name"], str) for stage in record["stages"]):
             return record | {"files": {path: digest for path, digest in record["files"].items() if is_safe(path)}}
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except AttributeError, KeyError, TypeError, ValueError:
         pass
     return {}
 
@@ -171,7 +171,7 @@ class OutputFolder:
         self._require_inside(path)
         try:
             stat = os.lstat(f"{self.folder}/{path}")
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         stamp = [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
         if remembered.get(path, [])[:-1] == stamp:

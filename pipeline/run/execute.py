@@ -12,7 +12,7 @@ from typing import Any
 
 from pipeline.code.loader import require_current
 from pipeline.config.catalogue import given_by_engine, sources_for
-from pipeline.config.parameters import call_arguments
+from pipeline.config.parameters import call_arguments, input_annotation
 from pipeline.declare import files_read
 from pipeline.errors import BuildError, InputError
 from pipeline.graph.inputs import content_digest, fingerprint, routes_to
@@ -96,7 +96,7 @@ class Reader:
             if frozen is None:
                 try:
                     frozen = datasets.from_zarr(self.files(result))
-                except (KeyError, TypeError, ValueError, RuntimeError):
+                except KeyError, TypeError, ValueError, RuntimeError:
                     frozen = datasets.from_zarr(self.repair(result))
                 memory.keep(result.stored.blob, frozen)
         return frozen
@@ -118,7 +118,7 @@ class Reader:
         datasets = _datasets()
         function = self._load(step)
         held = [self._frozen(each) for each in inputs if not each.task.step.stage.target]
-        arguments = self._arguments(task, inputs)
+        arguments = self._arguments(task, function, inputs)
         started = time.perf_counter()
         value, further_inputs = self._call(task, function, arguments)
         del held, arguments
@@ -161,7 +161,9 @@ class Reader:
                 raise BuildError(f"A worker has other code than the client: {names}. Install the same on both.")
             raise BuildError(f"{names} changed during the build. Build again.")
 
-    def _arguments(self, task: Task, inputs: Sequence[Result]) -> list[Any]:
+    def _arguments(self, task: Task, function: Callable[..., Any], inputs: Sequence[Result]) -> list[Any]:
+        from pipeline.store.codec import as_annotated
+
         arguments: dict[str, Any] = {parameter: {} for parameter in task.step.stage.inputs}
         for edge, result in zip(task.edges, inputs, strict=True):
             *outer, last = [edge.parameter, *(part for part in (edge.member, edge.key) if part is not None)]
@@ -169,7 +171,7 @@ class Reader:
             for part in outer:
                 place = place.setdefault(part, {})
             place[last] = self.value(result)
-        return list(arguments.values())
+        return [as_annotated(input_annotation(function, name), value) for name, value in arguments.items()]
 
     def _call(
         self, task: Task, function: Callable[..., Any], arguments: list[Any]
@@ -217,6 +219,10 @@ def _datasets() -> Any:
 def _require_dataset(value: Any) -> Any:
     import xarray as xr
 
+    from pipeline.store.codec import is_record, to_dataset
+
+    if is_record(type(value)):
+        return to_dataset(value)
     if not isinstance(value, xr.Dataset):
         raise BuildError(f"it returned a {type(value).__name__}, not an xarray.Dataset. For files, give it a target.")
     return value

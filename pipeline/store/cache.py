@@ -61,7 +61,7 @@ class Cache:
             shaped = isinstance(trace.figures, dict) and isinstance(trace.further_inputs, dict)
             if shaped and trace.key == key and DIGEST.fullmatch(trace.blob) and all(map(is_safe, trace.files.keys())):
                 return trace
-        except (AttributeError, KeyError, TypeError):
+        except AttributeError, KeyError, TypeError:
             pass
         return None
 

@@ -10,10 +10,10 @@ import numpy as np
 import xarray as xr
 
 from pipeline import InputError, Range, stage
-from pipeline.stages.breadth_first import NO_WAY
 from pipeline.stages.city.cells import WALK, Cell, Flags, passable
 from pipeline.stages.city.flood import steps_to
 from pipeline.stages.city.reach import network
+from pipeline.stages.geometry.breadth_first import NO_WAY
 
 MOST_FLOODED_CELLS = 1 << 29
 FIELD = ("destination", "mover", "row", "col")
@@ -71,7 +71,7 @@ def flood_fields(
     )
 
 
-def in_threads(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+def in_threads[T](work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
     """The kernels release the GIL. Each thread holds a flood, so their number is capped to spare memory."""
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         return list(pool.map(work, items))

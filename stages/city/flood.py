@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pipeline import kernel
-from pipeline.stages.breadth_first import NO_WAY, flood
 from pipeline.stages.city.cells import Cell, Flags, passable
+from pipeline.stages.geometry.breadth_first import NO_WAY, flood
 
 
 def distances(cells: ArrayLike, goal: Cell, mask: int, *, diagonal: bool = False, width: int = 1) -> NDArray:

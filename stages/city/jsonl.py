@@ -62,7 +62,7 @@ def _lines(path: Path) -> Iterator[tuple[int, Any]]:
                 continue
             try:
                 yield number, json.loads(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 fault = f"expected UTF-8 JSON, the header on one line and each row in quotes, got {line.strip()[:40]!r}"
                 raise _refusal(path, number, fault) from None
 

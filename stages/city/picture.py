@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from pipeline.stages.city.cells import BUILDING, TONES, Cells, kind
-from pipeline.stages.deck.materials import material_of
+from pipeline.stages.model.materials import material_of
 
 CELL_MATERIALS = ("road", "pavement", "park", *(f"tone{tone}" for tone in range(TONES)))
 PALETTE = np.array([material_of(name).rgb for name in CELL_MATERIALS], np.uint8)

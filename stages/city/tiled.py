@@ -46,7 +46,7 @@ def read(path: Path) -> tuple[Cells, float]:
         if path.stat().st_size > LARGEST_FILE:
             raise ValueError(f"too large for a plan of at most {LARGEST} cells a side")
         return _plan(json.loads(path.read_bytes()))
-    except (KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+    except KeyError, TypeError, AttributeError, OverflowError, RecursionError:
         fault = "expected a Tiled map like the one that targets=[tiled] writes, with its map property `tile`"
     except ValueError as error:
         fault = str(error)

@@ -1,14 +1,14 @@
 """How far one would fall from an edge."""
 
 import numpy as np
-import xarray as xr
 
-from pipeline.stages.terrain.ground import ground_at
+from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.model.heightfield import Heightfield
 
 EDGE_STEP = 0.25  # m between the points of an edge that are looked at
 
 
-def drops(terrain: xr.Dataset, edge: np.ndarray, outward: np.ndarray) -> np.ndarray:
+def drops(terrain: Heightfield, edge: np.ndarray, outward: np.ndarray) -> np.ndarray:
     """How far each point of an edge is over the lower of the ground under it and at `outward` from it.
 
     Water, a void and the map's border are a fall without end.
@@ -16,9 +16,9 @@ def drops(terrain: xr.Dataset, edge: np.ndarray, outward: np.ndarray) -> np.ndar
     x, z = np.stack([edge[:, 0], edge[:, 0] + outward[:, 0]]), np.stack([edge[:, 2], edge[:, 2] + outward[:, 2]])
     ground = ground_at(terrain, x, z).min(axis=0)
     lost = np.isnan(ground)
-    if terrain.attrs.get("sea_level") is not None:
-        lost |= ground < terrain.attrs["sea_level"]
-    for lake in terrain.attrs.get("lakes", []):
-        under = np.flatnonzero(ground < lake["level"])
-        lost[under] |= np.hypot(*(edge[under, ::2] - lake["center"]).T) < lake["radius"]
+    if terrain.sea_level is not None:
+        lost |= ground < terrain.sea_level
+    for lake in terrain.lakes:
+        under = np.flatnonzero(ground < lake.level)
+        lost[under] |= np.hypot(*(edge[under, ::2] - lake.center).T) < lake.radius
     return np.where(lost, np.inf, edge[:, 1] - ground)

@@ -30,6 +30,7 @@ from pipeline.stages.deck.shape import (
 )
 from pipeline.stages.deck.solids import plan_lengths
 from pipeline.stages.deck.treads import treads
+from pipeline.stages.model.heightfield import Heightfield
 
 DEAD_END = 1.5  # m of deck past the last joint when a wall closes it, so that the joint can be stood on
 YARD_SPAN = 8.0  # m; the most between the yard's piers
@@ -38,7 +39,7 @@ YARD_SPAN = 8.0  # m; the most between the yard's piers
 def deck_boxes(
     points: np.ndarray,
     landings: np.ndarray,
-    terrain: xr.Dataset,
+    terrain: Heightfield,
     deck: Deck,
     rules: Rules,
     *,
@@ -69,7 +70,7 @@ def deck_boxes(
 
 
 def yard_boxes(
-    yard: Mapping[str, Any], gate: np.ndarray, terrain: xr.Dataset, deck: Deck, openings: Openings = ()
+    yard: Mapping[str, Any], gate: np.ndarray, terrain: Heightfield, deck: Deck, openings: Openings = ()
 ) -> xr.Dataset:
     """The yard's slab, piers and walls, which open at `gate` flush with the way's parapets."""
     half, reach = np.array(yard["size"], dtype=np.float64)[:, None] / 2
@@ -95,7 +96,7 @@ def _level_lines(slabs: Rectangles, level: np.ndarray) -> np.ndarray:
     return np.stack([np.insert(slabs.at(along, 0.0), 1, level, axis=1) for along in (slabs.back, slabs.ahead)], axis=1)
 
 
-def _dead_end(points: np.ndarray, terrain: xr.Dataset, deck: Deck, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
+def _dead_end(points: np.ndarray, terrain: Heightfield, deck: Deck, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
     """If one could fall from the far end: the points with one more past it, and the wall across there."""
     step = np.diff(points[-2:], axis=0)
     pace = step / plan_lengths(step)
@@ -106,7 +107,7 @@ def _dead_end(points: np.ndarray, terrain: xr.Dataset, deck: Deck, rules: Rules)
     return np.r_[points, points[-1] + pace * DEAD_END], np.stack([foot - aside, foot + aside], axis=1)
 
 
-def _piers(points: np.ndarray, terrain: xr.Dataset, deck: Deck) -> xr.Dataset:
+def _piers(points: np.ndarray, terrain: Heightfield, deck: Deck) -> xr.Dataset:
     runs, heading = runs_and_headings(points[:, ::2])
     steepness = np.abs(np.diff(points[:, 1])) / runs
     steepness = np.maximum(np.r_[0.0, steepness], np.r_[steepness, 0.0])

@@ -20,6 +20,7 @@ from pipeline.stages.deck.shape import (
     turns,
 )
 from pipeline.stages.deck.solids import plan_lengths, spread, uncovered
+from pipeline.stages.model.heightfield import Heightfield
 
 FLUSH = 0.01  # m that a wall's end may stand out from the next wall's face
 SHORT = 1.5  # m; on a longer piece, posts that met would stand too far out over the deck
@@ -35,7 +36,7 @@ def on_pieces(points: np.ndarray, pieces: Rectangles, along: np.ndarray, across:
 
 
 def could_fall(
-    terrain: xr.Dataset, start: np.ndarray, end: np.ndarray, outward: np.ndarray, rules: Rules
+    terrain: Heightfield, start: np.ndarray, end: np.ndarray, outward: np.ndarray, rules: Rules
 ) -> np.ndarray:
     """Whether the ground beside each edge is anywhere too far down to step back up from."""
     falls = drops(terrain, (start + end) / 2, outward * rules.margin) > rules.edge_limit + 1e-6
@@ -47,7 +48,7 @@ def could_fall(
 
 
 def walled_pieces(
-    points: np.ndarray, landings: np.ndarray, terrain: xr.Dataset, deck: Deck, rules: Rules
+    points: np.ndarray, landings: np.ndarray, terrain: Heightfield, deck: Deck, rules: Rules
 ) -> np.ndarray:
     """From each joint to the next: whether one could fall, or it is in a short stretch between such places."""
     pieces = piece_rectangles(points[:, ::2], landings, deck.width)

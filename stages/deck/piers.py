@@ -6,14 +6,15 @@ import xarray as xr
 from pipeline.stages.deck.boxes import make_boxes, rotation_of, yaw_of
 from pipeline.stages.deck.shape import Deck, left_of
 from pipeline.stages.deck.solids import Solids
-from pipeline.stages.terrain.ground import ground_at
+from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.model.heightfield import Heightfield
 
 FOOTING = 0.5  # m that a pier reaches under the lowest ground at its foot
 MATERIAL = "pier"
 
 
 def pier_boxes(
-    points: np.ndarray, heading: np.ndarray, steepness: np.ndarray, terrain: xr.Dataset, deck: Deck
+    points: np.ndarray, heading: np.ndarray, steepness: np.ndarray, terrain: Heightfield, deck: Deck
 ) -> xr.Dataset:
     """A pier under each point that stands high enough. `steepness` is that of the deck round it."""
     high = points[:, 1] - ground_at(terrain, points[:, 0], points[:, 2]) >= deck.pier_from

@@ -42,7 +42,7 @@ class Traces:
     above: np.ndarray  # the top's plane over the line's start
     gain: np.ndarray  # how fast the top rises away from the line
 
-    def __getitem__(self, chosen: np.ndarray) -> "Traces":
+    def __getitem__(self, chosen: np.ndarray) -> Traces:
         return Traces(*(column[chosen] for column in vars(self).values()))
 
     @property
@@ -62,7 +62,7 @@ class Solids:
     part: np.ndarray
 
     @classmethod
-    def of(cls, boxes: xr.Dataset) -> "Solids":
+    def of(cls, boxes: xr.Dataset) -> Solids:
         half, axes = boxes["size"].values / 2, axes_of(boxes["rotation"].values)
         reach = np.einsum("ni,nij->nj", half, np.abs(axes))
         return cls(boxes["center"].values, half, axes, reach, boxes["tag"].values, boxes["part"].values)

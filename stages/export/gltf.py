@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.stages.deck.materials import material_of
-from pipeline.stages.export.mesh import Mesh, linear
+from pipeline.stages.model.materials import material_of
+from pipeline.stages.model.mesh import Mesh, linear
 
 COMPONENT_TYPES = {"uint16": 5123, "uint32": 5125, "float32": 5126}
 VERTEX_BUFFER, INDEX_BUFFER = 34962, 34963

@@ -12,8 +12,8 @@ from pipeline.stages.export.detail import (
     error_of,
     triangulate,
 )
-from pipeline.stages.export.mesh import Mesh, flat_mesh
-from pipeline.stages.terrain.ground import heights_of
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.mesh import Mesh, flat_mesh
 
 BY_HEIGHT = {0.0: (98, 128, 70), 0.2: (112, 130, 72), 0.5: (128, 120, 86), 0.8: (122, 108, 94), 1.0: (150, 142, 132)}
 ROCK, SAND, RIVER = (124, 113, 104), (196, 182, 142), (58, 112, 140)
@@ -49,12 +49,12 @@ def _blend(colours: np.ndarray, other: tuple[int, int, int], share: np.ndarray) 
 class Landscape:
     """Meshes of a `terrain`, from the `rank` of each sample in its `terrain_detail`."""
 
-    def __init__(self, terrain: xr.Dataset, detail: xr.Dataset) -> None:
-        self.height, self.cell = heights_of(terrain), float(terrain.attrs["cell"])
+    def __init__(self, terrain: Heightfield, detail: xr.Dataset) -> None:
+        self.height, self.cell = terrain.height, terrain.cell
         self.ranks = detail["rank"].values
         self.chunk = chunk_cells(self.height.shape)
-        self._sea = terrain.attrs.get("sea_level")
-        self._river = terrain["river"].values if "river" in terrain else None
+        self._sea = terrain.sea_level
+        self._river = terrain.river if terrain.river is not None else None
         self._lowest, self._highest = detail.attrs["land"]
 
     def chunks(self) -> Iterator[tuple[int, int]]:
@@ -121,19 +121,19 @@ class Landscape:
         return heights, normals, colours.round().astype(np.uint8)
 
 
-def water_meshes(terrain: xr.Dataset) -> dict[str, Mesh]:
+def water_meshes(terrain: Heightfield) -> dict[str, Mesh]:
     """The sea and each lake. A sea that surrounds the land runs on to the horizon."""
     outlines = {}
-    if (sea := terrain.attrs.get("sea_level")) is not None:
-        height = terrain["height"].values
-        depth, width = (np.array(height.shape) - 1) * terrain.attrs["cell"]
+    if (sea := terrain.sea_level) is not None:
+        height = terrain.height
+        depth, width = (np.array(height.shape) - 1) * terrain.cell
         surrounded = not any((edge > sea).any() for edge in (height[0], height[-1], height[:, 0], height[:, -1]))
         past = HORIZON * max(width, depth) if surrounded else 0.0
         # Real data often stores the sea as ground at exactly sea level, which would flicker through the water.
         xs, zs, y = (-past, width + past), (-past, depth + past), sea + 0.05
         outlines["Sea"] = np.array([[xs[i], y, zs[j]] for i, j in ((0, 0), (0, 1), (1, 1), (1, 0))])
     angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)
-    for number, lake in enumerate(terrain.attrs.get("lakes", [])):
-        x, z = np.array(lake["center"])[:, None] + lake["radius"] * np.array([np.sin(angles), np.cos(angles)])
-        outlines[f"Lake_{number}"] = np.stack([x, np.full_like(x, lake["level"]), z], axis=1)
+    for number, lake in enumerate(terrain.lakes):
+        x, z = np.array(lake.center)[:, None] + lake.radius * np.array([np.sin(angles), np.cos(angles)])
+        outlines[f"Lake_{number}"] = np.stack([x, np.full_like(x, lake.level), z], axis=1)
     return {name: flat_mesh(outline[None], "water") for name, outline in outlines.items()}

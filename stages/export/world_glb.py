@@ -9,9 +9,10 @@ from pipeline import Files, Range, stage
 from pipeline.stages.deck.boxes import PARTS, corners_of
 from pipeline.stages.export.detail import exact_at, threshold_for
 from pipeline.stages.export.gltf import Gltf
+from pipeline.stages.export.godot.solids import box_meshes
 from pipeline.stages.export.landscape import Landscape, water_meshes
 from pipeline.stages.export.names import node_name
-from pipeline.stages.export.solids import box_meshes
+from pipeline.stages.model.heightfield import Heightfield
 
 
 def points_under(boxes: xr.Dataset, cell: float) -> np.ndarray:
@@ -27,7 +28,7 @@ def points_under(boxes: xr.Dataset, cell: float) -> np.ndarray:
 
 @stage(target="glb", config="export")
 def glb_file(
-    terrain: xr.Dataset,
+    terrain: Heightfield,
     terrain_detail: xr.Dataset,
     emit_boxes: xr.Dataset,
     world_markers: xr.Dataset,
@@ -36,7 +37,7 @@ def glb_file(
 ) -> Files:
     document, markers = Gltf(), world_markers.attrs["markers"]
     landscape, threshold = Landscape(terrain, terrain_detail), 0
-    if 2 * (terrain.sizes["x"] - 1) * (terrain.sizes["z"] - 1) > glb_triangles:
+    if 2 * (terrain.height.shape[0] - 1) * (terrain.height.shape[1] - 1) > glb_triangles:
         threshold = threshold_for(landscape.ranks, glb_triangles)
         exact = points_under(emit_boxes, landscape.cell)
         landscape.ranks = exact_at(landscape.ranks, landscape.chunk, landscape.cell, exact)

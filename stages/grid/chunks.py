@@ -11,6 +11,7 @@ from pipeline.stages.grid.endless import build_chunk, weld
 from pipeline.stages.grid.keys import Rings
 from pipeline.stages.grid.kinds import VOID
 from pipeline.stages.grid.relax import Relaxation
+from pipeline.stages.model.heightfield import Heightfield
 
 
 @stage(name="grid_chunk", config="grid", when={"grid.ground": "noise"}, each=chunks_wanted)
@@ -23,7 +24,7 @@ def grid_chunk_of_noise(
 
 @stage(name="grid_chunk", config="grid", when={"grid.ground": "terrain"}, each=chunks_wanted)
 def grid_chunk_on_terrain(
-    terrain: xr.Dataset, *, key: Chunk, rings: Rings, relaxation: Relaxation, layout: Layout, drape: DrapeConfig
+    terrain: Heightfield, *, key: Chunk, rings: Rings, relaxation: Relaxation, layout: Layout, drape: DrapeConfig
 ) -> xr.Dataset:
     """One chunk, laid over the world's terrain."""
     cover_of = partial(cover_with_terrain, layout=layout, drape=drape, terrain=terrain)

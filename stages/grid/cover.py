@@ -7,10 +7,11 @@ import numpy as np
 import xarray as xr
 
 from pipeline import InputError, Key, Range
-from pipeline.stages.grid.chance import draw_at, noise_at
+from pipeline.stages.geometry.chance import draw_at, noise_at
+from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.grid.kinds import LAND, ROCK, VOID, WATER
 from pipeline.stages.grid.shape import centroids
-from pipeline.stages.terrain.ground import ground_at
+from pipeline.stages.model.heightfield import Heightfield
 
 Metres = Annotated[float, Range(ge=-10_000_000, le=10_000_000)]
 
@@ -64,10 +65,10 @@ def cover_with_noise(points: np.ndarray, quads: np.ndarray, layout: Layout, nois
 
 
 def cover_with_terrain(
-    points: np.ndarray, quads: np.ndarray, layout: Layout, drape: Drape, terrain: xr.Dataset
+    points: np.ndarray, quads: np.ndarray, layout: Layout, drape: Drape, terrain: Heightfield
 ) -> Cover:
     """Each face at the ground under its centroid: water where that is flooded, rock where it is steep."""
-    heights, spacing = terrain["height"].values, terrain.attrs["cell"]
+    heights, spacing = terrain.height, terrain.cell
     points = points * layout.cell + (layout.at or (np.array(heights.shape[::-1]) - 1) * spacing / 2)
     x, z = centroids(points, quads).T
     ground = ground_at(terrain, x, z)
@@ -80,23 +81,23 @@ def cover_with_terrain(
     steep = np.degrees(np.arctan(np.hypot(fall(layout.cell / 2, 0), fall(0, layout.cell / 2)))) > drape.rock_slope
     level = _water_level(terrain, x, z)
     wet = ground <= level
-    if "river" in terrain:
+    if terrain.river is not None:
         row, col = (
             np.rint(along / spacing).clip(0, count - 1) for along, count in zip((z, x), heights.shape, strict=True)
         )
-        wet |= terrain["river"].values[row.astype(int), col.astype(int)]
+        wet |= terrain.river[row.astype(int), col.astype(int)]
     kind = np.select([np.isnan(ground), wet, steep], [VOID, WATER, ROCK], LAND).astype(np.uint8)
     top = np.ceil(ground / drape.terrace) * drape.terrace if drape.terrace else ground
     height = np.where(ground <= level, level, top).astype(np.float32)
     return Cover(points, kind, height, float(np.nanmin(heights)) - layout.cell)
 
 
-def _water_level(terrain: xr.Dataset, x: np.ndarray, z: np.ndarray) -> np.ndarray:
-    sea = terrain.attrs.get("sea_level")
+def _water_level(terrain: Heightfield, x: np.ndarray, z: np.ndarray) -> np.ndarray:
+    sea = terrain.sea_level
     level = np.full(len(x), -np.inf if sea is None else float(sea))
-    for lake in terrain.attrs.get("lakes", []):
-        within = np.hypot(x - lake["center"][0], z - lake["center"][1]) <= lake["radius"]
-        level[within] = np.maximum(level[within], lake["level"])
+    for lake in terrain.lakes:
+        within = np.hypot(x - lake.center[0], z - lake.center[1]) <= lake.radius
+        level[within] = np.maximum(level[within], lake.level)
     return level
 
 

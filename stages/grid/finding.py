@@ -5,7 +5,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from pipeline.stages.breadth_first import graph_steps
+from pipeline.stages.geometry.breadth_first import graph_steps
 from pipeline.stages.grid.shape import centroids
 
 

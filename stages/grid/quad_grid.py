@@ -13,6 +13,7 @@ from pipeline.stages.grid.cover import (
     grid_dataset,
 )
 from pipeline.stages.grid.kinds import VOID
+from pipeline.stages.model.heightfield import Heightfield
 
 
 @stage(name="quad_grid", config="grid", when={"grid.ground": "noise"})
@@ -26,14 +27,14 @@ def quad_grid_of_noise(
 
 @stage(name="quad_grid", config="grid", when={"grid.ground": "terrain"})
 def quad_grid_on_terrain(
-    merge_quads: xr.Dataset, relax_quads: xr.Dataset, terrain: xr.Dataset, *, layout: Layout, drape: DrapeConfig
+    merge_quads: xr.Dataset, relax_quads: xr.Dataset, terrain: Heightfield, *, layout: Layout, drape: DrapeConfig
 ) -> xr.Dataset:
     """The irregular grid, laid over the world's terrain."""
     cover = cover_with_terrain(relax_quads["points"].values, merge_quads["quads"].values, layout, drape, terrain)
     if (cover.kind == VOID).all():
         raise InputError(
             f"No face of the grid has ground under it. The terrain runs from [0, 0] to"
-            f" [{terrain['x'].values[-1]:g}, {terrain['z'].values[-1]:g}]: change grid.at or grid.cell."
+            f" [{terrain.extent[0]:g}, {terrain.extent[1]:g}]: change grid.at or grid.cell."
         )
     return _finish(merge_quads, cover, layout)
 

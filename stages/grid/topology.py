@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.stages.grid.chance import draw_at
+from pipeline.stages.geometry.chance import draw_at
 
 FINE = 6
 # A round looks one ring further, so the count bounds what a merge depends on. Millions of triangles settle in six.

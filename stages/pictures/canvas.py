@@ -13,10 +13,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
-import xarray as xr
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures.frame import Frame, round_step, whole
 from pipeline.stages.pictures.shade import hillshade, resampled
 from pipeline.stages.pictures.text import typeset
@@ -180,7 +180,7 @@ def framed(
 
 
 def terrain_canvas(
-    terrain: xr.Dataset, frame: Frame | None = None, title: str = "", *, longest: int = 900, beside: int = 0
+    terrain: Heightfield, frame: Frame | None = None, title: str = "", *, longest: int = 900, beside: int = 0
 ) -> Canvas:
     """The shaded ground, whole or within a frame, ready to be drawn on."""
     frame = frame or whole(terrain)

@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import xarray as xr
 from numpy.typing import ArrayLike
+
+from pipeline.stages.model.heightfield import Heightfield
 
 
 class Frame(NamedTuple):
@@ -26,9 +27,9 @@ class Frame(NamedTuple):
         return across, down
 
 
-def whole(terrain: xr.Dataset) -> Frame:
-    rows, cols = terrain["height"].shape
-    return Frame(0.0, 0.0, (cols - 1) * terrain.attrs["cell"], (rows - 1) * terrain.attrs["cell"])
+def whole(terrain: Heightfield) -> Frame:
+    rows, cols = terrain.height.shape
+    return Frame(0.0, 0.0, (cols - 1) * terrain.cell, (rows - 1) * terrain.cell)
 
 
 def around(

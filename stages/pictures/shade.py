@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-import xarray as xr
 from PIL import Image
 
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures.frame import Frame, round_step
 
 LAND = ((148, 182, 130), (176, 197, 140), (212, 210, 158), (218, 194, 152), (200, 175, 152), (238, 232, 224))
@@ -18,10 +18,10 @@ DEEP = 25.0  # m of water at which the sea is darkest
 CONTOURS = 24  # at most, over the heights in view
 
 
-def hillshade(terrain: xr.Dataset, frame: Frame, size: tuple[int, int]) -> np.ndarray:
+def hillshade(terrain: Heightfield, frame: Frame, size: tuple[int, int]) -> np.ndarray:
     """(row, col, rgb) bytes, `size` being width and height."""
-    cell, sea_level = float(terrain.attrs["cell"]), terrain.attrs.get("sea_level")
-    samples = terrain["height"].values
+    cell, sea_level = terrain.cell, terrain.sea_level
+    samples = terrain.height
     height = resampled(samples, cell, frame, size)
     void = np.isnan(height)
     if void.all():
@@ -48,20 +48,20 @@ def hillshade(terrain: xr.Dataset, frame: Frame, size: tuple[int, int]) -> np.nd
     off_level = np.abs(height + 0.3 - interval * np.round((height + 0.3) / interval))
     _paint(picture, CONTOUR, 0.26 * (1 - off_level / rise) * (slope > 0.004) * np.clip(interval / rise / 4 - 0.5, 0, 1))
 
-    if "river" in terrain:
-        _paint(picture, RIVER, np.nan_to_num(resampled(terrain["river"].values, cell, frame, size)) * 1.5)
+    if terrain.river is not None:
+        _paint(picture, RIVER, np.nan_to_num(resampled(terrain.river, cell, frame, size)) * 1.5)
     xs = np.linspace(frame.x0, frame.x1, size[0], dtype=np.float32)
     zs = np.linspace(frame.z0, frame.z1, size[1], dtype=np.float32)[:, None]
     waters = [(sea_level, np.True_)] if sea_level is not None else []
-    for lake in terrain.attrs.get("lakes", ()):
-        waters.append((lake["level"], np.hypot(xs - lake["center"][0], zs - lake["center"][1]) <= lake["radius"]))
+    for lake in terrain.lakes:
+        waters.append((lake.level, np.hypot(xs - lake.center[0], zs - lake.center[1]) <= lake.radius))
     for level, inside in waters:
         depth = level - height
         cover = np.where(depth == 0, 1, np.clip(0.5 + depth / rise, 0, 1)) * inside
         picture = Image.composite(_ramp(SEA, depth / DEEP), picture, _grey(cover))
-    if "keep_out" in terrain:
+    if terrain.keep_out is not None:
         stripes = np.add.outer(np.arange(size[1]), np.arange(size[0])) % 8 < 2
-        marked = np.nan_to_num(resampled(terrain["keep_out"].values, cell, frame, size))
+        marked = np.nan_to_num(resampled(terrain.keep_out, cell, frame, size))
         _paint(picture, KEEP_OUT, marked * (0.12 + 0.4 * stripes))
     _paint(picture, NO_GROUND, void)
     return np.asarray(picture)

@@ -2,17 +2,11 @@
 
 from typing import Annotated
 
-import xarray as xr
-
 from pipeline import Range, stage
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.terrain.gaussian import blur
-from pipeline.stages.terrain.ground import heights_of
 
 
 @stage
-def smooth(terrain: xr.Dataset, *, sigma: Annotated[float, Range(ge=0, le=200)]) -> xr.Dataset:
-    cell = terrain.attrs["cell"]
-    height = blur(heights_of(terrain), sigma / cell)
-    return xr.Dataset(
-        {"height": (("z", "x"), height)}, coords={"x": terrain["x"], "z": terrain["z"]}, attrs={"cell": cell}
-    )
+def smooth(terrain: Heightfield, *, sigma: Annotated[float, Range(ge=0, le=200)]) -> Heightfield:
+    return Heightfield(blur(terrain.height, sigma / terrain.cell), terrain.cell)

@@ -12,9 +12,9 @@ import xarray as xr
 
 import pipeline
 from pipeline import InputError, Range, command, stage
-from pipeline.stages.character import CharacterConfig
 from pipeline.stages.city.aims import walk_from
-from pipeline.stages.export.engine import find_godot, run_godot
+from pipeline.stages.export.godot.engine import find_godot, run_godot
+from pipeline.stages.model.character import CharacterConfig
 from pipeline.stages.walk import legs
 from pipeline.stages.walk.trial import ENGINES, Trial, run_trial
 
@@ -36,7 +36,7 @@ def walk_settings(
     return xr.Dataset(attrs={"godot": godot, "project": project, "engines": engines, "body": body})
 
 
-def walk_world(*overrides: str, watcher: "pipeline.Watcher | None" = None, **config_files: Any) -> list[Trial]:
+def walk_world(*overrides: str, watcher: pipeline.Watcher | None = None, **config_files: Any) -> list[Trial]:
     """Each physics engine's walk of the world that `overrides` describe. Nothing is written but the cache."""
     build = partial(pipeline.build, *overrides, watcher=watcher, **config_files)
     preview = build("targets=[walk_settings]", write=False)

@@ -23,7 +23,7 @@ class Leg:
     def jump(self) -> bool:
         return self.kind in ("ramp", "landing")
 
-    def back(self, kind: str, name: str) -> "Leg":
+    def back(self, kind: str, name: str) -> Leg:
         return Leg(kind, name, self.points[::-1], self.places[::-1])
 
 

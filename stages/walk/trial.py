@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pipeline import InputError
-from pipeline.stages.export.engine import run_script
+from pipeline.stages.export.godot.engine import run_script
 from pipeline.stages.walk.legs import Leg
 
 ENGINES = {"godot": ("GodotPhysics3D", "GodotPhysics"), "jolt": ("Jolt Physics", "Jolt")}

@@ -1,11 +1,11 @@
 """The built-in terrain: a volcano island, different for each seed."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
-import xarray as xr
 
 from pipeline import Range, stage
+from pipeline.stages.model.heightfield import Heightfield, Lake
 from pipeline.stages.terrain.island import layout as plan
 from pipeline.stages.terrain.island.creek import carve, meander
 from pipeline.stages.terrain.island.noise import doubled, mix, ramp, white
@@ -23,7 +23,7 @@ def island(
     ridge_height: Annotated[float, Range(ge=0, le=150)],
     mouth: Annotated[float, Range(ge=60, le=170)],
     roughness: Annotated[float, Range(ge=0, le=1)],
-) -> xr.Dataset:
+) -> Heightfield:
     rng = np.random.default_rng(seed)
     layout = plan.lay_out(rng, mouth)
     relief = shape_relief(rng, layout, cone, plain, ridge_height)
@@ -36,22 +36,17 @@ def island(
     _level_yard(height, layout, cone.rim - YARD_FLOOR)
     river = carve(height, meander(rng, layout.creek))
 
-    metres = np.arange(len(height), dtype=np.float64)
     landmarks = layout.landmarks(cone.rim, relief.city_level, mouth)
     lake = _lake(height, layout, round(cone.rim - plan.LAKE_DEPTH, 3))
-    return xr.Dataset(
-        {"height": (("z", "x"), height), "river": (("z", "x"), river)},
-        coords={"x": metres, "z": metres},
-        attrs={"cell": 1.0, "sea_level": 0.0, "lakes": [lake], "landmarks": landmarks},
-    )
+    return Heightfield(height, 1.0, sea_level=0.0, lakes=(lake,), river=river, landmarks=landmarks)
 
 
-def _lake(height: np.ndarray, layout: plan.Layout, level: float) -> dict[str, Any]:
+def _lake(height: np.ndarray, layout: plan.Layout, level: float) -> Lake:
     """The smallest disc of water whose whole edge is buried in the crater's wall."""
     radii, angles = np.arange(plan.RIM_RADIUS), np.linspace(0, 2 * np.pi, 720)
     x, z = layout.summit[:, None, None] + radii[:, None] * np.array([np.cos(angles), np.sin(angles)])[:, None]
     buried = (height[np.round(z).astype(int), np.round(x).astype(int)] > level + 1).all(axis=1)
-    return {"center": layout.summit.tolist(), "radius": float(radii[buried.argmax()]), "level": level}
+    return Lake(tuple(layout.summit.tolist()), float(radii[buried.argmax()]), level)
 
 
 def _level_yard(height: np.ndarray, layout: plan.Layout, level: float) -> None:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-import xarray as xr
 
 import pipeline
 from pipeline import InputError, command
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures.canvas import framed, terrain_canvas
 from pipeline.stages.pictures.frame import whole
 from pipeline.stages.pictures.shade import hillshade
@@ -33,15 +33,15 @@ def inspect(args: list[str]) -> int:
         terrain = terrain_from_file(**pipeline.arguments(terrain_from_file, *overrides))
     except NoScale as error:
         rows = _read_rows(error.unscaled) | {"Units": "unknown"}
-        _show(file, rows, error.unscaled.attrs["notes"], picture, _preview(error.unscaled, file.name))
+        _show(file, rows, error.unscaled.notes, picture, _preview(error.unscaled, file.name))
         raise
     rows = _read_rows(terrain) | _ground_rows(terrain)
-    _show(file, rows, terrain.attrs["notes"], picture, terrain_canvas(terrain, title=file.name, longest=SIDE).png())
+    _show(file, rows, terrain.notes, picture, terrain_canvas(terrain, title=file.name, longest=SIDE).png())
     return 0
 
 
-def _read_rows(terrain: xr.Dataset) -> dict[str, str]:
-    source = terrain.attrs["source"]
+def _read_rows(terrain: Heightfield) -> dict[str, str]:
+    source = terrain.source
     void = source["void"]
     return {
         "Format": f"{source['format']}, {source['type']}",
@@ -51,8 +51,8 @@ def _read_rows(terrain: xr.Dataset) -> dict[str, str]:
     }
 
 
-def _ground_rows(terrain: xr.Dataset) -> dict[str, str]:
-    height, cell, sea_level = terrain["height"].values, terrain.attrs["cell"], terrain.attrs["sea_level"]
+def _ground_rows(terrain: Heightfield) -> dict[str, str]:
+    height, cell, sea_level = terrain.height, terrain.cell, terrain.sea_level
     across, down = whole(terrain).size
     row = int(np.nanargmax(np.fmax.reduce(height, axis=1)))
     col = int(np.nanargmax(height[row]))
@@ -66,14 +66,15 @@ def _ground_rows(terrain: xr.Dataset) -> dict[str, str]:
     }
 
 
-def _preview(unscaled: xr.Dataset, name: str) -> bytes:
-    height, frame = unscaled["height"].values, whole(unscaled)
-    height -= np.nanmin(height)
+def _preview(unscaled: Heightfield, name: str) -> bytes:
+    height, frame = unscaled.height - np.nanmin(unscaled.height), whole(unscaled)
     height *= PREVIEW_RELIEF * max(frame.size) / (np.nanmax(height) or 1)
-    return framed(hillshade(unscaled, frame, frame.pixels(SIDE)), frame, f"{name}, not to scale", unit="cells").png()
+    return framed(
+        hillshade(Heightfield(height, 1.0), frame, frame.pixels(SIDE)), frame, f"{name}, not to scale", unit="cells"
+    ).png()
 
 
-def _show(file: Path, rows: dict[str, str], notes: list[str], path: Path, picture: bytes) -> None:
+def _show(file: Path, rows: dict[str, str], notes: tuple[str, ...], path: Path, picture: bytes) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(picture)

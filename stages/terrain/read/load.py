@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-import xarray as xr
 
 from pipeline import InputError, Range
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.terrain.read.formats import open_raster
 from pipeline.stages.terrain.read.heights import NEEDS_CELL, NEEDS_RANGE, Coding, rescaled, to_metres
 from pipeline.stages.terrain.read.raster import Layout, Metres, Raster, check_size, strips
@@ -36,7 +36,7 @@ class Shaping:
 class NoScale(InputError):
     """The file was read, but neither it nor the config says how large it is."""
 
-    unscaled: xr.Dataset
+    unscaled: Heightfield
     """What was read, with cells of 1."""
 
 
@@ -54,7 +54,7 @@ def _about(key: str, path: Path) -> Iterator[None]:
 
 def load_terrain(
     path: Path, layout: Layout, coding: Coding, shaping: Shaping, masks: Mapping[str, Path | None]
-) -> xr.Dataset:
+) -> Heightfield:
     """`masks` gives the file, if any, for each boolean variable to add."""
     with _about("terrain.path", path):
         raster = open_raster(path, layout)
@@ -67,16 +67,14 @@ def load_terrain(
         source["filled"], source["void"] = fill_small(height, shaping.fill, notes)
         if missing := _missing_scale(bool(cell or shaping.wide), in_metres or bool(shaping.tall)):
             error = NoScale(missing)
-            error.unscaled = xr.Dataset(
-                {"height": (("z", "x"), height)}, attrs={"cell": 1.0, "notes": notes, "source": source}
-            )
+            error.unscaled = Heightfield(height, 1.0, source=source, notes=tuple(notes))
             raise error
         sea_level = _sea_level(height, raster, notes) if shaping.sea_level is None else shaping.sea_level
         read_shape = height.shape
         height, side = _square(height, cell or (1.0, 1.0), notes)
         stretch = side / np.array(cell or (1.0, 1.0))[::-1]
         side = _resize(height, side, sea_level, shaping, bool(cell) and in_metres, in_metres, notes)
-    variables = {"height": (("z", "x"), height)}
+    marked = {}
     # Where each row and column of the result lies among the file's own.
     rows, cols = (
         part.start + np.minimum(np.arange(count) * step, read - 1)
@@ -85,15 +83,19 @@ def load_terrain(
     for name, file in masks.items():
         if file:
             with _about(f"terrain.{name}_mask", file):
-                variables[name] = (("z", "x"), _mask(file, layout, raster, cell, rows, cols))
-            notes.append(f"The {name.replace('_', '-')} mask marks {variables[name][1].mean():.1%} of the map.")
+                marked[name] = _mask(file, layout, raster, cell, rows, cols)
+            notes.append(f"The {name.replace('_', '-')} mask marks {marked[name].mean():.1%} of the map.")
     low, high = float(np.nanmin(height)), float(np.nanmax(height))
     if high - low < 2:
         notes.append(f"The ground is flat to within {high - low:.2g} m. If it should not be, set terrain.range.")
-    return xr.Dataset(
-        variables,
-        {"z": np.arange(height.shape[0]) * side, "x": np.arange(height.shape[1]) * side},
-        {"cell": side, "sea_level": sea_level, "notes": notes, "source": source},
+    return Heightfield(
+        height,
+        side,
+        sea_level,
+        river=marked.get("river"),
+        keep_out=marked.get("keep_out"),
+        source=source,
+        notes=tuple(notes),
     )
 
 

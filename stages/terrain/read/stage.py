@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-import xarray as xr
-
 from pipeline import InputFile, Key, stage
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.terrain.read.heights import Coding
 from pipeline.stages.terrain.read.load import Shaping, load_terrain
 from pipeline.stages.terrain.read.raster import Layout
@@ -42,5 +41,5 @@ def terrain_from_file(
     shaping: Annotated[Shaping, Key("terrain")],
     river_mask: Annotated[Path | None, RasterFile],
     keep_out_mask: Annotated[Path | None, RasterFile],
-) -> xr.Dataset:
+) -> Heightfield:
     return load_terrain(path, layout, coding, shaping, {"river": river_mask, "keep_out": keep_out_mask})

@@ -5,11 +5,11 @@ import pytest
 from scipy.sparse import csgraph, lil_array
 
 from pipeline import InputError
-from pipeline.stages.breadth_first import graph_steps
 from pipeline.stages.city.aims import aims, walk_from, way_back
 from pipeline.stages.city.cells import DRIVE, WALK
 from pipeline.stages.city.flood import distances
 from pipeline.stages.city.sight import in_sight
+from pipeline.stages.geometry.breadth_first import graph_steps
 from tests.stages.city.cities import City, drawn
 
 BEND = drawn("""

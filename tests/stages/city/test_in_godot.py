@@ -8,7 +8,7 @@ import pytest
 from pipeline.stages.city.aims import descend
 from pipeline.stages.city.cells import kind
 from pipeline.stages.city.lookups import lookup_files
-from pipeline.stages.city.scene import city_reader_files, city_scene_files
+from pipeline.stages.export.godot.city_scene import city_reader_files, city_scene_files
 from tests.godot import ask_godot
 from tests.stages.city.cities import City
 

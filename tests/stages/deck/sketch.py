@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
+from pipeline.stages.checks.deck import DeckLine, check_line
 from pipeline.stages.deck.boxes import corners_of, join_boxes
-from pipeline.stages.deck.checks.line import DeckLine, check_line
 from pipeline.stages.deck.lay import deck_boxes, yard_boxes
 from pipeline.stages.deck.piers import without_blocking_piers
 from pipeline.stages.deck.shape import Deck, Rules

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from pipeline import BuildError
+from pipeline.stages.checks.clearance import LEAST, MOST, gaps_under
 from pipeline.stages.deck.boxes import join_boxes, make_boxes, rotation_of
-from pipeline.stages.deck.checks.clearance import LEAST, MOST, gaps_under
-from pipeline.stages.deck.checks.finding import refuse_broken
 from pipeline.stages.deck.solids import Solids
-from pipeline.stages.terrain.ground import ground_at
+from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.model.finding import refuse_broken
 from tests.stages.deck.sketch import DECK, RULES, Sketch, ground
 
 

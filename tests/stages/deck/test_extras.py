@@ -6,8 +6,8 @@ import xarray as xr
 
 from pipeline import BuildError
 from pipeline.stages.deck.boxes import make_boxes, no_boxes
-from pipeline.stages.deck.extras import checked_boxes, checked_openings
-from pipeline.stages.deck.markers import world_markers
+from pipeline.stages.level.extras import checked_boxes, checked_openings
+from pipeline.stages.level.markers import world_markers
 
 SOUND = {"center": [[0, 0, 0], [1, 1, 1]], "size": [1, 1, 1], "tag": "wall", "material": "#a0B0c0"}
 WAY = xr.Dataset(

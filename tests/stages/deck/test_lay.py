@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from pipeline.stages.checks.buildings import nearest_on
+from pipeline.stages.checks.underfoot import Paths, check_walk
 from pipeline.stages.deck.boxes import axes_of, corners_of, make_boxes, move_boxes, rotation_of, slabs_between
-from pipeline.stages.deck.checks.town import nearest_on
-from pipeline.stages.deck.checks.walk import Paths, check_walk
 from pipeline.stages.deck.solids import Solids
 from tests.stages.deck.sketch import DECK, Sketch, bounds, ground, solid_at, tagged
 

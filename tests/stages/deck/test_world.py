@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from pipeline import BuildError, InputError, arguments
-from pipeline.stages.deck.checks.stage import check_rules
-from pipeline.stages.terrain.ground import ground_at
+from pipeline.stages.checks.stage import check_rules
+from pipeline.stages.geometry.ground import ground_at
 
 INPUTS = ("terrain", "site", "relax_heights", "plan_town", "world_markers", "emit_boxes")
 

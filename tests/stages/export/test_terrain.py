@@ -4,10 +4,10 @@ import xarray as xr
 from scipy.ndimage import gaussian_filter
 
 from pipeline.stages.export.detail import exact_at
+from pipeline.stages.export.godot.terrain_meshes import terrain_detail, terrain_mesh_files
+from pipeline.stages.export.godot.terrain_shapes import terrain_shape_files
 from pipeline.stages.export.landscape import Landscape, water_meshes
-from pipeline.stages.export.terrain_meshes import terrain_detail, terrain_mesh_files
-from pipeline.stages.export.terrain_shapes import terrain_shape_files
-from pipeline.stages.terrain.ground import ground_at
+from pipeline.stages.geometry.ground import ground_at
 from tests.godot import ask_godot
 
 SITE = xr.Dataset({"street": (("joint", "xz"), [[30.0, 20.0]])}, attrs={"start": [10.0, 10.0]})

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from pipeline import InputError
-from pipeline.stages.export.engine import run_godot
-from pipeline.stages.terrain.ground import ground_at
+from pipeline.stages.export.godot.engine import run_godot
+from pipeline.stages.geometry.ground import ground_at
 from tests.godot import ask_godot, gltf_problems, godot, write_files
 from tests.stages.export.hillside import hillside
 

@@ -4,8 +4,8 @@ import pytest
 from pipeline import BuildError
 from pipeline.stages.deck.boxes import corners_of, make_boxes, rotation_of
 from pipeline.stages.export.gltf import glb
-from pipeline.stages.export.solids import add_boxes, box_meshes
-from pipeline.stages.export.tscn import Scene
+from pipeline.stages.export.godot.solids import add_boxes, box_meshes
+from pipeline.stages.export.godot.tscn import Scene
 from tests.godot import ask_godot, gltf_problems
 
 BOXES = make_boxes(

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from pipeline.stages.export.mesh import flat_mesh
+from pipeline.stages.export.grid import grid_chunk_files, grid_files, grid_map_files
 from pipeline.stages.grid.chunks import grid_map
 from pipeline.stages.grid.cubes import skin_of, spawn_points, tiles_of
-from pipeline.stages.grid.files import grid_chunk_files, grid_files, grid_map_files
 from pipeline.stages.grid.finding import FaceFinder
 from pipeline.stages.grid.kinds import NAMES, TOPS
 from pipeline.stages.grid.picture import grid_picture
 from pipeline.stages.grid.shape import areas, centroids
+from pipeline.stages.model.mesh import flat_mesh
 from tests.godot import ask_godot, gltf_problems
 from tests.stages.grid.grids import chunk_of, grid_of, terrain_of, two_squares
 

@@ -6,11 +6,11 @@ import xarray as xr
 from PIL import Image
 
 from pipeline.stages.deck.boxes import make_boxes
-from pipeline.stages.deck.materials import material_of
+from pipeline.stages.export.map.file import HAIRPIN, LEFT, SPUR, STREET, TOP, map_file
+from pipeline.stages.export.map.ground import map_frames, map_ground, map_overview
+from pipeline.stages.model.materials import material_of
 from pipeline.stages.pictures.canvas import ACCENT, Canvas
 from pipeline.stages.pictures.frame import Frame
-from pipeline.stages.pictures.map import HAIRPIN, LEFT, SPUR, STREET, TOP, map_file
-from pipeline.stages.pictures.map_ground import map_frames, map_ground, map_overview
 
 WAY = np.array([[0, 40, 0], [200, 20, 0], [204, 20, 0], [204, 20, 8], [200, 20, 8], [0, 0, 100], [0, 0, 260]], float)
 CORNER = np.array([30_000.0, 0, 20_000])

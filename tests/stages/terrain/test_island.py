@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 from pipeline import arguments
-from pipeline.stages.terrain.ground import ground_at
+from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.terrain.island.stage import island
 
 

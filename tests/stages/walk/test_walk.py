@@ -6,7 +6,7 @@ import pytest
 
 from pipeline import InputError
 from pipeline.stages.deck.boxes import join_boxes, make_boxes, rotation_of, yaw_of
-from pipeline.stages.export.world_scene import world_scene_files
+from pipeline.stages.export.godot.world_scene import world_scene_files
 from pipeline.stages.walk.command import walk, walk_world
 from tests.godot import godot, write_files
 from tests.stages.export.hillside import hillside

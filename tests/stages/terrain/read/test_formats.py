@@ -10,7 +10,7 @@ from PIL import Image
 
 from pipeline import configure
 from pipeline.declare import files_read
-from pipeline.stages.terrain.ground import ground_at
+from pipeline.stages.geometry.ground import ground_at
 from tests.stages.terrain.read.samples import (
     DEFAULTS,
     HILL,

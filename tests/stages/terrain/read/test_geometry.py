@@ -4,7 +4,7 @@ import xarray as xr
 from PIL import Image
 from rasterio.transform import Affine
 
-from pipeline.stages.terrain.ground import ground_at
+from pipeline.stages.geometry.ground import ground_at
 from tests.stages.terrain.read.samples import HILL, heights, load, notes, refusal, save_npy, save_raster
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")

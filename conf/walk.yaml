@@ -1,0 +1,6 @@
+walk:
+  godot: null  # the Godot program; null is $GODOT, or godot on PATH
+  project: null  # a godot/ folder to walk as it stands, edits included; null is a fresh build
+  physics: both  # godot, jolt or both
+  speed: 5.0  # m/s
+  drop: 0.6  # m; a longer fall fails the walk

@@ -1,0 +1,122 @@
+"""Godot's binary resources (.res): meshes and height maps that load as they are, with no import step.
+
+A glTF would be imported first, which is slow, rounds positions to 16 bits and discards our levels of detail. The layout
+is that of Godot 4.2, which later versions read.
+"""
+
+import struct
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numcodecs import Zstd
+
+from pipeline.stages.model.mesh import Mesh
+
+ENGINE_VERSION, FORMAT_VERSION = (4, 2), 5
+NAMED_IDS_AND_UIDS, NO_UID = 3, -1
+FLOAT, STRING, AABB, DICTIONARY, ARRAY, BYTES, FLOATS, VECTORS, INT = 4, 5, 15, 26, 30, 31, 33, 35, 40
+ZSTD, BLOCK = 2, 1 << 20
+HAS_POSITIONS, HAS_NORMALS, HAS_TANGENTS, HAS_COLOURS, HAS_INDICES, LAYOUT_2 = 1, 2, 4, 8, 1 << 12, 1 << 35
+TRIANGLES = 3
+
+
+class Bounds(tuple[float, ...]):
+    """An AABB: its least corner, then its size."""
+
+
+def _string(text: str) -> bytes:
+    data = text.encode() + b"\0"
+    return struct.pack("<I", len(data)) + data
+
+
+def _variant(value: Any) -> list[bytes]:
+    match value:
+        case int():
+            return [struct.pack("<Iq", INT, value)]
+        case float():
+            return [struct.pack("<If", FLOAT, value)]
+        case str():
+            return [struct.pack("<I", STRING), _string(value)]
+        case bytes():
+            return [struct.pack("<II", BYTES, len(value)), value, bytes(-len(value) % 4)]
+        case np.ndarray():
+            return [
+                struct.pack("<II", FLOATS if value.ndim == 1 else VECTORS, len(value)),
+                value.astype("<f4").tobytes(),
+            ]
+        case Bounds():
+            return [struct.pack("<I6f", AABB, *value)]
+        case dict():
+            kind, items = DICTIONARY, [item for pair in value.items() for item in pair]
+        case _:
+            kind, items = ARRAY, value
+    return [struct.pack("<II", kind, len(value)), *(part for item in items for part in _variant(item))]
+
+
+def resource(kind: str, properties: Mapping[str, Any]) -> bytes:
+    """One compressed resource of class `kind`. Godot sets its properties in the order given."""
+    head = b"".join(
+        [
+            struct.pack("<5I", 0, 0, *ENGINE_VERSION, FORMAT_VERSION),  # Little-endian, single precision.
+            _string(kind),
+            struct.pack("<QIq44x", 0, NAMED_IDS_AND_UIDS, NO_UID),
+            struct.pack("<I", len(properties)),
+            *map(_string, properties),
+            struct.pack("<II", 0, 1),  # No external resources, and one of its own.
+            _string("local://main"),
+        ]
+    )
+    parts = [head, struct.pack("<Q", len(head) + 8), _string(kind), struct.pack("<I", len(properties))]
+    for index, value in enumerate(properties.values()):
+        parts += [struct.pack("<I", index), *_variant(value)]
+    data = memoryview(b"".join([*parts, b"RSRC"]))
+    blocks = [Zstd(level=1).encode(data[start : start + BLOCK]) for start in range(0, len(data) + 1, BLOCK)]
+    sizes = struct.pack(f"<{3 + len(blocks)}I", ZSTD, BLOCK, len(data), *map(len, blocks))
+    return b"".join([b"RSCC", sizes, *blocks, b"RSCC"])
+
+
+def _octahedral(normals: np.ndarray) -> np.ndarray:
+    """Unit vectors as pairs of 16-bit codes."""
+    x, y, z = normals.T
+    size = np.abs(x) + np.abs(y) + np.abs(z)
+    u = np.where(z >= 0, x, np.copysign(size - np.abs(y), x)) / size
+    v = np.where(z >= 0, y, np.copysign(size - np.abs(x), y)) / size
+    # Ten bits are finer than an eye can tell, and compress far better than sixteen.
+    return (np.rint(np.stack([u, v], axis=1) * 511) * (32767 / 511) + 32767.5).astype("<u2")
+
+
+def mesh_resource(mesh: Mesh) -> bytes:
+    """An ArrayMesh of one surface, without its material."""
+    positions = mesh.positions.astype("<f4")
+    least = positions.min(axis=0)
+
+    def indices(triangles: np.ndarray) -> bytes:
+        return (
+            triangles[:, ::-1].astype("<u2" if len(positions) <= 65536 else "<u4").tobytes()
+        )  # Godot's are clockwise.
+
+    surface: dict[str, Any] = {
+        "format": HAS_POSITIONS | HAS_NORMALS | HAS_TANGENTS | HAS_INDICES | LAYOUT_2,
+        "primitive": TRIANGLES,
+        "aabb": Bounds([*least, *(positions.max(axis=0) - least)]),
+        "vertex_count": len(positions),
+        "vertex_data": positions.tobytes() + _frames(mesh.normals).tobytes(),
+        "index_count": mesh.triangles.size,
+        "index_data": indices(mesh.triangles),
+    }
+    if mesh.colours is not None:
+        colours = np.full((len(positions), 4), 255, np.uint8)
+        colours[:, :3] = mesh.colours
+        surface |= {"format": surface["format"] | HAS_COLOURS, "attribute_data": colours.tobytes()}
+    if mesh.levels:
+        surface["lods"] = [item for error, triangles in mesh.levels for item in (float(error), indices(triangles))]
+    return resource("ArrayMesh", {"_surfaces": [surface]})
+
+
+def _frames(normals: np.ndarray) -> np.ndarray:
+    """Each vertex's normal and tangent. Godot expects both, though nothing here has a normal map."""
+    frames = np.empty((len(normals), 4), "<u2")
+    frames[:, :2] = _octahedral(normals)
+    frames[:, 2:] = (65535, 49151)  # +x
+    return frames

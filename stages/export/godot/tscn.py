@@ -1,0 +1,167 @@
+"""A writer of Godot 4 text scenes. Every `str` is written as text; only `Code` is written as it stands."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pipeline import Files
+from pipeline.stages.export.godot.resource import mesh_resource
+from pipeline.stages.model.materials import material_of
+from pipeline.stages.model.mesh import Mesh
+
+LEGAL_NAME = re.compile(r"[\w-]+", re.ASCII)
+ESCAPES = {0: "\ufffd", ord("\\"): "\\\\", ord('"'): '\\"'} | {code: f"\\u{code:04x}" for code in range(1, 32)}
+MATTE = 0.8  # The roughness from which a material has a grain.
+GRAIN, GROUND_GRAIN = (4.0, 0.88), (16.0, 0.74)  # Metres after which it repeats, and its darkest shade.
+
+
+class Code(str):
+    """A value already in Godot's syntax."""
+
+
+def call(constructor: str, numbers: Iterable[float]) -> Code:
+    """A value such as `Vector3(1, 2, 3)`, with digits enough for single precision."""
+    return Code(f"{constructor}({', '.join([f'{number + 0.0:.9g}' for number in numbers])})")
+
+
+def vector(numbers: Sequence[float] | np.ndarray) -> Code:
+    return call(f"Vector{len(numbers)}", numbers)
+
+
+def transform(at: Iterable[float], yaw: float = 0.0, scale: float = 1.0) -> Code:
+    cos, sin = round(math.cos(yaw), 9) * scale, round(math.sin(yaw), 9) * scale
+    return call("Transform3D", [cos, 0, sin, 0, scale, 0, -sin, 0, cos, *at])
+
+
+def literal(value: Any) -> str:
+    match value:
+        case Code():
+            return value
+        case str():
+            return f'"{value.translate(ESCAPES)}"'
+        case bool():
+            return str(value).lower()
+        case None:
+            return "null"
+        case dict():
+            return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
+        case list() | tuple():
+            return f"[{', '.join(map(literal, value))}]"
+    return str(value)
+
+
+def _properties(values: Mapping[str, Any]) -> str:
+    return "".join(f"{name} = {literal(value)}\n" for name, value in values.items())
+
+
+class Scene:
+    """A scene at `path` under `out`. `files()` gives it with the meshes that it draws, which lie in a folder beside it.
+
+    Nodes are addressed by their path from the root, which is ".".
+    """
+
+    def __init__(self, path: str, root: str, kind: str = "Node3D", **properties: Any) -> None:
+        self._path = path
+        self._external: dict[tuple[str, str], int] = {}
+        self._internal: dict[tuple[str, str], int] = {}
+        self._nodes = [f'[node name="{root}" type="{kind}"]\n{_properties(properties)}']
+        self._paths: set[str] = set()
+        self._files: Files = {}
+
+    def external(self, kind: str, path: str) -> Code:
+        """A file, by its path from this scene's folder or from `res://`."""
+        return Code(f'ExtResource("{self._external.setdefault((kind, path), len(self._external) + 1)}")')
+
+    def internal(self, kind: str, **properties: Any) -> Code:
+        """A sub-resource. Equal ones are written once."""
+        number = self._internal.setdefault((kind, _properties(properties)), len(self._internal) + 1)
+        return Code(f'SubResource("{number}")')
+
+    def node(
+        self,
+        name: str,
+        kind: str | None = "Node3D",
+        parent: str = ".",
+        *,
+        instance: str | None = None,
+        groups: Sequence[str] = (),
+        metadata: Mapping[str, Any] | None = None,
+        **properties: Any,
+    ) -> str:
+        """Add a node, or an `instance` of a scene file, and return its path.
+
+        With `kind=None` it sets properties of a node that an instance brought in.
+        """
+        path = name if parent == "." else f"{parent}/{name}"
+        if not LEGAL_NAME.fullmatch(name) or path in self._paths:
+            raise ValueError(f"expected a new node name of letters, digits, _ and -, got {path!r}")
+        self._paths.add(path)
+        heading = f'[node name="{name}"'
+        if kind and not instance:
+            heading += f' type="{kind}"'
+        heading += f' parent="{parent}"'
+        if groups:
+            heading += f" groups={literal(groups)}"
+        if instance:
+            heading += f" instance={self.external('PackedScene', instance)}"
+        properties |= {f"metadata/{key}": value for key, value in (metadata or {}).items()}
+        self._nodes.append(f"{heading}]\n{_properties(properties)}")
+        return path
+
+    def material(self, name: str, vertex_colours: bool = False) -> Code:
+        material = material_of(name)
+        properties: dict[str, Any] = {
+            "resource_name": name,
+            "albedo_color": call("Color", [*np.round(np.array(material.rgb) / 255, 4), 1]),
+            "roughness": material.roughness,
+            "metallic": material.metallic,
+        }
+        if vertex_colours:
+            properties |= {"vertex_color_use_as_albedo": True, "vertex_color_is_srgb": True}
+        if material.glows:
+            properties |= {"emission_enabled": True, "emission": properties["albedo_color"]}
+        elif material.roughness >= MATTE:
+            properties |= self._grain(GROUND_GRAIN if vertex_colours else GRAIN)
+        return self.internal("StandardMaterial3D", **properties)
+
+    def _grain(self, grain: tuple[float, float]) -> dict[str, Any]:
+        """Faint noise, which Godot makes on loading. A surface of one flat colour shows neither distance nor speed."""
+        metres, darkest = grain
+        ramp = self.internal("Gradient", colors=call("PackedColorArray", [darkest] * 3 + [1] * 5))
+        noise = self.internal("FastNoiseLite", frequency=0.03, fractal_gain=0.8)
+        return {
+            "albedo_texture": self.internal(
+                "NoiseTexture2D", width=256, height=256, seamless=True, color_ramp=ramp, noise=noise
+            ),
+            "uv1_scale": vector([1 / metres] * 3),
+            "uv1_triplanar": True,
+            "uv1_world_triplanar": True,
+        }
+
+    def attach(self, kind: str, name: str, content: bytes) -> Code:
+        """A resource file of this scene's own, in a folder named for the scene."""
+        folder = self._path.removesuffix(".tscn")
+        self._files[f"{folder}/{name}"] = content
+        return self.external(kind, f"{folder.rpartition('/')[2]}/{name}")
+
+    def mesh(self, name: str, mesh: Mesh, parent: str = ".", **properties: Any) -> str:
+        """Add a MeshInstance3D that draws `mesh`."""
+        file = f"{parent}/{name}.res".removeprefix("./").replace("/", "_").lower()
+        properties["mesh"] = self.attach("ArrayMesh", file, mesh_resource(mesh))
+        properties["surface_material_override/0"] = self.material(mesh.material, mesh.colours is not None)
+        return self.node(name, "MeshInstance3D", parent, **properties)
+
+    def files(self) -> Files:
+        sections = [
+            "[gd_scene format=3]\n",
+            *(
+                f'[ext_resource type="{kind}" path={literal(path)} id="{number}"]\n'
+                for (kind, path), number in self._external.items()
+            ),
+            *(f'[sub_resource type="{kind}" id="{number}"]\n{body}' for (kind, body), number in self._internal.items()),
+            *self._nodes,
+        ]
+        return {self._path: "\n".join(sections).encode(), **self._files}

@@ -1,0 +1,82 @@
+"""Checks on the boxes and markers that other stages, plug-ins among them, add to the world."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from pipeline import BuildError
+from pipeline.errors import did_you_mean
+from pipeline.stages.deck.boxes import LABELS, PARTS, TAGS, VECTORS
+from pipeline.stages.model.materials import MATERIALS, material_of
+
+
+def checked_boxes(stage: str, boxes: xr.Dataset) -> xr.Dataset:
+    """The box set, if it is a sound one."""
+    lead = f"Stage {stage} joins extra_boxes, but"
+    missing = [name for name in (*VECTORS, *LABELS) if name not in boxes]
+    if missing:
+        raise BuildError(
+            f"{lead} has no {', '.join(missing)}. Make its result with pipeline.stages.deck.boxes.make_boxes."
+        )
+    values = {name: boxes.variables[name].values for name in (*VECTORS, *LABELS)}
+    count = len(np.atleast_1d(values["center"]))
+    for name, column in values.items():
+        shape, kinds, words = (
+            ((count, VECTORS[name][1]), "fiu", "numbers") if name in VECTORS else ((count,), "U", "text")
+        )
+        if column.shape != shape or column.dtype.kind not in kinds:
+            raise BuildError(
+                f"{lead} its {name} is {column.dtype} of shape {column.shape}, not {words} of shape {shape}."
+            )
+    faults = {
+        "center": (~np.isfinite(values["center"]).all(axis=1), "finite"),
+        "size": (~(np.isfinite(values["size"]) & (values["size"] > 0)).all(axis=1), "finite and over 0"),
+        "rotation": (~(np.abs(np.linalg.norm(values["rotation"], axis=1) - 1) < 1e-4), "a unit quaternion, x y z w"),
+        "tag": (~np.isin(values["tag"], TAGS), f"one of {', '.join(TAGS)}"),
+        "part": (~np.isin(values["part"], PARTS), f"one of {', '.join(PARTS)}"),
+    }
+    for name, (bad, expected) in faults.items():
+        if bad.any():
+            box = int(bad.argmax())
+            raise BuildError(f"{lead} its box {box} has {name} {values[name][box].tolist()!r}; expected {expected}.")
+    for material in sorted(set(values["material"].tolist())):
+        try:
+            material_of(material)
+        except KeyError:
+            raise BuildError(
+                f"{lead} uses the unknown material {material!r}.{did_you_mean(material, MATERIALS)} "
+                f"Give a colour as #rrggbb, or one of {', '.join(MATERIALS)}."
+            ) from None
+    return boxes
+
+
+def checked_openings(stage: str, boxes: xr.Dataset) -> list[dict[str, Any]]:
+    return checked_entries(stage, boxes, "openings", {"at": (3,), "width": ()})
+
+
+def checked_entries(
+    stage: str, dataset: xr.Dataset, attribute: str, fields: Mapping[str, tuple[int, ...] | None]
+) -> list[dict[str, Any]]:
+    """The dicts listed in an attribute, if each has `fields`: numbers of the given shape, or text for None."""
+    entries = dataset.attrs.get(attribute, [])
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise BuildError(f"Stage {stage}: expected its {attribute} to be a list of dicts with {', '.join(fields)}.")
+    for index, entry in enumerate(entries):
+        for field, shape in fields.items():
+            value = entry.get(field)
+            if not _fits(value, shape):
+                expected = "some text" if shape is None else f"{shape[0]} numbers" if shape else "a number"
+                raise BuildError(
+                    f"Stage {stage}: expected {field} of {attribute}[{index}] to be {expected}, got {value!r}."
+                )
+    return entries
+
+
+def _fits(value: Any, shape: tuple[int, ...] | None) -> bool:
+    if shape is None:
+        return isinstance(value, str) and bool(value)
+    if shape:
+        return isinstance(value, list | tuple) and len(value) == shape[0] and all(_fits(item, ()) for item in value)
+    return isinstance(value, int | float) and not isinstance(value, bool) and bool(np.isfinite(value))

@@ -1,0 +1,36 @@
+"""Changes to the ground, as vectors. They are planned on the base ground and applied once a tile."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Bed:
+    """Ground brought to a line of (x, y, z), level across its `width`."""
+
+    id: str
+    points: np.ndarray
+    width: float
+
+
+@dataclass(frozen=True, eq=False)
+class Pad:
+    """Ground brought to one `level` inside an outline of (x, z).
+
+    A `walled` pad has no slopes round it, since its maker draws the wall. With `cut_only`, lower ground is left be.
+    """
+
+    id: str
+    outline: np.ndarray
+    level: float
+    walled: bool = False
+    cut_only: bool = False
+
+
+@dataclass(frozen=True)
+class Earthworks:
+    """What a stage that joins the collection `earthworks` returns."""
+
+    beds: tuple[Bed, ...] = ()
+    pads: tuple[Pad, ...] = ()

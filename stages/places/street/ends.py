@@ -1,0 +1,55 @@
+"""The start, and the land that is free for a town: what `site` and the survey share."""
+
+from dataclasses import asdict, dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+import xarray as xr
+
+from pipeline import InputError, Key
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.roads.deck.start import YardConfig, default_start
+from pipeline.stages.roads.way import request
+from pipeline.stages.roads.way.land import Area, Land, place_text
+from pipeline.stages.roads.way.request import Point
+
+MOUTH_VERGE = 2.5  # m between the mouth and a plot, which covers the eaves
+
+
+@dataclass(frozen=True)
+class Ends:
+    site: Literal["A", "B", "C", "D", "auto"]
+    start: Annotated[Point | None, Key("start")]
+    at: Point | None
+    yard: YardConfig
+    keep_out: Annotated[list[request.Area], Key("route.keep_out")]
+
+
+EndsConfig = Annotated[Ends, Key("town")]
+
+
+def open_land(terrain: Heightfield, city_ground: xr.Dataset, ends: Ends) -> Land:
+    """The terrain less the city's ground and the areas that `route.keep_out` lists. Only B builds in the mouth."""
+    closed: list[Area] = [
+        {**asdict(area), "center": list(area.center), "size": list(area.size), "name": f"route.keep_out.{index}"}
+        for index, area in enumerate(ends.keep_out)
+    ]
+    closed += [{**area, "name": "the city's ground (city.at)"} for area in city_ground.attrs["areas"]]
+    mouth = terrain.landmarks.get("mouth")
+    return Land(terrain, closed, [{**mouth, "radius": MOUTH_VERGE}] if mouth and ends.site != "B" else [])
+
+
+def checked_point(land: Land, key: str, point: Point) -> np.ndarray:
+    checked = np.array(point, dtype=np.float64)
+    if fault := land.fault(checked):
+        raise InputError(f"{key}={place_text(checked)} {fault}.")
+    return checked
+
+
+def find_start(land: Land, ends: Ends) -> np.ndarray:
+    if ends.start is not None:
+        return checked_point(land, "start", ends.start)
+    if land.terrain.landmarks:
+        return np.array(land.terrain.landmarks["start"], dtype=np.float64)
+    near = None if ends.at is None else checked_point(land, "town.at", ends.at)
+    return np.array(default_start(land.with_closed_masked(), near, ends.yard))

@@ -1,0 +1,120 @@
+"""The `site` stage: everything about the two ends that the route must know, and nothing about any building."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from pipeline import BuildError, InputError, stage
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.places.street.candidates import Search, SearchConfig, rank_sites
+from pipeline.stages.places.street.ends import EndsConfig, checked_point, find_start, open_land
+from pipeline.stages.places.street.heading import choose_heading, street_heights
+from pipeline.stages.places.street.street import Street, StreetConfig, beside
+from pipeline.stages.roads.deck.start import lay_yard
+from pipeline.stages.roads.way.heights import NoDeck
+from pipeline.stages.roads.way.land import Land, place_text
+from pipeline.stages.roads.way.request import Waypoints
+
+SMALLER = "shorten street.length, or set town.buildings=[] for a way with no street"
+
+
+@stage(config="town")
+def site(
+    terrain: Heightfield,
+    has_street: xr.Dataset,
+    city_ground: xr.Dataset,
+    *,
+    ends: EndsConfig,
+    waypoints: Waypoints,
+    street: StreetConfig,
+    search: SearchConfig,
+) -> xr.Dataset:
+    name, landmarks = ends.site, terrain.landmarks
+    if name != "auto" and not landmarks:
+        raise InputError(f"town={name} is a site on the built-in island. On a file, use town=auto or town.at=[x,z].")
+    with_street = has_street.attrs["value"]
+    land = open_land(terrain, city_ground, ends)
+    start = find_start(land, ends)
+
+    passes = []
+    if ends.at is not None:
+        at, heading = checked_point(land, "town.at", ends.at), None
+    elif name == "auto":
+        at, heading = best_site(land, street, search, start, with_street), None
+    else:
+        given = landmarks["sites"][name]
+        at, heading, passes = np.array(given["at"]), np.array(given["heading"]), given["waypoints"]
+    if np.linalg.norm(at - start) < 2 * street.width:
+        raise InputError(f"The start and the town are both at {place_text(at)}. Move start or town.at.")
+
+    if landmarks and np.array_equal(start, landmarks["start"]):
+        start_heading, yard = landmarks["start_heading"], landmarks["yard"]
+    else:
+        start_heading, yard = lay_yard(terrain, start, waypoints[0] if waypoints else at, ends.yard)
+    yard_area = {**yard, "name": "the yard", "radius": street.width / 2}
+
+    joints, keep_out = at[None], list(city_ground.attrs["areas"])
+    if with_street:
+        land = Land(terrain, [*land.closed, yard_area], land.unbuilt)
+        if heading is None:
+            heading = heading_from(land, street, at, np.array([start, *waypoints]))
+        joints = beside(at, heading, street.stations, 0.0)
+        keep_out += street.plot_strips(at, heading)
+    for joint in joints:
+        if fault := land.fault(joint):
+            raise BuildError(f"The street at {place_text(joint)} {fault}. Move that, or choose another town.")
+
+    attrs: dict[str, Any] = {
+        "name": name if ends.at is None else "auto",
+        "start": start.tolist(),
+        "start_heading": start_heading,
+        "yard": yard,
+        "street_heading": heading.tolist() if with_street and heading is not None else None,
+        "street_level": street_level(land, street, at, heading) if with_street and heading is not None else None,
+        "keep_out": [{key: area[key] for key in ("center", "size", "yaw")} for area in keep_out],
+        "no_plots": [*land.closed, *land.unbuilt],
+        "mouth": landmarks.get("mouth"),
+        "summit": landmarks.get("summit"),
+        "notes": [],
+    }
+    if ends.start is None and not landmarks:
+        attrs["notes"].append(f"The way starts on the summit at start={place_text(start)}.")
+    if ends.at is None and name == "auto":
+        attrs["notes"].append(f"The best site found is town.at={place_text(at)}; `survey` shows the others.")
+    passes_array = np.array(passes, dtype=np.float64).reshape(-1, 2)
+    return xr.Dataset(
+        {"street": (("joint", "xz"), joints), "waypoints": (("waypoint", "xz"), passes_array)}, attrs=attrs
+    )
+
+
+def best_site(land: Land, street: Street, search: Search, start: np.ndarray, with_street: bool) -> np.ndarray:
+    """Its heading is left to be chosen, so that typing the site as `town.at` gives the same world."""
+    sites = rank_sites(land, street, search, start, with_street)
+    if not sites:
+        raise BuildError(
+            f"town=auto found no site that is dry, gentle and roomy enough for the town within reach of the start at "
+            f"{place_text(start)}. Move start, give town.at, {SMALLER}."
+        )
+    return sites[0].at
+
+
+def heading_from(land: Land, street: Street, at: np.ndarray, passes: np.ndarray) -> np.ndarray:
+    best = choose_heading(land, street, at, passes)
+    if best is None:
+        raise BuildError(
+            f"No {street.length:g} m street from town.at={place_text(at)} stays on free, dry ground. "
+            f"Move town.at, {SMALLER}."
+        )
+    return best.heading
+
+
+def street_level(land: Land, street: Street, at: np.ndarray, heading: np.ndarray) -> float:
+    """The height at which the street would begin. One that climbs a bank begins well over the ground."""
+    try:
+        return round(float(street_heights(land, street, at, heading, 0.0)[0]), 2)
+    except NoDeck:
+        raise BuildError(
+            f"The ground at town.at={place_text(at)} is too steep for a street: it would stand over "
+            f"route.max_height={street.max_height:g}. Move town.at (`survey` ranks the sites), {SMALLER}."
+        ) from None

@@ -1,0 +1,229 @@
+"""The land that a search runs on, and its guide: the cost still to pay from each square of a coarse grid."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline import kernel
+from pipeline.stages.deck.shape import on_landing, runs_and_headings
+from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.water import dry_at, sea_level_of
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.roads.search.heap import pop, push
+from pipeline.stages.roads.search.steps import CORNER, Land, inside
+from pipeline.stages.roads.way.clearance import mask_of
+from pipeline.stages.roads.way.line import Line
+from pipeline.stages.roads.way.request import Area, Search
+
+CEILING = 0.96  # the share of the height limit that the search may use, since it only probes the ground
+RAMP_SHARE = 0.92  # and of the steepest ramp, so that the deck can make up for what crests and straight pieces lose
+ZIGZAG = 0.25  # what turning back adds to each metre of length that a slope steeper than the grade calls for
+FINEST = 8.0  # m between the guide's nodes
+FORD_PRICE = 1e5  # m of deck for each crossing of barred ground, which may hide a gap that the grid misses
+# The nearest 16 do on gentle ground. On a slope, a line at the grade needs a finer choice of headings.
+NEIGHBOURS = np.array(
+    sorted(((r, c) for r in range(-4, 5) for c in range(-4, 5) if math.gcd(r, c) == 1), key=lambda to: math.hypot(*to))
+)
+
+
+def discs(centers: Iterable[Sequence[float]], radius: float) -> np.ndarray:
+    """Rows of an obstacle table."""
+    return np.array([[*center, 0.0, 1.0, 0.0, 0.0, radius] for center in centers])
+
+
+def obstacle_table(
+    terrain: Heightfield, ends: np.ndarray, areas: Sequence[Area], lines: Sequence[Line], search: Search
+) -> np.ndarray:
+    """The two ends, then all that the centre line stays out of, as `inside` reads them."""
+    deck, margin = search.pieces.deck, search.pieces.rules.margin
+    table = [discs(ends, 0.0)]
+    for area in areas:
+        shape = [math.sin(area.yaw), math.cos(area.yaw), area.size[1] / 2, area.size[0] / 2]
+        table.append(np.array([[*area.center, *shape, area.radius + deck.width / 2 + max(margin, 0.5)]]))
+    lakes = terrain.lakes
+    table += [discs([lake.center], lake.radius) for lake in lakes]
+    for line in (line for line in lines if len(line.points) > 1):
+        runs, heading = runs_and_headings(line.points)
+        apart = deck.width + 0.5 + CORNER * deck.width / 2 * on_landing(len(line.points), line.landings)
+        table.append(np.column_stack([(line.points[1:] + line.points[:-1]) / 2, heading, runs / 2, 0 * runs, apart]))
+    return np.vstack(table)
+
+
+@dataclass(frozen=True)
+class Guide:
+    """`to_pay` has a grid for each stop after the first, and `slope` is the ground's at each node."""
+
+    land: Land
+    to_pay: np.ndarray
+    slope: np.ndarray
+
+
+def survey(
+    terrain: Heightfield,
+    stops: np.ndarray,
+    obstacles: np.ndarray,
+    search: Search,
+    *,
+    room: float,
+    nodes: float,
+    detour: float = math.inf,
+) -> Guide:
+    """The guide to a way through `stops`, on about so many `nodes` over the ground within `room` metres of them.
+
+    It stays infinite where passing by would cost over `detour` times as much as the cheapest way.
+    """
+    height, cell = terrain.height, terrain.cell
+    extent = (np.array(height.shape[::-1]) - 1) * cell
+    low, high = np.maximum(stops.min(0) - room, 0.0), np.minimum(stops.max(0) + room, extent)
+    spacing = max(min(FINEST, extent.min() / 8), cell / 4, math.sqrt((high - low).prod() / nodes))
+    if spacing > 0.7 * cell:
+        spacing = cell * max(1, round(spacing / cell))
+    low = np.floor(low / spacing) * spacing
+    x, z = (low[axis] + spacing * np.arange(-2, int((high - low)[axis] / spacing) + 4) for axis in (0, 1))
+    z = z[:, None]
+    on_map = np.clip(x, 0, extent[0]), np.clip(z, 0, extent[1])
+    ground = ground_at(terrain, *on_map)
+    nearby = np.zeros((*ground.shape, 2), dtype=np.int32)
+    barred = ~dry_at(terrain, *on_map) | (x != on_map[0]) | (z != on_map[1])
+    _mark(obstacles, x[0], z[0, 0], spacing, nearby, barred)
+
+    deck, rules = search.pieces.deck, search.pieces.rules
+    half = deck.width / 2 + rules.margin
+    land = Land(
+        height=height,
+        rivers=mask_of(terrain.river),
+        banned=mask_of(terrain.keep_out),
+        obstacles=obstacles,
+        nearby=nearby,
+        cell=cell,
+        sea=sea_level_of(terrain),
+        west=float(x[0]),
+        north=float(z[0, 0]),
+        spacing=float(spacing),
+        probe=min(max(cell, 2.0), 4.0),
+        leap=1 if terrain.keep_out is not None else 2 if cell < 24 else 3,
+        half=half,
+        apart=deck.width + 0.5,
+        lift=float(search.lift),
+        river=float(rules.river),
+        grade=min(float(search.grade), RAMP_SHARE * rules.ramp_limit),
+        ceiling=search.max_height * CEILING,
+        radius=float(max(search.radius, search.least_radius)),
+        tightest=float(search.least_radius),
+        climb_price=math.copysign(search.climb_price, -np.diff(ground_at(terrain, *stops[[0, -1]].T))[0]),
+        pier_price=float(search.pier_price),
+        curve_price=float(search.curve_price),
+    )
+
+    # A deck across a slope stands on piers, and past the steepest slope that takes a hairpin it has few choices.
+    slope = np.nan_to_num(np.hypot(*np.gradient(ground, spacing)))
+    turnable = search.max_height / (half + search.hairpin.across)
+    price = 1 + search.pier_price * half * slope + 3 * np.maximum(0, slope / turnable - 0.7)
+    to_pay = np.full((len(stops) - 1, *ground.shape), np.inf, dtype=np.float32)
+    choices = np.where((slope > search.grade) & ~land.near, len(NEIGHBOURS), 16)
+    keys, values = np.empty(8 * ground.size), np.empty(8 * ground.size, dtype=np.int64)
+    rest = 0.0
+    for leg in reversed(range(len(to_pay))):
+        col, row = ((stops[leg + 1] - (land.west, land.north)) / spacing).astype(int)
+        round_stop = np.s_[row : row + 2, col : col + 2]
+        away = np.hypot(x[col : col + 2] - stops[leg + 1, 0], z[row : row + 2] - stops[leg + 1, 1])
+        climb = np.nan_to_num(np.abs(ground[round_stop] - ground_at(terrain, *stops[leg + 1])))
+        to_pay[leg][round_stop] = rest + np.maximum(away, climb / search.grade)
+        open_ground = ~barred
+        open_ground[round_stop] = True
+        col, row = ((stops[leg] - (land.west, land.north)) / spacing).astype(int)
+        to_source = np.hypot(x - stops[leg, 0], z - stops[leg, 1]) - rest
+        _spread(
+            ground,
+            price,
+            open_ground,
+            choices,
+            to_source,
+            spacing,
+            land.grade,
+            land.climb_price,
+            detour,
+            to_pay[leg],
+            keys,
+            values,
+        )
+        rest = float(to_pay[leg, row : row + 2, col : col + 2].min()) + 2 * spacing
+    return Guide(land, to_pay, slope)
+
+
+@kernel(error_model="numpy", allocates=False)
+def _mark(
+    obstacles: np.ndarray, west: float, north: float, spacing: float, nearby: np.ndarray, barred: np.ndarray
+) -> None:
+    for i in range(2, len(obstacles)):
+        reach = (obstacles[i, 4] + obstacles[i, 5] + obstacles[i, 6]) / spacing + 2 + 12.0 / spacing
+        u, v = (obstacles[i, 0] - west) / spacing, (obstacles[i, 1] - north) / spacing
+        for row in range(max(0, int(v - reach)), min(nearby.shape[0], int(v + reach) + 1)):
+            for col in range(max(0, int(u - reach)), min(nearby.shape[1], int(u + reach) + 1)):
+                x, z = west + col * spacing, north + row * spacing
+                if inside(obstacles, i, x, z, spacing + 12.0):
+                    nearby[row, col, 0], nearby[row, col, 1] = nearby[row, col, 0] or i, i + 1
+                    barred[row, col] |= inside(obstacles, i, x, z, 0.0)
+
+
+@kernel(error_model="numpy", allocates=False)
+def _spread(
+    ground: np.ndarray,
+    price: np.ndarray,
+    open_ground: np.ndarray,
+    choices: np.ndarray,
+    to_source: np.ndarray,
+    spacing: float,
+    grade: float,
+    climb_price: float,
+    detour: float,
+    to_pay: np.ndarray,
+    keys: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    """A* from the finite nodes of `to_pay`, on past the source. Switchbacks take any slope in its rise over the grade.
+
+    Barred nodes take their neighbours' cost, so that the guide stays smooth beside them, but pass it on only dearly.
+    """
+    rows, cols = ground.shape
+    size: int = np.int64(0)  # type: ignore[assignment]  # a plain 0 would compile callees twice
+    least = math.inf
+    for row in range(rows):
+        for col in range(cols):
+            least = min(least, to_source[row, col])
+            if to_pay[row, col] < math.inf:
+                size = push(keys, values, size, to_pay[row, col] + to_source[row, col], row << 32 | col)
+    enough, at_source = math.inf, least + spacing
+    while size and keys[0] < enough:
+        key, row, col = keys[0], values[0] >> 32, values[0] & 0xFFFFFFFF
+        size = pop(keys, values, size)
+        paid = np.float64(to_pay[row, col])
+        if key > paid + to_source[row, col]:
+            continue
+        if to_source[row, col] <= at_source:
+            enough = min(enough, detour * (key + 20 * spacing))
+        for k in range(choices[row, col]):
+            down, east = NEIGHBOURS[k, 0], NEIGHBOURS[k, 1]
+            r, c = row + down, col + east
+            if not (0 <= r < rows and 0 <= c < cols) or to_pay[r, c] <= paid:
+                continue
+            cost = spacing * math.sqrt(down * down + east * east)
+            one, other = ((r + row) >> 1, (c + col) >> 1), ((r + row + 1) >> 1, (c + col + 1) >> 1)
+            if down * east < 0:
+                one, other = (one[0], other[1]), (other[0], one[1])
+            middle = (ground[one] + ground[other]) / 2
+            climb = (abs(ground[r, c] - middle) + abs(middle - ground[row, col])) / grade
+            if climb > cost:
+                cost = climb + ZIGZAG * (climb - cost)
+            cost *= (price[r, c] + price[one] + price[other] + price[row, col]) / 4
+            undone = climb_price * (ground[row, col] - ground[r, c])
+            cost += undone if undone > 0.0 else 0.0
+            if not open_ground[r, c]:
+                cost *= 2
+            elif not (open_ground[row, col] and open_ground[one] and open_ground[other]):
+                cost += FORD_PRICE
+            if np.float32(paid + cost) < to_pay[r, c]:
+                to_pay[r, c] = paid + cost
+                size = push(keys, values, size, to_pay[r, c] + to_source[r, c], r << 32 | c)

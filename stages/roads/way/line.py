@@ -1,0 +1,121 @@
+"""A way in plan, the cut into straight pieces that both routers share, and the route dataset."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Annotated
+
+import numpy as np
+import xarray as xr
+
+from pipeline import Key, Range
+from pipeline.stages.deck.shape import DeckConfig, RulesConfig, left_of, turns
+
+STUB_SPARE = 0.5  # m
+LEG_GAP = 0.6  # m; the least air between a hairpin's two legs
+CREST_JOINTS = 2  # kept beside the yard and each landing, so that a ramp can steepen by stages
+
+
+@dataclass(frozen=True)
+class Hairpin:
+    least_stub: Annotated[float, Key("hairpin.stub"), Range(gt=0)]
+    least_across: Annotated[float, Key("hairpin.across"), Range(gt=0)]
+    width: Annotated[float, Key("deck.width"), Range(gt=0)]
+
+    @property
+    def stub(self) -> float:
+        """Long enough that the slab's far side, which is as wide as the deck, lies clear of the legs' ends."""
+        return max(self.least_stub, self.width / 2 + STUB_SPARE)
+
+    @property
+    def across(self) -> float:
+        """From one leg's centre line to the other's."""
+        return max(self.least_across, self.width + LEG_GAP)
+
+    def joints(self, first: np.ndarray, heading: np.ndarray, side: float) -> np.ndarray:
+        """The four joints of the U that begins at `first`. `side` is 1 to turn left and -1 to turn right."""
+        ahead, over = heading * self.stub, left_of(heading) * side * self.across
+        return np.array([first, first + ahead, first + ahead + over, first + over])
+
+
+@dataclass(frozen=True)
+class Pieces:
+    stray: Annotated[float, Range(gt=0)]
+    longest: Annotated[float, Range(ge=2)]
+    grade: Annotated[float, Key("grade"), Range(gt=0)]
+    deck: DeckConfig
+    rules: RulesConfig
+
+    @property
+    def bend(self) -> float:
+        """The sharpest bend, in radians, that a cut may make. Gentler than the rule, so that a ramp needs no tread."""
+        lipless = math.asin(min(1.0, self.rules.lip / (self.grade * self.deck.width / 2)))
+        return 0.95 * min(math.radians(self.rules.max_bend), lipless)
+
+
+HairpinConfig = Annotated[Hairpin, Key("hairpin")]
+PiecesConfig = Annotated[Pieces, Key("pieces")]
+
+
+@dataclass(frozen=True)
+class Line:
+    """Points (x, z), and the first and last point of each landing."""
+
+    points: np.ndarray
+    landings: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), dtype=np.int64))
+
+    def then(self, other: Line) -> Line:
+        """This line and another that begins at its last point."""
+        landings = np.vstack([self.landings, other.landings + len(self.points) - 1]).astype(np.int64)
+        return Line(np.vstack([self.points[:-1], other.points]), landings)
+
+
+def cut(line: Line, pieces: Pieces, keep: np.ndarray | None = None) -> Line:
+    """Drop every point that a straight piece can do without, but for those that the mask `keep` marks."""
+    count = len(line.points)
+    kept = np.zeros(count, dtype=bool) if keep is None else keep.copy()
+    kept[: CREST_JOINTS + 1] = kept[-1] = True
+    for first, last in line.landings:
+        kept[max(0, first - CREST_JOINTS) : last + CREST_JOINTS + 1] = True
+
+    # How far one piece can reach from each point, found for all points at once, a further point at a time.
+    steps = np.diff(line.points, axis=0)
+    bearing = np.arctan2(steps[0, 0], steps[0, 1]) + np.cumsum(turns(line.points)[:-1])
+    turn = np.abs(np.diff(bearing, prepend=bearing[0], append=bearing[-1]))
+    reach = np.arange(1, count + 1)
+    starts = np.arange(count - 1)
+    span = 1
+    while len(starts := starts[~kept[starts + span]]):
+        span += 1
+        chord = line.points[starts + span] - line.points[starts]
+        length = np.hypot(*chord.T)
+        between = line.points[starts[:, None] + np.arange(1, span)] - line.points[starts, None]
+        stray = np.abs((between * left_of(chord)[:, None]).sum(2)).max(1) / length
+        # Each piece may use up half of what the line's own bend leaves at either end.
+        aim = np.arctan2(chord[:, 0], chord[:, 1])
+        fits = (length <= pieces.longest + 1e-9) & (stray <= pieces.stray)
+        for joint, step in ((starts, starts), (starts + span, starts + span - 1)):
+            swing = np.abs((aim - bearing[step] + np.pi) % (2 * np.pi) - np.pi)
+            fits &= swing <= np.maximum(pieces.bend - turn[joint], 0) / 2 + 1e-9
+        starts = starts[fits]
+        reach[starts] = starts + span
+
+    joints = [0]
+    while joints[-1] < count - 1:
+        joints.append(reach[joints[-1]])
+    return Line(line.points[joints], np.searchsorted(joints, line.landings))
+
+
+def route_dataset(site: xr.Dataset, *, flank: Line | None = None, searched: Line | None = None) -> xr.Dataset:
+    """The way in plan, from lines that are already cut: the `flank`, then the `searched` line, then the street.
+
+    The way never climbs on the flank, and `route.max_height` binds the searched line.
+    """
+    way = Line(np.zeros((1, 2)))
+    ends = []
+    for part in (flank, searched, Line(site["street"].values)):
+        way = way if part is None else way.then(part)
+        ends.append(len(way.points) - 1)
+    return xr.Dataset(
+        {"plan": (("joint", "xz"), way.points), "landings": (("landing", "end"), way.landings)},
+        attrs={"foot": ends[0], "street": ends[1]},
+    )

@@ -1,0 +1,113 @@
+import io
+import json
+
+import numpy as np
+import OpenEXR
+import pytest
+import xarray as xr
+from PIL import Image
+
+from pipeline.stages.export.heightmaps.terrain3d import terrain3d_files
+from pipeline.stages.export.heightmaps.unity import unity_files
+from pipeline.stages.export.heightmaps.unreal import unreal_files
+from tests.godot import ask_godot, write_files
+from tests.stages.terrain.read.samples import HILL, hill, load, refusal, save_npy
+
+pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+
+EXPORTS = {
+    "terrain3d/heights.exr": terrain3d_files,
+    "terrain3d/heights.r16": terrain3d_files,
+    "unity/heights.raw": unity_files,
+    "unreal/heights.png": unreal_files,
+}
+HALF_A_CODE = np.ptp(HILL) / 65534 / 2 + 2e-5
+COLLARED = np.where(np.arange(56) < 3, np.nan, HILL - 150).astype(np.float32)
+
+
+def terrain_of(height):
+    return xr.Dataset({"height": (("z", "x"), height)}, attrs={"cell": 2.5, "sea_level": 110.0})
+
+
+def written(folder, files):
+    write_files(folder, files)
+    return folder
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+@pytest.mark.parametrize("height", [HILL, HILL.T, COLLARED, HILL * 0], ids=["wide", "deep", "collared", "flat"])
+def test_our_loader_reads_each_export_back_unmirrored_with_no_keys(tmp_path, name, height):
+    again = load(written(tmp_path, EXPORTS[name](terrain_of(height))) / name)
+    np.testing.assert_allclose(again["height"], height, rtol=0, atol=0 if name.endswith("exr") else HALF_A_CODE)
+    assert (again.attrs["cell"], again.attrs["sea_level"]) == (2.5, 110)
+
+
+@pytest.mark.parametrize("name", [name for name in EXPORTS if not name.endswith("exr")])
+def test_the_sidecars_figures_are_enough_to_read_a_file_without_it(tmp_path, name):
+    files = EXPORTS[name](terrain_of(HILL))
+    told = json.loads(files[f"{name}.json"])
+    path = written(tmp_path, {name: files[name]}) / name
+    again = load(path, cell=told["cell"], range=told["range"], shape=told["shape"])
+    assert np.abs(again["height"].values[:40, :56] - HILL).max() <= HALF_A_CODE
+    assert ([again.x[-1], again.z[-1]], told["origin"]) == (told["size"], [0, 0])
+
+
+def test_a_damaged_sidecar_is_named(tmp_path):
+    files = unreal_files(terrain_of(HILL))
+    files["unreal/heights.png.json"] = files["unreal/heights.png.json"][:80]
+    assert "heights.png.json" in refusal(written(tmp_path, files) / "unreal/heights.png")
+
+
+def test_terrain3d_gets_rgb_floats_in_metres(tmp_path):
+    path = written(tmp_path, terrain3d_files(terrain_of(HILL))) / "terrain3d/heights.exr"
+    assert np.array_equal(OpenEXR.File(str(path)).channels()["RGB"].pixels, np.dstack([HILL] * 3))
+
+
+@pytest.mark.parametrize(
+    ("shape", "side", "tiles"), [((2, 9), 33, 1), ((40, 56), 65, 1), ((65, 65), 65, 1), ((3, 4100), 4097, 2)]
+)
+def test_unitys_arithmetic_puts_every_sample_where_it_was(shape, side, tiles):
+    height = hill(*shape)
+    files = unity_files(terrain_of(height))
+    assert len(files) == 2 * tiles
+    found = np.full(shape, np.nan)
+    for name in (name for name in files if name.endswith(".raw")):
+        settings = json.loads(files[f"{name}.json"])["unity"]
+        assert (settings["resolution"], settings["flip_vertically"]) == (side, True)
+        northward = np.frombuffer(files[name], "<u2").reshape(side, side)[::-1]
+        (x, y, north), (width, tall, length) = settings["position"], settings["terrain_size"]
+        cols = np.round((x + np.linspace(0, width, side)) / 2.5).astype(int)
+        rows = np.round(-(north + np.linspace(0, length, side)) / 2.5).astype(int)
+        inside = rows < shape[0], cols < shape[1]
+        found[np.ix_(rows[inside[0]], cols[inside[1]])] = y + northward[np.ix_(*inside)] / 65536 * tall
+    assert np.abs(found - height).max() < 0.002
+
+
+@pytest.mark.parametrize(("shape", "size"), [((40, 56), (64, 64)), ((64, 127), (127, 64)), ((9, 2049), (2143, 127))])
+def test_unreals_arithmetic_gives_the_heights_in_centimetres(shape, size):
+    files = unreal_files(terrain_of(hill(*shape)))
+    picture, settings = (
+        Image.open(io.BytesIO(files["unreal/heights.png"])),
+        json.loads(files["unreal/heights.png.json"])["unreal"],
+    )
+    assert (picture.mode, picture.size, settings["scale"][:2]) == ("I;16", size, [250, 250])
+    centimetres = (np.asarray(picture, float) - 32768) / 128 * settings["scale"][2] + settings["location"][2]
+    assert np.abs(centimetres[: shape[0], : shape[1]] / 100 - hill(*shape)).max() < 0.002
+
+
+def test_godot_loads_the_exr_with_its_corners_in_place(tmp_path):
+    script = """
+        var image = Image.load_from_file(ProjectSettings.globalize_path("res://terrain3d/heights.exr"))
+        return [Vector2i(0, 0), Vector2i(55, 0), Vector2i(0, 39), Vector2i(55, 39)].map(
+            func(at): return image.get_pixelv(at).r)
+    """
+    height = HILL - np.float32(120.123)
+    corners = ask_godot(tmp_path, script, terrain3d_files(terrain_of(height)))
+    assert corners == pytest.approx(height[::39, ::55].ravel().tolist(), abs=1e-5)
+
+
+def test_the_three_are_targets(bake, tmp_path):
+    world = bake(
+        "terrain=file", f"terrain.path={save_npy(tmp_path, HILL)}", "terrain.cell=2", "targets=[terrain3d,unity,unreal]"
+    )
+    assert all((world.out / name).is_file() and (world.out / f"{name}.json").is_file() for name in EXPORTS)

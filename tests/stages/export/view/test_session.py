@@ -1,0 +1,168 @@
+import json
+import queue
+import shlex
+import sys
+import threading
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from pipeline.cli.main import main
+from pipeline.config.compose import ConfigFiles
+from pipeline.stages.export.live.picking import ground_hit
+from pipeline.stages.export.live.saves import Saves, patterns_for
+from pipeline.stages.export.live.session import Session
+from tests.stages.export.view.hill import save_hill
+
+PLUGIN = """
+import xarray as xr
+from pipeline import stage
+from live_helper import COUNT
+
+@stage(joins="extra_markers")
+def counted():
+    return xr.Dataset(attrs={"markers": [], "figures": {"count": COUNT}})
+"""
+
+
+class Recorder:
+    def __init__(self):
+        self.events, self.shown, self.free = queue.Queue(), [], threading.Event()
+        self.free.set()
+
+    def building(self, stage):
+        pass
+
+    def show(self, world, overrides, began):
+        self.shown.append(world.config["grade"])
+        self.events.put(("shown", world))
+        self.free.wait()
+
+    def written(self, world):
+        self.events.put(("written", world))
+
+    def failed(self, error, overrides):
+        self.events.put(("failed", str(error)))
+
+    def next(self, expected):
+        kind, value = self.events.get(timeout=300)
+        assert kind == expected, value
+        return value
+
+    def world(self):
+        self.next("shown")
+        return self.next("written")
+
+
+@pytest.fixture
+def live(tmp_path, shared_cache):
+    started = []
+
+    def live(*overrides, files=None):
+        places = f"out={tmp_path / 'out'}", f"cache={shared_cache}"
+        session, display = Session([*places, "targets=[markers]", *overrides], files or ConfigFiles()), Recorder()
+        started.append((session, display))
+        session.start(display)
+        return session, display
+
+    yield live
+    for session, display in started:
+        display.free.set()
+        session.stop()
+
+
+def test_a_newer_change_replaces_those_still_waiting_and_out_matches_the_command_line(live, bake):
+    session, display = live()
+    display.world()
+    display.free.clear()
+    session.change({"grade": "0.2"})
+    display.next("shown")
+    for change in ({"grade": "0.21"}, {"town.name": "Bob's"}, {"grade": "0.22"}):
+        session.change(change)
+    display.free.set()
+    world = display.world()
+    assert display.shown == [0.25, 0.2, 0.22]
+    again = bake("targets=[markers]", "grade=0.22", "town.name=Bob's")
+    assert (world.out / "markers.json").read_bytes() == (again.out / "markers.json").read_bytes()
+    assert {stage["status"] for stage in again.stages} == {"cached"}
+
+
+def test_out_gets_the_last_good_world_though_a_failure_overtook_it_and_undo_returns_to_it(live):
+    session, display = live("town.name=Good")
+    display.free.clear()
+    display.next("shown")
+    session.change({"town.name": "Bad", "town.at": "[-50,0]"})
+    display.free.set()
+    assert "town.at" in display.next("failed")
+    assert json.loads((display.next("written").out / "markers.json").read_bytes())["town"]["name"] == "Good"
+    session.undo()
+    assert display.world().config["town"]["at"] is None
+
+
+def test_a_heightfield_that_was_missing_at_first_is_built_each_time_it_is_saved(live, tmp_path):
+    path = tmp_path / "hill [1].npy"
+    overrides = save_hill(path)
+    path.unlink()
+    _, display = live(*overrides)
+    assert "there is no file" in display.next("failed")
+    for height in (40, 30):
+        save_hill(path, height)
+        assert display.world().figures["drop_m"] == pytest.approx(height, abs=2)
+
+
+def test_a_config_that_was_broken_at_first_is_built_once_mended(live, tmp_path):
+    config = tmp_path / "mine.yaml"
+    config.write_text("defaults: [config, _self_\n")
+    session, display = live(files=ConfigFiles(str(tmp_path), "mine"))
+    display.next("failed")
+    config.write_text("defaults: [config, _self_]\ngrade: 0.22\n")
+    assert display.world().config["grade"] == 0.22
+    words = ["python", "-m", "pipeline", "--config-dir", str(tmp_path), "--config-name", "mine", "town.name=a $b"]
+    assert shlex.split(session.command_line(["town.name=a $b"])) == words
+
+
+def test_a_plugin_is_rebuilt_when_it_or_a_module_that_it_lacked_is_saved(live, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "live_plugin.py").write_text("def broken(:\n")
+    _, display = live("plugins=[live_plugin]")
+    assert "not valid Python" in display.next("failed")
+    (tmp_path / "live_plugin.py").write_text(PLUGIN)
+    assert "live_helper" in display.next("failed")
+    for count in (1, 2):
+        (tmp_path / "live_helper.py").write_text(f"COUNT = {count}\n")
+        assert display.world().figures["count"] == count
+
+
+def test_a_new_sidecar_counts_once_it_has_stopped_changing_and_a_stranger_does_not(tmp_path):
+    saves = Saves()
+    saves.watch(patterns_for(save_hill(tmp_path / "hill.npy"), ConfigFiles()))
+    (tmp_path / "notes.txt").write_text("")
+    assert [saves.settled_on_a_change() for _ in range(2)] == [False, False]
+    (tmp_path / "hill.prj").write_text("")
+    assert [saves.settled_on_a_change() for _ in range(3)] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("origin", "direction", "hit"),
+    [
+        ([30, 500, 70], [0, -1, 0], (30, 70)),
+        ([-100, 10, 50], [1, 0, 0], (45, 50)),  # the ridge's near face, not its far one
+        ([200, 10, 50], [-1, 0, 0], (55, 50)),
+        ([-10, 20, 0], [1, -1, 1], (10, 20)),
+        ([30, 50, 70], [0, 1, 0], None),
+        ([-30, 50, 70], [0, -1, 0], None),
+        ([95, 50, 95], [0, -1, 0], None),  # a void
+    ],
+)
+def test_a_click_lands_where_its_ray_first_meets_the_ground(origin, direction, hit):
+    height = np.zeros((11, 11), np.float32)
+    height[:, 5], height[9:, 9:] = 20, np.nan
+    terrain = xr.Dataset({"height": (("z", "x"), height)}, attrs={"cell": 10.0})
+    assert ground_hit(terrain, origin, direction) == (hit and pytest.approx(hit, abs=0.01))
+
+
+@pytest.mark.parametrize("arguments", [["--port", "70000"], ["grade"]])
+def test_a_bad_command_line_is_refused_before_anything_is_served(arguments):
+    assert main(["serve", *arguments]) == 2

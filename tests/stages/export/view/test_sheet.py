@@ -1,0 +1,74 @@
+import subprocess
+import sys
+
+from pipeline import JobSummary
+from pipeline.cli.main import main
+from pipeline.stages.export.pages.sheet import sweep_sheet
+
+REASON = "No way <script>alert(1)</script>"
+JOBS = [
+    JobSummary("0", {"seed": "9", "town.name": "<b>"}, {"length_m": 1200.5, "drop_m": -3, "cars": 5}, [], None),
+    JobSummary("1", {"seed": "10", "town.name": "b"}, {"length_m": 1.0}, [], REASON),
+    JobSummary("2", {"seed": "8", "town.name": "c"}, {"length_m": 950.0, "drop_m": -20, "cars": 5}, [], None),
+    JobSummary("3", {"seed": "7", "town.name": "a"}, {"length_m": 10000, "cars": 5}, [], None),
+]
+
+
+def open_sheet(page, folder):
+    (folder / "index.html").write_bytes(sweep_sheet(JOBS)["index.html"])
+    page.goto((folder / "index.html").as_uri())
+
+
+def order(page):
+    return "".join(page.locator("article:visible h2 b").all_inner_texts())
+
+
+def test_the_sheet_sorts_by_any_figure_or_swept_key_with_jobs_that_lack_it_last(page, tmp_path):
+    open_sheet(page, tmp_path)
+    assert order(page) == "0123"
+    for label, expected in {"drop": "2013", "seed": "3201", "town.name": "0312", "length": "2031"}.items():
+        page.select_option("#order", label=label)
+        assert order(page) == expected
+    page.check("#descending")
+    assert order(page) == "3021"
+
+
+def test_a_failed_job_shows_its_reason_and_users_text_stays_text(page, tmp_path):
+    open_sheet(page, tmp_path)
+    assert page.inner_text(".failed p") == REASON
+    assert "town.name=<b>" in page.inner_text("article h2")
+    assert "3 built, 1 failed" in page.inner_text("header")
+
+
+def test_figures_that_never_differ_are_shown_only_on_request(page, tmp_path):
+    open_sheet(page, tmp_path)
+    assert "cars" not in page.inner_text("main")
+    page.check("#everything")
+    assert "cars" in page.inner_text("main")
+
+
+def test_stars_and_the_order_last_through_a_reload(page, tmp_path):
+    open_sheet(page, tmp_path)
+    page.select_option("#order", label="length")
+    for control in ("Star job 0", "Star job 2", "Starred only"):
+        page.get_by_label(control).check()
+    page.reload()
+    assert order(page) == "20"
+
+
+def test_a_sweep_writes_a_sheet_whose_thumbnails_lead_to_the_reports(page, tmp_path, shared_cache):
+    sweep = ["-m", "deck.width=4,0.9", "targets=[report,map]", f"out={tmp_path}", f"cache={shared_cache}"]
+    assert main(sweep) != 0
+    page.goto((tmp_path / "index.html").as_uri())
+    assert "deck.width" in page.inner_text(".failed p")
+    page.wait_for_function("document.images[0].naturalHeight === 400")
+    page.select_option("#picture", "map.png")
+    page.wait_for_function("document.images[0].naturalHeight > 800")
+    page.click("article img")
+    page.wait_for_url("**/0/report.html")
+    assert page.inner_text("h1") == "Rindfoot"
+
+
+def test_the_sheet_loads_no_numeric_library():
+    code = "import sys, pipeline.stages.export.pages.sheet; sys.exit(any(map(sys.modules.get, ['numpy', 'PIL'])))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

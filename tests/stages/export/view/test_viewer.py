@@ -1,0 +1,159 @@
+import io
+import json
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import time
+import urllib.request
+
+import numpy as np
+import pytest
+import xarray as xr
+from PIL import Image
+
+from pipeline.config.compose import ConfigFiles
+from pipeline.stages.export.live.session import Session
+
+pytest.importorskip("viser", reason="the view extra is not installed")
+
+from pipeline.stages.export.live.replay import poses_at
+from pipeline.stages.export.live.viewer import Viewer
+
+NAME = "<script>alert(1)</script>東京"
+SCENE = {"x": 0, "y": 200, "width": 480, "height": 500}  # clear of the panel and of viser's notice about slow WebGL
+
+
+@pytest.fixture
+def live(page, tmp_path, shared_cache):
+    """The page on a small world that has been written to `tmp_path`."""
+    small = ["view.triangles=10000", "targets=[markers]", "traffic.seconds=20", "traffic.overtime=0"]
+    viewer = Viewer(
+        Session([f"out={tmp_path}", f"cache={shared_cache}", f"town.name={NAME}", *small], ConfigFiles()), 0
+    )
+    try:
+        page.goto(viewer.address)
+        written(page, "town.name")
+        yield page
+        page.goto("about:blank")
+    finally:
+        viewer.stop()
+
+
+def written(page, override):
+    page.locator("#command", has_text=override).wait_for()
+    page.get_by_text("Files are up to date.").wait_for()
+
+
+def picture(page, unlike=None):
+    """The scene, once it has come to rest and differs from an earlier picture."""
+    last, deadline = None, time.monotonic() + 180
+    while time.monotonic() < deadline:
+        now = np.asarray(Image.open(io.BytesIO(page.screenshot(clip=SCENE))), int)
+        differs = unlike is None or (np.abs(now - unlike).max(axis=2) > 40).sum() > 30
+        if differs and now.std(axis=1).max() > 10 and np.array_equal(now, last):
+            return now
+        last = now
+        page.wait_for_timeout(300)
+    pytest.fail("the scene did not change")
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def test_the_slider_moves_the_deck_and_the_command_line_gives_that_world(live, bake, tmp_path):
+    live.get_by_text("Layers", exact=True).click()
+    shown = picture(live)
+    live.get_by_role("checkbox", name="Show line").uncheck()
+    before = picture(live, unlike=shown)
+    slider = live.get_by_role("slider").first
+    for _ in range(7):
+        slider.press("ArrowLeft")
+    written(live, "grade=0.215")
+    picture(live, unlike=before)
+    assert "markers_file" in live.inner_text("#stages")
+    assert "terrain" not in live.inner_text("#stages")
+
+    live.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    live.get_by_role("button", name="Copy").click()
+    live.get_by_role("button", name="Copied").wait_for()
+    words = shlex.split(live.evaluate("navigator.clipboard.readText()"))
+    assert f"town.name={NAME}" in words
+    again = bake(*(word for word in words[3:] if not word.startswith("out=")))
+    assert (again.out / "markers.json").read_bytes() == (tmp_path / "markers.json").read_bytes()
+    assert live.locator("[class*=icon-share]").count() == 0
+
+
+def test_a_click_places_the_town_and_a_failure_shows_why_and_keeps_the_world(live, tmp_path):
+    good = (tmp_path / "markers.json").read_bytes()
+    city = json.loads(good)["city"]
+    whole = picture(live)
+    live.get_by_role("button", name="City", exact=True).click()
+    before = picture(live, unlike=whole)
+    canvas = live.locator("canvas").first.bounding_box()
+    live.mouse.click(canvas["width"] / 2, canvas["height"] / 2)
+    clicked = json.loads(re.search(r"town\.at=(\[.*?\])", live.inner_text("#error"))[1])
+    assert clicked == pytest.approx(np.array(city["origin"][::2]) + np.array(city["size"]) * city["tile"] / 2, abs=12)
+    assert np.array_equal(picture(live), before)
+    assert (tmp_path / "markers.json").read_bytes() == good
+
+    choose(live, "Town", "C")
+    written(live, "town=C")
+    assert live.locator("#error").count() == 0
+    assert (tmp_path / "markers.json").read_bytes() != good
+
+
+def test_the_seed_and_the_router_each_give_another_way(live, tmp_path):
+    ways = [(tmp_path / "markers.json").read_bytes()]
+    live.get_by_label("Seed").fill("1")
+    written(live, "seed=1")
+    ways.append((tmp_path / "markers.json").read_bytes())
+    choose(live, "Router", "search")
+    written(live, "route=search")
+    assert len({*ways, (tmp_path / "markers.json").read_bytes()}) == 3
+
+
+def test_the_traffic_appears_and_follows_the_time(live):
+    whole = picture(live)
+    live.get_by_role("button", name="City", exact=True).click()
+    empty = picture(live, unlike=whole)
+    live.get_by_text("Traffic", exact=True).click()
+    live.get_by_role("slider").nth(1).press("Home")
+    live.get_by_role("checkbox", name="Show traffic").check()
+    at_first = picture(live, unlike=empty)
+    live.get_by_role("slider").nth(2).press("End")
+    picture(live, unlike=at_first)
+
+
+def test_a_mover_between_samples_turns_the_short_way_and_one_that_left_has_no_place():
+    at = [[[0, 0], [5, 5]], [[4, 8], [np.nan, np.nan]]]
+    traffic = xr.Dataset(
+        {"at": (("time", "mover", "xz"), at), "yaw": (("time", "mover"), [[3.0, 0], [-3.0, 0]])}, {"time": [0, 0.5]}
+    )
+    places, yaws = poses_at(traffic, 0.25)
+    assert (places[0].tolist(), yaws[0]) == ([2, 4], pytest.approx(np.pi))
+    assert np.isnan(places[1]).all()
+    assert poses_at(traffic, 9)[0][0].tolist() == [4, 8]
+
+
+def test_serve_listens_on_this_machine_and_stops_on_an_interrupt_with_no_traceback(tmp_path):
+    arguments = ["serve", "--port", "0", "grade=-1", f"out={tmp_path / 'out'}", f"cache={tmp_path / 'cache'}"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "pipeline", *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            address = next(line for line in process.stdout if line.startswith("Open ")).split()[1]
+            assert address.startswith("http://127.0.0.1:")
+            assert process.stderr.readline().startswith("error: grade")
+            assert urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address).status == 200
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
