@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import xarray as xr
 
 from pipeline.stages.checks.deck import DeckLine, check_line
 from pipeline.stages.deck.boxes import corners_of, join_boxes
@@ -12,6 +11,7 @@ from pipeline.stages.deck.lay import deck_boxes, yard_boxes
 from pipeline.stages.deck.piers import without_blocking_piers
 from pipeline.stages.deck.shape import Deck, Rules
 from pipeline.stages.deck.solids import Solids
+from pipeline.stages.model.heightfield import Heightfield
 
 DECK = Deck(
     4.0, 0.4, 0.3, 1.4, 24.0, pier_size=1.0, pier_from=1.6, pier_spacing=2.0, radius=0.4, jump=0.91, over_jump=0.3
@@ -21,7 +21,7 @@ RULES = Rules(0.34, 0.12, 12.0, 0.5, 0.8, 0.08, 2.2, 0.4, 0.48, character_height
 
 def ground(height=0.0, cell=1.0, **attrs):
     heights = np.broadcast_to(height, np.shape(height) or (201, 201)).astype(np.float32)
-    return xr.Dataset({"height": (("z", "x"), heights)}, attrs={"cell": cell, **attrs})
+    return Heightfield(heights, cell, **attrs)
 
 
 class Sketch:

@@ -171,7 +171,7 @@ def test_one_sample_through_the_deck_or_near_its_margin_is_measured_on_the_trian
 def test_a_low_bridge_is_caught():
     river = np.zeros((201, 201), dtype=bool)
     river[55] = True
-    terrain = ground().assign(river=(("z", "x"), river))
+    terrain = ground(river=river)
     assert only(Sketch(0.7, terrain).go(10).broken(), "river").at[2] == 55
     assert not Sketch(0.8, terrain).go(10).broken()
 

@@ -8,6 +8,7 @@ from pipeline.stages.export.godot.terrain_meshes import terrain_detail, terrain_
 from pipeline.stages.export.godot.terrain_shapes import terrain_shape_files
 from pipeline.stages.export.landscape import Landscape, water_meshes
 from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.model.heightfield import Heightfield
 from tests.godot import ask_godot
 
 SITE = xr.Dataset({"street": (("joint", "xz"), [[30.0, 20.0]])}, attrs={"start": [10.0, 10.0]})
@@ -19,7 +20,7 @@ def hills(rows, cols, cell=2.0, seed=0, rough=0.02, steep=60.0, voids=False, **a
     height += 100 + 0.05 * cell * np.arange(cols)
     if voids:
         height[:5, :9] = height[40:47, 60:70] = height[30, 30] = np.nan
-    return xr.Dataset({"height": (("z", "x"), height.astype(np.float32))}, attrs={"cell": cell, **attrs})
+    return Heightfield(height, cell, **attrs)
 
 
 def detail_of(terrain, **changes):
@@ -125,7 +126,7 @@ def test_a_void_in_a_tiles_corner_leaves_its_bounds_finite(tmp_path):
         """,
         terrain_shape_files(terrain, jolt_triangles=0),
     )
-    tile = terrain["height"].values[:, :65]
+    tile = terrain.height[:, :65]
     assert bounds == pytest.approx([np.nanmin(tile), np.nanmax(tile)], abs=0.01)
 
 

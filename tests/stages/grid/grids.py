@@ -10,6 +10,7 @@ from pipeline.stages.grid.chunks import grid_chunk_of_noise
 from pipeline.stages.grid.mesh import merge_quads
 from pipeline.stages.grid.quad_grid import quad_grid_of_noise, quad_grid_on_terrain
 from pipeline.stages.grid.relaxed import relax_quads
+from pipeline.stages.model.heightfield import Heightfield
 
 config_of = cache(arguments)
 
@@ -33,7 +34,7 @@ def terrain_of(height, **attrs):
     """A terrain 200 m square, from a function of x and z."""
     along = np.arange(101) * 2.0
     heights = height(*np.meshgrid(along, along)).astype(np.float32)
-    return xr.Dataset({"height": (("z", "x"), heights)}, {"x": along, "z": along}, {"cell": 2.0, **attrs})
+    return Heightfield(heights, 2.0, **attrs)
 
 
 def two_squares(heights):

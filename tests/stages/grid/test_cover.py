@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from pipeline import InputError
 from pipeline.stages.grid.kinds import LAND, ROCK, VOID, WATER
 from pipeline.stages.grid.shape import areas, centroids
+from pipeline.stages.model.heightfield import Lake
 from tests.stages.grid.grids import grid_of, terrain_of
 
 
@@ -63,8 +66,8 @@ def test_faces_take_the_terrains_heights_with_sea_below_and_rock_where_steep():
 
 
 def test_lakes_and_rivers_are_water():
-    terrain = terrain_of(lambda x, z: 0 * x, lakes=[{"center": [100, 80], "radius": 15, "level": 2.0}])
-    terrain["river"] = (terrain["height"] == 0) & (terrain["z"] > 140)
+    terrain = terrain_of(lambda x, z: 0 * x, lakes=(Lake((100, 80), 15, 2.0),))
+    terrain = replace(terrain, river=(terrain.height == 0) & (terrain.coordinates()["z"][:, None] > 140))
     grid = grid_of(terrain=terrain)
     x, z = middles(grid)
     lake = np.hypot(x - 100, z - 80) <= 15

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-import xarray as xr
 
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures import text
 from pipeline.stages.pictures.canvas import ACCENT, PAPER, terrain_canvas
 from pipeline.stages.pictures.frame import Frame, around, round_step, whole
@@ -13,7 +13,7 @@ CONE = 250 - 0.8 * np.hypot(X - 500, Z - 300)
 
 
 def terrain_of(height, sea_level=None):
-    return xr.Dataset({"height": (("z", "x"), height)}, attrs={"cell": 10.0, "sea_level": sea_level})
+    return Heightfield(height, 10.0, sea_level)
 
 
 def colour_at(canvas, x, z):

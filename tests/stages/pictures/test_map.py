@@ -8,6 +8,7 @@ from PIL import Image
 from pipeline.stages.deck.boxes import make_boxes
 from pipeline.stages.export.map.file import HAIRPIN, LEFT, SPUR, STREET, TOP, map_file
 from pipeline.stages.export.map.ground import map_frames, map_ground, map_overview
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.materials import material_of
 from pipeline.stages.pictures.canvas import ACCENT, Canvas
 from pipeline.stages.pictures.frame import Frame
@@ -18,7 +19,7 @@ CORNER = np.array([30_000.0, 0, 20_000])
 
 def draw(name="Rindfoot", way=WAY, street=5, landings=((1, 4),)):
     """A short way, a house and a city, in the middle of a map of 80 km."""
-    terrain = xr.Dataset({"height": (("z", "x"), np.zeros((81, 81), np.float32))}, attrs={"cell": 1000.0})
+    terrain = Heightfield(np.zeros((81, 81)), 1000.0)
     house, block = (CORNER + at for at in ([20, 0, 200], [350, 0, 250]))
     markers = {
         "way": {"width": 4.0, "points": (CORNER + way).tolist(), "landings": landings, "street": street},

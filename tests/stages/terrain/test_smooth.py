@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-import xarray as xr
 from scipy.ndimage import gaussian_filter
 
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.terrain import gaussian
 from pipeline.stages.terrain.gaussian import blur
 from pipeline.stages.terrain.smooth import smooth
@@ -50,6 +50,6 @@ def test_a_single_void_is_noticed_wherever_it_lies(sigma):
 def test_the_width_is_in_metres_whatever_the_cell(cell):
     metres = np.arange(0, 200 + cell, cell)
     wall = np.tile(metres == 100, (3, 1)).astype(np.float32)
-    terrain = xr.Dataset({"height": (("z", "x"), wall)}, {"x": metres, "z": metres[:3]}, {"cell": cell})
-    spread = smooth(terrain, sigma=10.0)["height"].values[1]
+    terrain = Heightfield(wall, cell)
+    spread = smooth(terrain, sigma=10.0).height[1]
     assert np.sqrt(spread @ (metres - 100) ** 2) == pytest.approx(10, abs=0.01)

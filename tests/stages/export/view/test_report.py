@@ -8,6 +8,7 @@ import xarray as xr
 from pipeline.stages.deck.boxes import make_boxes
 from pipeline.stages.export.pages.markup import figure_label, figure_text, tag
 from pipeline.stages.export.report.profile import LEFT, profile
+from pipeline.stages.model.heightfield import Heightfield
 from tests.stages.export.view.hill import save_hill
 
 NAME = "</title><script>alert(1)</script> & 東京"
@@ -28,7 +29,7 @@ def test_a_figure_takes_its_unit_from_its_name(name, value, shown):
 
 
 def test_the_profile_draws_each_pier_of_the_way_at_its_distance_and_height_and_no_other():
-    terrain = xr.Dataset({"height": (("z", "x"), np.zeros((11, 11), np.float32))}, attrs={"cell": 10.0})
+    terrain = Heightfield(np.zeros((11, 11)), 10.0)
     way = xr.Dataset(
         {"points": (("joint", "xyz"), [[0.0, 10, 20], [100, 0, 20]]), "landings": (("l", "e"), np.zeros((0, 2), int))},
         attrs={"street": 1, "width": 4.0},

@@ -6,13 +6,13 @@ import threading
 
 import numpy as np
 import pytest
-import xarray as xr
 
 from pipeline.cli.main import main
 from pipeline.config.compose import ConfigFiles
 from pipeline.stages.export.live.picking import ground_hit
 from pipeline.stages.export.live.saves import Saves, patterns_for
 from pipeline.stages.export.live.session import Session
+from pipeline.stages.model.heightfield import Heightfield
 from tests.stages.export.view.hill import save_hill
 
 PLUGIN = """
@@ -159,7 +159,7 @@ def test_a_new_sidecar_counts_once_it_has_stopped_changing_and_a_stranger_does_n
 def test_a_click_lands_where_its_ray_first_meets_the_ground(origin, direction, hit):
     height = np.zeros((11, 11), np.float32)
     height[:, 5], height[9:, 9:] = 20, np.nan
-    terrain = xr.Dataset({"height": (("z", "x"), height)}, attrs={"cell": 10.0})
+    terrain = Heightfield(height, 10.0)
     assert ground_hit(terrain, origin, direction) == (hit and pytest.approx(hit, abs=0.01))
 
 

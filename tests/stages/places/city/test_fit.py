@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 import xarray as xr
 
 from pipeline.stages.city.cells import BUILDING, ROAD
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.places.city.fit import Plinth, fit_plinth
 from pipeline.stages.places.city.plinth import city_site
 from pipeline.stages.roads.deck.junctions import junctions
@@ -15,7 +17,7 @@ PLINTH = Plinth(margin=4, lift=0.3, max_height=20)
 def slope(rise=0.1, **attrs):
     """400 m square at 2 m cells, rising toward the east from 10 m."""
     height = np.tile(10 + rise * 2 * np.arange(201, dtype=np.float32), (201, 1))
-    return xr.Dataset({"height": (("z", "x"), height)}, attrs={"cell": 2.0, **attrs})
+    return Heightfield(height, 2.0, **attrs)
 
 
 def site_of(cells):
@@ -57,7 +59,9 @@ def test_a_city_that_does_not_fit_is_told_why(terrain, at, reason):
 
 def test_one_void_under_the_city_is_enough_to_refuse_it():
     terrain = slope()
-    terrain["height"].values[51, 101] = np.nan
+    height = terrain.height.copy()
+    height[51, 101] = np.nan
+    terrain = replace(terrain, height=height)
     assert "void" in fit_plinth(terrain, (200, 100), [92, 52], PLINTH)
 
 

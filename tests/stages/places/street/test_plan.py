@@ -1,5 +1,6 @@
 import itertools
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -97,7 +98,7 @@ def test_a_plot_slides_past_a_knoll_and_the_rest_stay():
 
 def test_no_plot_stands_in_a_river():
     terrain = flat()
-    terrain["river"] = (abs(terrain["z"] - 300) < 6).broadcast_like(terrain["height"])
+    terrain = replace(terrain, river=np.isfinite(terrain.height) & (abs(terrain.coordinates()["z"][:, None] - 300) < 6))
     for building in town_on(terrain, *SOUTH).buildings:
         assert abs(building["at"][2] - 300) > 4 + building["size"][0] / 2
 

@@ -8,6 +8,7 @@ import xarray as xr
 
 from pipeline import arguments
 from pipeline.stages.deck.boxes import axes_of
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.places.city.ground import city_ground
 from pipeline.stages.places.street.boxes import town_boxes
 from pipeline.stages.places.street.has_street import has_street
@@ -22,8 +23,7 @@ def terrain_of(height_at, side=600, cell=2.0, **attrs):
     metres = np.arange(0, side + cell / 2, cell)
     x, z = np.meshgrid(metres, metres)
     height = np.broadcast_to(height_at(x, z), x.shape).astype(np.float32)
-    coords = {"x": metres, "z": metres}
-    return xr.Dataset({"height": (("z", "x"), height)}, coords, {"cell": cell, "sea_level": None, **attrs})
+    return Heightfield(height, cell, **attrs)
 
 
 def flat(**options):

@@ -3,11 +3,11 @@
 import functools
 
 import numpy as np
-import xarray as xr
 
 from pipeline import arguments
 from pipeline.stages.deck.shape import on_landing, turns
 from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.roads.deck.route import route
 from pipeline.stages.roads.way.heights import lowest_deck
 from pipeline.stages.roads.way.line import Line
@@ -16,9 +16,7 @@ from pipeline.stages.roads.way.line import Line
 def terrain_of(height, size=400, cell=2.0, sea_level=None, **masks):
     """`height` and each mask are functions of x and z."""
     z, x = np.mgrid[0 : size + cell / 2 : cell, 0 : size + cell / 2 : cell]
-    variables = {"height": (("z", "x"), (height(x, z) + 0 * x).astype(np.float32))}
-    variables |= {name: (("z", "x"), mask(x, z)) for name, mask in masks.items()}
-    return xr.Dataset(variables, {"x": x[0], "z": z[:, 0]}, {"cell": float(cell), "sea_level": sea_level})
+    return Heightfield(height(x, z) + 0 * x, cell, sea_level, **{name: mask(x, z) for name, mask in masks.items()})
 
 
 def hills(seed, tall=25.0):
