@@ -8,8 +8,11 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from pipeline.cli import commands
+from pipeline.cli.build import build
+from pipeline.cli.check import check
+from pipeline.cli.explain import explain
 from pipeline.cli.terminal import columns, complain, say
+from pipeline.cli.upkeep import gc, verify
 from pipeline.config.catalogue import Catalogue
 from pipeline.config.compose import ConfigFiles
 from pipeline.config.jobs import Request, job_configs
@@ -17,9 +20,7 @@ from pipeline.config.parameters import ABSENT, lookup
 from pipeline.errors import BuildError, InputError, did_you_mean
 from pipeline.tuning import tune_process
 
-COMMANDS = {
-    each.__name__: each for each in (commands.build, commands.explain, commands.check, commands.verify, commands.gc)
-}
+COMMANDS = {each.__name__: each for each in (build, explain, check, verify, gc)}
 
 
 def config_options() -> argparse.ArgumentParser:

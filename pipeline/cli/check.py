@@ -1,0 +1,72 @@
+"""The `check` command."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pipeline.cli import terminal
+from pipeline.cli.terminal import say
+from pipeline.config.jobs import Request
+from pipeline.graph.plan import Job, Plan, make_plan
+from pipeline.output.bundles import bundles_of
+from pipeline.output.folder import Bundle, digest_on_disk, read_record, wanted_digests
+from pipeline.output.publish import environment, report_on
+from pipeline.output.spare_jobs import spare_job_folders
+from pipeline.output.sweep import Sweep
+from pipeline.run.builder import JobResults, carry_out
+from pipeline.run.execute import Reader
+
+
+def check(request: Request) -> int:
+    """Exit 1, listing the files, if `out` differs from what the config builds. Changes nothing in `out`."""
+    plan = make_plan(request)
+    sweep = Sweep(plan)
+    faults: list[str] = []
+
+    def compare(done: JobResults) -> None:
+        report = report_on(plan.run, done, {}, {})
+        if report.error:
+            faults.append(f"{_where(plan, done.job)} cannot be built: {report.error}")
+        else:
+            bundles = bundles_of(done.outputs, Reader(plan.run))
+            report.files = list(wanted_digests(bundles))
+            faults.extend(_differences(done.job.folder, bundles))
+        sweep.add(done.job.number, report)
+        if done.error and not plan.sweep:
+            raise done.error
+
+    with terminal.Progress().shown() as progress:
+        carry_out(plan, progress, compare)
+    if plan.sweep:
+        faults += _differences(plan.out, [Bundle.of(sweep.files())])
+        faults += [f"{folder}: no longer built" for folder in spare_job_folders(plan.out, len(plan.jobs))]
+    for line in _environment_changes(read_record(plan.out), environment(plan)):
+        say(line)
+    for fault in sorted(faults):
+        say(fault)
+    say(f"{plan.out} {'differs from' if faults else 'is'} what the config builds")
+    return 1 if faults else 0
+
+
+def _where(plan: Plan, job: Job) -> str:
+    return terminal.job_label(job.number, job.axes) if plan.sweep else str(plan.out)
+
+
+def _differences(folder: Path, bundles: Sequence[Bundle]) -> list[str]:
+    wanted = wanted_digests(bundles)
+    faults = []
+    for path in wanted.keys() | read_record(folder).get("files", {}).keys():
+        found = digest_on_disk(folder / path)
+        if found != wanted.get(path):
+            fault = "missing" if found is None else "differs" if path in wanted else "no longer built"
+            faults.append(f"{folder / path}: {fault}")
+    return faults
+
+
+def _environment_changes(record: Mapping[str, Any], now: Mapping[str, Mapping[str, str]]) -> list[str]:
+    return [
+        f"Built with {name} {before}, and checked with {value}: the same bytes are not promised."
+        for section, values in now.items()
+        for name, value in values.items()
+        if (before := record.get(section, {}).get(name, value)) != value
+    ]
