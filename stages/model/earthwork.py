@@ -1,8 +1,12 @@
 """Changes to the ground, as vectors. They are planned on the base ground and applied once a tile."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 import numpy as np
+
+from pipeline import Dims
+from pipeline.stages.model.heightfield import Heightfield
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,3 +38,11 @@ class Earthworks:
 
     beds: tuple[Bed, ...] = ()
     pads: tuple[Pad, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Ground(Heightfield):
+    """The finished ground. `moved` is the metres that earthworks added (+) or dug (-) at each sample."""
+
+    moved: Annotated[np.ndarray, Dims("z", "x")]
+    figures: dict[str, Any] = field(default_factory=dict)

@@ -45,11 +45,11 @@ def tiles_of(height: np.ndarray, jolt_triangles: int) -> dict[tuple[int, int], n
 
 
 @stage(target="godot", config="export")
-def terrain_shape_files(terrain: Heightfield, *, jolt_triangles: Annotated[int, Range(ge=0)]) -> Files:
-    cell = terrain.cell
+def terrain_shape_files(ground: Heightfield, *, jolt_triangles: Annotated[int, Range(ge=0)]) -> Files:
+    cell = ground.cell
     scene = Scene("godot/world/terrain/solid.tscn", "Solid", "StaticBody3D", **{"metadata/tag": "ground"})
     step = 2.0 ** math.floor(math.log2(HEIGHT_STEP / cell))
-    for (top, left), tile in tiles_of(terrain.height, jolt_triangles).items():
+    for (top, left), tile in tiles_of(ground.height, jolt_triangles).items():
         name, (rows, cols) = f"Tile_{top}_{left}", tile.shape
         samples = np.rint(tile.astype(np.float64).ravel() / (cell * step)) * step  # The node is scaled by the cell.
         if np.isnan(samples[0]):

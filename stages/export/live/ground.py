@@ -14,13 +14,13 @@ from pipeline.stages.model.heightfield import Heightfield
 
 @stage(config="view")
 def view_ground(
-    terrain: Heightfield, terrain_detail: xr.Dataset, *, triangles: Annotated[int, Range(ge=10_000)]
+    ground: Heightfield, terrain_detail: xr.Dataset, *, triangles: Annotated[int, Range(ge=10_000)]
 ) -> xr.Dataset:
     """The bytes of two .glb files."""
-    document, landscape = Gltf(), Landscape(terrain, terrain_detail)
+    document, landscape = Gltf(), Landscape(ground, terrain_detail)
     threshold = max(terrain_detail.attrs["threshold"], threshold_for(landscape.ranks, triangles))
     for row, col in landscape.chunks():
         if mesh := landscape.mesh(row, col, threshold):
             document.node(f"Chunk_{row}_{col}", mesh, at=landscape.corner(row, col))
-    files = {"terrain": document.encode(), "water": glb(water_meshes(terrain))}
+    files = {"terrain": document.encode(), "water": glb(water_meshes(ground))}
     return xr.Dataset({name: (f"{name}_byte", np.frombuffer(data, np.uint8)) for name, data in files.items()})

@@ -11,7 +11,7 @@ from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.heightfield import Heightfield
 from tests.godot import ask_godot
 
-SITE = xr.Dataset({"street": (("joint", "xz"), [[30.0, 20.0]])}, attrs={"start": [10.0, 10.0]})
+SITE = {"way_ends": xr.Dataset(attrs={"ends": [[10.0, 10.0], [30.0, 20.0]]})}
 
 
 def hills(rows, cols, cell=2.0, seed=0, rough=0.02, steep=60.0, voids=False, **attrs):
