@@ -9,6 +9,7 @@ import pytest
 from pipeline import BuildError, InputError, arguments
 from pipeline.stages.checks.stage import check_rules
 from pipeline.stages.geometry.ground import ground_at
+from tests.worlds import heightfield
 
 INPUTS = ("terrain", "site", "relax_heights", "plan_town", "world_markers", "emit_boxes")
 
@@ -27,7 +28,7 @@ def recheck(bake, hill):
     """The stages that the checks read, as copies to damage, and a function that checks them again."""
     world = bake(*hill)
     stages = {name: world[name].copy(deep=True) for name in INPUTS}
-    return stages, lambda: check_rules(**stages, **arguments(check_rules, *hill))
+    return stages, lambda: check_rules(**stages | {"terrain": heightfield(stages)}, **arguments(check_rules, *hill))
 
 
 def read(world, name):
@@ -142,4 +143,4 @@ def test_the_lamps_plugin_adds_boxes_and_markers_at_its_spacing(bake, hill, monk
     lamps = np.array([m["at"] for m in read(lit, "markers.json")["markers"] if m["name"].startswith("lamp_")])
     assert len(read(lit, "boxes.json")["boxes"]) == plain.figures["boxes"] + 2 * len(lamps)
     assert np.median(np.linalg.norm(np.diff(lamps[:, ::2], axis=0), axis=1)) == pytest.approx(np.hypot(8, 3.7), abs=0.1)
-    assert (lamps[:, 1] > ground_at(lit["terrain"], lamps[:, 0], lamps[:, 2]) + 2).all()
+    assert (lamps[:, 1] > ground_at(heightfield(lit), lamps[:, 0], lamps[:, 2]) + 2).all()

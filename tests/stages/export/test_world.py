@@ -12,6 +12,7 @@ from pipeline.stages.export.godot.engine import run_godot
 from pipeline.stages.geometry.ground import ground_at
 from tests.godot import ask_godot, gltf_problems, godot, write_files
 from tests.stages.export.hillside import hillside
+from tests.worlds import heightfield
 
 AWKWARD = ['Say "hi" [b] \\ 100%', "two\nlines\ttab", "front_wheel", "東京 😀", '"]\n[node name="x" parent="."]']
 PRESET = b"""
@@ -97,7 +98,7 @@ def test_rays_in_godot_meet_the_deck_and_the_floors_where_the_markers_say(build)
         [(joints[:-1] + joints[1:]) / 2, [entry["at"] for entry in markers["buildings"] + markers["markers"]]]
     )
     bare = np.array([[7.3, 0, 11.9], [391.1, 0, 3.7], [5.5, 0, 597.2]])
-    bare[:, 1] = ground_at(world["terrain"], bare[:, 0], bare[:, 2])
+    bare[:, 1] = ground_at(heightfield(world), bare[:, 0], bare[:, 2])
     points = np.vstack([points, bare])
     hits = ask_godot(
         world.out / "godot",

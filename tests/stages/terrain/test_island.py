@@ -7,6 +7,7 @@ from scipy import ndimage
 from pipeline import arguments
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.terrain.island.stage import island
+from pipeline.store.codec import to_dataset
 
 
 @cache
@@ -32,7 +33,7 @@ def profiles(terrain, center, radii):
 
 
 def test_a_seed_gives_the_same_island_every_time_and_another_seed_another_coast():
-    assert island(**arguments(island, "seed=0")).identical(grown("seed=0"))
+    assert to_dataset(island(**arguments(island, "seed=0"))).identical(to_dataset(grown("seed=0")))
     assert ((grown("seed=0").height > 0) != (grown("seed=1").height > 0)).mean() > 0.02
 
 

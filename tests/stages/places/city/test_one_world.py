@@ -6,6 +6,7 @@ from pipeline.stages.city.cells import WALK, passable
 from pipeline.stages.deck.boxes import corners_of
 from pipeline.stages.deck.shape import runs_and_headings
 from pipeline.stages.geometry.ground import ground_at
+from tests.worlds import heightfield
 
 CHECKED = "targets=[check_rules]"
 
@@ -46,7 +47,7 @@ def assert_joined(world, reach=2):
         assert floor_under(boxes, point) == pytest.approx(origin[1], abs=0.08)
 
     x, z = np.linspace(origin[::2], far, 200).T
-    assert ground_at(world["terrain"], x, z[:, None]).max() < origin[1]
+    assert ground_at(heightfield(world), x, z[:, None]).max() < origin[1]
     for others in (way, np.array([building["at"] for building in markers["buildings"]]).reshape(-1, 3)):
         assert not ((origin[::2] - 6 < others[:, ::2]) & (others[:, ::2] < far + 6)).all(axis=1).any()
     own = boxes["owner"].values == "city"

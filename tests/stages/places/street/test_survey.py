@@ -56,7 +56,7 @@ def test_a_small_flat_map_has_a_survey_with_no_faces_and_no_sites():
 
 
 def test_the_command_surveys_a_file(tmp_path, capsys):
-    np.save(tmp_path / "a hill.npy", terrain_of(hill)["height"].values)
+    np.save(tmp_path / "a hill.npy", terrain_of(hill).height)
     assert (
         survey([str(tmp_path / "a hill.npy"), "terrain.cell=2", f"out={tmp_path}/out", f"cache={tmp_path}/cache"]) == 0
     )

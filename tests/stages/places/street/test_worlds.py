@@ -7,6 +7,7 @@ import pytest
 
 from pipeline.stages.roads.way.land import inside
 from tests.stages.places.street.towns import hill, terrain_of, town_on
+from tests.worlds import heightfield
 
 
 def ran(world):
@@ -15,17 +16,17 @@ def ran(world):
 
 @pytest.mark.parametrize("site", ["A", "B", "C", "D", "auto"])
 def test_only_town_b_builds_in_the_ridges_mouth(bake, site):
-    terrain = bake("targets=[terrain]")["terrain"]
+    terrain = heightfield(bake("targets=[terrain]"))
     town = town_on(terrain, f"town={site}")
     middles = np.array([building["at"] for building in town.buildings])[:, ::2]
     assert len(middles) == 9
-    assert inside(terrain.attrs["landmarks"]["mouth"], middles).any() == (site == "B")
-    assert not inside({"yaw": 0, **terrain.attrs["landmarks"]["city_ground"]}, middles).any()
+    assert inside(terrain.landmarks["mouth"], middles).any() == (site == "B")
+    assert not inside({"yaw": 0, **terrain.landmarks["city_ground"]}, middles).any()
     assert [place["name"] for place in town.plan.attrs["places"]] == ["street", "ridge_mouth"]
 
 
 def test_names_and_signs_are_taken_as_typed_and_rerun_nothing_of_the_way(bake, tmp_path):
-    np.save(tmp_path / "hill.npy", terrain_of(hill)["height"].values)
+    np.save(tmp_path / "hill.npy", terrain_of(hill).height)
     base = ("terrain=file", f"terrain.path={tmp_path / 'hill.npy'}", "terrain.cell=2", "targets=[markers]")
     bake(*base)
     world = bake(*base, "town.name=1984", "town.buildings.0.sign=Bob's 東京")
@@ -39,7 +40,7 @@ def test_names_and_signs_are_taken_as_typed_and_rerun_nothing_of_the_way(bake, t
 def test_each_real_terrain_has_room_for_the_town_at_its_point_and_at_the_best_site(bake, shared, index):
     case = json.loads((shared / "terrain" / "cases.json").read_text())[index]
     path = f"terrain.path={shared / 'terrain' / case['file']}"
-    terrain = bake("terrain=file", path, *case["overrides"], "targets=[terrain]", write=False)["terrain"]
+    terrain = heightfield(bake("terrain=file", path, *case["overrides"], "targets=[terrain]", write=False))
     for points in ((f"start={case['start']}", f"town.at={case['town']}"), ()):
         town = town_on(terrain, *points)
         sides = [town.along_and_left(building["at"])[1] > 0 for building in town.buildings]
@@ -49,7 +50,7 @@ def test_each_real_terrain_has_room_for_the_town_at_its_point_and_at_the_best_si
 
 @pytest.mark.parametrize("character", ["character.radius=0.8", "character.jump=3"])
 def test_no_parapet_of_a_steep_street_leans_into_the_way_to_a_door(bake, tmp_path, character):
-    np.save(tmp_path / "ramp.npy", terrain_of(lambda x, z: 200 - 0.31 * z + 0.1 * x, side=400)["height"].values)
+    np.save(tmp_path / "ramp.npy", terrain_of(lambda x, z: 200 - 0.31 * z + 0.1 * x, side=400).height)
     ramp = ("terrain=file", f"terrain.path={tmp_path / 'ramp.npy'}", "terrain.cell=2", "street.headings=1")
     town = ("start=[200,40]", "town.at=[200,140]", "town.buildings=[{form:house}]", "street.apron=12")
     world = bake(*ramp, *town, character, "targets=[check_rules]")
