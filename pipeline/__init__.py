@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from pipeline.code.kernels import kernel
 from pipeline.code.loader import watch_imports
-from pipeline.declare import Dims, Files, InputFile, JobSummary, Key, Range, command, depends_on, overview, stage
-from pipeline.errors import BuildError, InputError
+from pipeline.declare import Dims, Files, InputFile, Item, JobSummary, Key, Range, command, depends_on, overview, stage
+from pipeline.errors import BuildError, InputError, did_you_mean
 
 if TYPE_CHECKING:
     from pipeline.api import World, arguments, build, configure
@@ -21,6 +21,7 @@ __all__ = [
     "Files",
     "InputError",
     "InputFile",
+    "Item",
     "JobSummary",
     "Key",
     "Progress",
@@ -33,6 +34,7 @@ __all__ = [
     "config_options",
     "configure",
     "depends_on",
+    "did_you_mean",
     "kernel",
     "overview",
     "stage",

@@ -44,7 +44,7 @@ class World:
     def source_files(self) -> list[Path]:
         """The files whose edits could change this world: config, input files, and the code of its stages."""
         sources = self._plan.catalogue.sources
-        steps = [task.step for task in self._plan.tasks.values()]
+        steps = self._plan.steps
         found = [source.path for step in steps for source in sources.closure(step.stage.module) if source.path]
         found += [expand_user(file[1]).absolute() for step in steps for file in step.files]
         for result in self._done.results.values():
@@ -54,7 +54,7 @@ class World:
 
     def __getitem__(self, name: str) -> Any:
         plan, results = self._plan, self._results(name, self._done)
-        if not results:
+        if name not in self._done.job.graph.steps:
             try:
                 plan = make_plan(self._request, targets=[name])
             except InputError as error:

@@ -48,6 +48,20 @@ class Dims:
         self.names = names
 
 
+@dataclass(frozen=True)
+class Item[V]:
+    """A piece of work that a stage has found. It returns them as a list, or as its result's field `items`.
+
+    key:   a number, a string or a tuple of them, which should stay the same when other items come and go.
+    value: what the stages over the list receive as `item`: numbers, text, small arrays, lists, dicts or dataclasses.
+    needs: for inputs that fan out, the keys that this item takes. For a collection, the members that it takes.
+    """
+
+    key: Any
+    value: V | None = None
+    needs: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, kw_only=True)
 class StageOptions:
     name: str | None = None
@@ -58,6 +72,7 @@ class StageOptions:
     joins: str | None = None
     gathers: Sequence[str] = ()
     guards: Sequence[str] = ()
+    over: str | None = None
     each: Callable[..., Sequence[Any]] | None = None
 
 
@@ -79,10 +94,13 @@ def stage(function: Any = None, /, **options: Any) -> Any:
     assets:  globs, relative to its module, of files that it reads and that count as its code.
     joins:   the collection to which its result is added.
     gathers: positional parameters that are collections. Each receives `{stage name: result}`, sorted by name.
+             Annotated `dict[str, Result]`, it has an entry such as `stage[key]` for each item of a member.
     guards:  stages that are never built without this one, so that its failure keeps them from being written.
-    each:    a function from keyword-only config to a list of keys (numbers, strings or tuples of them). The stage
-             runs once for each, given as its keyword-only parameter `key`. A stage downstream with the same `each`
-             receives the result for its own key; any other receives `{key: result}`.
+    over:    a stage that lists `Item`s. This one runs once for each, and may take the keyword-only parameters `key`
+             and `item`, its value. The lister is not an input, so a change to one item reruns that item alone.
+             An input named in the item's `needs` arrives as `{key: result}` of those keys, and may be this stage
+             itself. One over the same lister arrives for the same key, and any other that fans out as `{key: result}`.
+    each:    in place of `over`, a function from keyword-only config to a list of keys.
     """
     lists: dict[str, Any] = {
         name: [options[name]] for name in ("assets", "gathers", "guards") if isinstance(options.get(name), str)

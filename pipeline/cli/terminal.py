@@ -62,6 +62,11 @@ class Progress(Watcher, logging.Handler):
             self._row = self._bar.add_task("", total=tasks)
             self._bar.start()
 
+    def found(self, tasks: int) -> None:
+        self._total += tasks
+        if self._bar:
+            self._bar.update(self._row, total=self._total)
+
     def started(self, task: Task) -> None:
         self._running[task.id] = task.name
         self._update()

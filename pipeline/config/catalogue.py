@@ -50,8 +50,14 @@ class Stage(Declared):
     joins: str | None
     gathers: list[str]
     guards: list[str]
+    over: str | None
     each: str | None
     each_bindings: Bindings
+
+    @property
+    def family(self) -> str | None:
+        """What lists the stage's items, if it fans out."""
+        return self.over or self.each
 
     def applies(self, config: Mapping[str, Any]) -> bool:
         return all(lookup(config, key) == value for key, value in self.when.items())
@@ -155,7 +161,8 @@ def stage_bindings(function: Callable[..., Any]) -> Bindings:
 
 
 def given_by_engine(function: Callable[..., Any]) -> tuple[str, ...]:
-    return ("key",) if getattr(function, MARK).each else ()
+    options: StageOptions = getattr(function, MARK)
+    return ("key", "item") if options.over else ("key",) if options.each else ()
 
 
 def _section(function: Callable[..., Any], options: StageOptions) -> str:
@@ -168,6 +175,8 @@ def _describe_stage(function: Callable[..., Any], options: StageOptions) -> dict
         raise InputError(f"{function.__module__}: a stage's name must be a Python name, got {name!r}.")
     parameters = inspect.signature(function, annotation_format=annotationlib.Format.STRING).parameters.values()
     each = options.each
+    if options.over is not None and (each or not isinstance(options.over, str)):
+        raise InputError(f"{function.__module__}.{name}: over takes the name of a stage, and does not go with each.")
     return {
         "name": name,
         "inputs": [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)],
@@ -178,6 +187,7 @@ def _describe_stage(function: Callable[..., Any], options: StageOptions) -> dict
         "joins": options.joins,
         "gathers": list(options.gathers),
         "guards": list(options.guards),
+        "over": options.over,
         "each": each and f"{each.__module__}.{each.__qualname__}",
         "each_bindings": bindings_of(each, _section(function, options)) if each else [],
     }

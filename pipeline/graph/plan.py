@@ -8,8 +8,9 @@ from pipeline.config.catalogue import Catalogue
 from pipeline.config.jobs import Request, job_configs
 from pipeline.config.settings import LOCAL_SCHEDULERS, Settings, read_settings
 from pipeline.errors import InputError
-from pipeline.graph.results import Result, Run, find_cached
-from pipeline.graph.tasks import Graph, Task
+from pipeline.graph.job_graph import JobGraph
+from pipeline.graph.results import Result, Run, look_up
+from pipeline.graph.tasks import Graph, Step, Task
 from pipeline.store.backends import open_storage
 
 
@@ -18,8 +19,15 @@ class Job:
     number: int
     axes: dict[str, str]
     folder: Path
-    tasks: list[Task]
-    outputs: list[Task]
+    graph: JobGraph
+
+    @property
+    def tasks(self) -> list[Task]:
+        return self.graph.tasks
+
+    @property
+    def outputs(self) -> list[Task]:
+        return self.graph.outputs
 
 
 @dataclass(frozen=True)
@@ -30,15 +38,18 @@ class Plan:
     catalogue: Catalogue
     out: Path
     jobs: list[Job]
-    tasks: dict[str, Task]  # upstream first
+    tasks: dict[str, Task]  # those planned so far, upstream first
+
+    @property
+    def steps(self) -> set[Step]:
+        return {step for job in self.jobs for step in job.graph.steps.values()}
 
     def cached(self, mark_used: bool) -> dict[str, Result]:
         """The results that are known without running anything."""
         known: dict[str, Result] = {}
-        for task in self.tasks.values():
-            if all(edge.task in known for edge in task.edges):
-                inputs = [known[edge.task] for edge in task.edges]
-                if result := find_cached(self.run, task, inputs, mark_used):
+        for job in self.jobs:
+            for task in job.graph.grow(known):
+                if task.id not in known and (result := look_up(self.run, task, known, mark_used)):
                     known[task.id] = result
         return known
 
@@ -53,9 +64,9 @@ def make_plan(request: Request, targets: Sequence[str] | None = None) -> Plan:
             settings, catalogue, out = own, job.catalogue, own.out_folder(request.sweep)
         elif replace(own, targets=settings.targets, plugins=settings.plugins) != settings:
             raise InputError("out, cache, cache_size, scheduler and workers must be the same for every job of a sweep.")
-        part = graph.add_job(job.config, job.catalogue, own.targets if targets is None else targets)
+        part = JobGraph(graph, job.config, job.catalogue, own.targets if targets is None else targets)
         part.check_the_rest()
-        jobs.append(Job(number, job.axes, out / str(number) if request.sweep else out, part.tasks, part.outputs))
+        jobs.append(Job(number, job.axes, out / str(number) if request.sweep else out, part))
     if not jobs:
         raise InputError("The sweep has no job.")
     if out.exists() and not out.is_dir():

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from urllib.parse import quote
 
+from pipeline.graph.items import key_label
 from pipeline.graph.results import Result
-from pipeline.graph.tasks import key_label
 from pipeline.home import memo
 from pipeline.output.folder import Bundle
 from pipeline.records import sha256

@@ -32,7 +32,7 @@ class JobReport:
 def environment(plan: Plan) -> dict[str, dict[str, str]]:
     """The platform, and the version of each library on which the plan's results depend."""
     installed = plan.catalogue.sources.installed
-    codes = {id(task.step.code): task.step.code for task in plan.tasks.values()}
+    codes = {id(step.code): step.code for step in plan.steps}
     names = sorted({name for code in codes.values() for name in code if name in installed.versions})
     return {"platform": installed.platform, "versions": {name: installed.versions[name] for name in names}}
 

@@ -1,16 +1,19 @@
 """Carries out a plan: runs what is not cached, and hands over each job as soon as its last task is done."""
 
+import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pipeline.config.settings import parse_size
 from pipeline.errors import BuildError
 from pipeline.graph.plan import Job, Plan
-from pipeline.graph.results import Result
+from pipeline.graph.results import Result, look_up
 from pipeline.graph.tasks import Task
-from pipeline.run.schedulers import Work, run_work
+from pipeline.run.schedulers import Work, open_scheduler
 from pipeline.store.gc import trim
+
+JOBS_A_WORKER = 16  # in one wave: enough that little time is lost in waiting for its last task
 
 
 class Watcher:
@@ -18,6 +21,9 @@ class Watcher:
 
     def planned(self, tasks: int) -> None:
         """This many tasks may have to run."""
+
+    def found(self, tasks: int) -> None:
+        """This many more may have to run, now that stages have listed their items."""
 
     def started(self, task: Task) -> None:
         pass
@@ -47,45 +53,86 @@ class JobResults:
 
 
 def carry_out(plan: Plan, watcher: Watcher, on_job: Callable[[JobResults], None]) -> None:
-    results = plan.cached(mark_used=True)
-    known = dict(results)
-    to_run = {task_id: task for task_id, task in plan.tasks.items() if task_id not in results}
-    awaited = [[task.id for task in job.tasks if task.id in to_run] for job in plan.jobs]
-    remaining = [len(each) for each in awaited]
-    users = Counter(task.id for job in plan.jobs for task in job.tasks)
-    waiting_jobs = defaultdict(list)
-    for job, task_ids in zip(plan.jobs, awaited, strict=True):
-        for task_id in task_ids:
-            waiting_jobs[task_id].append(job)
-    cap, added = parse_size(plan.settings.cache_size), 0
+    _Build(plan, watcher, on_job).run()
 
-    def hand_over(job: Job) -> None:
-        nonlocal added
-        on_job(JobResults(job, {task.id: results[task.id] for task in job.tasks}))
-        for task in job.tasks:
-            users[task.id] -= 1
-            if not users[task.id]:
-                del results[task.id]
-        if added > cap / 10:  # a long sweep must not fill the disk before its end
-            trim(plan.run.cache, cap)
-            added = 0
 
-    def on_result(result: Result) -> None:
-        nonlocal added
-        results[result.task.id] = result
-        added += result.stored.size if result.status == "ran" else 0
-        watcher.finished(result)
-        for job in waiting_jobs.pop(result.task.id):
-            remaining[job.number] -= 1
-            if not remaining[job.number]:
-                hand_over(job)
+class _Build:
+    """Goes in waves: run all that is planned, plan what the listers have found, and run that."""
 
-    watcher.planned(len(to_run))
-    for job in plan.jobs:
-        if not awaited[job.number]:
-            hand_over(job)
-    if to_run:
-        work = Work(to_run, known, awaited, watcher.started, on_result)
-        run_work(plan.run, work, plan.settings.scheduler, plan.settings.workers)
-    if added:
-        trim(plan.run.cache, cap)
+    def __init__(self, plan: Plan, watcher: Watcher, on_job: Callable[[JobResults], None]) -> None:
+        self._plan, self._watcher, self._on_job = plan, watcher, on_job
+        self._results: dict[str, Result] = {}
+        self._users: Counter[str] = Counter()  # of each task: the jobs not yet handed over
+        self._to_run: set[str] = set()
+        self._open = dict.fromkeys(plan.jobs)
+        self._cap, self._added = parse_size(plan.settings.cache_size), 0
+
+    def run(self) -> None:
+        plan = self._plan
+        self._watcher.planned(self._grow(plan.jobs))
+        self._hand_over_finished(plan.jobs)
+        if self._open:
+            with open_scheduler(plan.run, plan.settings, len(self._open), len(self._to_run)) as scheduler:
+                while wave := self._next_wave(scheduler.width):
+                    scheduler.run(self._work(wave))
+                    wave = [job for job in wave if job in self._open]
+                    self._watcher.found(self._grow(wave))
+                    self._hand_over_finished(wave)
+        if self._added:
+            trim(plan.run.cache, self._cap)
+
+    def _grow(self, jobs: Sequence[Job]) -> int:
+        """Plan as far as the results allow. Returns how many more tasks may have to run."""
+        before = len(self._to_run)
+        for job in jobs:
+            for task in job.graph.grow(self._results):
+                self._users[task.id] += 1
+                if task.id not in self._results and task.id not in self._to_run:
+                    if cached := look_up(self._plan.run, task, self._results):
+                        self._results[task.id] = cached
+                    else:
+                        self._to_run.add(task.id)
+        return len(self._to_run) - before
+
+    def _next_wave(self, width: int) -> list[Job]:
+        """A long sweep finishes its first jobs before it begins its last, though each takes several waves."""
+        unplanned = itertools.accumulate(not job.graph.is_whole for job in self._open)
+        within = itertools.takewhile(lambda count: count <= JOBS_A_WORKER * width, unplanned)
+        return [job for job, _ in zip(self._open, within, strict=False)]
+
+    def _work(self, wave: Sequence[Job]) -> Work:
+        awaited = {job: [task for task in job.tasks if task.id in self._to_run] for job in wave}
+        remaining = {job: len(tasks) for job, tasks in awaited.items()}
+        waiting = defaultdict(list)
+        for job, tasks in awaited.items():
+            for task in tasks:
+                waiting[task.id].append(job)
+
+        def on_result(result: Result) -> None:
+            self._results[result.task.id] = result
+            self._to_run.remove(result.task.id)
+            self._added += result.stored.size if result.status == "ran" else 0
+            self._watcher.finished(result)
+            for job in waiting.pop(result.task.id):
+                remaining[job] -= 1
+                if not remaining[job]:
+                    self._hand_over_finished([job])
+
+        to_run = {task.id: task for tasks in awaited.values() for task in tasks}
+        jobs = [[task.id for task in tasks] for tasks in awaited.values()]
+        return Work(to_run, self._results, jobs, self._watcher.started, on_result)
+
+    def _hand_over_finished(self, jobs: Sequence[Job]) -> None:
+        for job in jobs:
+            tasks = job.tasks
+            if not job.graph.is_whole or any(task.id in self._to_run for task in tasks):
+                continue
+            del self._open[job]
+            self._on_job(JobResults(job, {task.id: self._results[task.id] for task in tasks}))
+            for task in tasks:
+                self._users[task.id] -= 1
+                if not self._users[task.id]:
+                    del self._results[task.id], self._users[task.id]
+            if self._added > self._cap / 10:  # a long sweep must not fill the disk before its end
+                trim(self._plan.run.cache, self._cap)
+                self._added = 0

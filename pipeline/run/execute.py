@@ -1,6 +1,8 @@
 """Runs one task, in whichever thread, process or machine the scheduler chose."""
 
+import annotationlib
 import functools
+import inspect
 import json
 import sys
 import threading
@@ -13,7 +15,7 @@ from typing import Any
 from pipeline.code.loader import require_current
 from pipeline.config.catalogue import given_by_engine, sources_for
 from pipeline.config.parameters import call_arguments, input_annotation
-from pipeline.declare import files_read
+from pipeline.declare import Item, files_read
 from pipeline.errors import BuildError, InputError
 from pipeline.graph.inputs import content_digest, fingerprint, routes_to
 from pipeline.graph.results import Result, Run, cache_key, find_cached, input_folder, recipe_of
@@ -36,6 +38,8 @@ def run_task(run: Run, task: Task, inputs: tuple[Result, ...]) -> Result:
     """The task's result, given those of its inputs. A failure is returned, so that the rest of the graph goes on."""
     if any(result.trace is None for result in inputs):
         return Result(task, inputs, "skipped")
+    if task.fault:
+        return Result(task, inputs, "failed", error=BuildError(task.fault))
     reader, started = Reader(run), time.perf_counter()
     try:
         if run.remote:
@@ -123,6 +127,7 @@ class Reader:
         value, further_inputs = self._call(task, function, arguments)
         del held, arguments
         try:
+            items = None if step.stage.target else _items_in(value)
             frozen = None if step.stage.target else datasets.freeze(_require_dataset(value))
             files = datasets.to_zarr(frozen) if frozen else _require_files(value)
         except BuildError as error:
@@ -140,6 +145,7 @@ class Reader:
             figures=figures if isinstance(figures, dict) else {},
             notes=[str(note) for note in notes] if isinstance(notes, list) else [],
             further_inputs=further_inputs,
+            items=items,
         )
         self.run.cache.put(trace, recipe_of(task, inputs), packed)
         if frozen:
@@ -179,6 +185,7 @@ class Reader:
         step = task.step
         folder = Path() if str(Path.cwd()) == self.run.folder else Path(self.run.folder)
         keywords = call_arguments(function, step.values, folder, given_by_engine(function))
+        keywords |= _item_arguments(task, function)
         start = input_folder(self.run, task)
         further: dict[str, str | None] = {}
 
@@ -198,7 +205,7 @@ class Reader:
 
         token = files_read.set(note)
         try:
-            value = function(*arguments, **keywords, **({"key": task.key} if step.stage.each else {}))
+            value = function(*arguments, **keywords)
         finally:
             files_read.reset(token)
         # Nothing is stored under a key whose files or code were replaced while the stage ran.
@@ -216,11 +223,31 @@ def _datasets() -> Any:
     return datasets
 
 
+def _item_arguments(task: Task, function: Callable[..., Any]) -> dict[str, Any]:
+    from pipeline.store.codec import from_text
+
+    taken = inspect.signature(function, annotation_format=annotationlib.Format.STRING).parameters
+    given = {name: task.key for name in given_by_engine(function) if name in taken}
+    if "item" in given:
+        given["item"] = task.item and from_text(input_annotation(function, "item"), task.item)
+    return given
+
+
+def _items_in(value: Any) -> list[list[Any]] | None:
+    from pipeline.store.codec import item_row
+
+    items = getattr(value, "items", value)
+    is_listing = isinstance(items, list | tuple) and all(isinstance(each, Item) for each in items)
+    return list(map(item_row, items)) if is_listing else None
+
+
 def _require_dataset(value: Any) -> Any:
     import xarray as xr
 
-    from pipeline.store.codec import is_record, to_dataset
+    from pipeline.store.codec import Listing, is_record, to_dataset
 
+    if isinstance(value, list | tuple) and all(isinstance(each, Item) for each in value):
+        value = Listing(tuple(value))
     if is_record(type(value)):
         return to_dataset(value)
     if not isinstance(value, xr.Dataset):

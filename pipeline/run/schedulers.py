@@ -2,12 +2,13 @@
 
 import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from pipeline.config.settings import Settings
 from pipeline.errors import BuildError, InputError
 from pipeline.graph.results import Result, Run
 from pipeline.graph.tasks import Task
@@ -15,6 +16,7 @@ from pipeline.run.batches import Batch, grouped_by_jobs
 from pipeline.run.execute import probe_path
 
 CONNECT_SECONDS = 10
+LEAST_CLUSTER_WIDTH = 16  # more workers may join
 TASKS_WORTH_PROCESSES = 100  # below this, each process's imports cost more than sharing the GIL does
 
 
@@ -41,55 +43,65 @@ class Work:
         return graph
 
 
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+@dataclass(frozen=True)
+class Scheduler:
+    """It keeps its workers from one wave to the next. `width` is how many tasks they run at once."""
+
+    run: Callable[[Work], None]
+    width: int
 
 
-def run_work(run: Run, work: Work, scheduler: str, workers: int | None) -> None:
+def open_scheduler(run: Run, settings: Settings, jobs: int, tasks: int) -> AbstractContextManager[Scheduler]:
+    """For a build of which so many jobs have work to do, and so many tasks are known."""
     if run.remote:
-        _run_on_cluster(run, work, scheduler)
-    else:
-        _run_here(run, work, scheduler, workers or core_count())
+        return _cluster(run, settings.scheduler)
+    workers = settings.workers or os.process_cpu_count() or 1
+    is_long = jobs > 2 and tasks >= TASKS_WORTH_PROCESSES and workers > 1
+    return _here(run, workers, settings.scheduler == "processes" or (settings.scheduler == "auto" and is_long))
 
 
 def _finish(*results: list[Result]) -> None:
     """Ends a job's part of the graph, so that dask takes the jobs in turn and keeps none of their results."""
 
 
-def _run_here(run: Run, work: Work, scheduler: str, workers: int) -> None:
+@contextmanager
+def _here(run: Run, workers: int, in_processes: bool) -> Iterator[Scheduler]:
     from concurrent.futures import ThreadPoolExecutor
 
     from dask.local import get_async
 
-    if scheduler == "auto":
-        is_long = sum(map(bool, work.jobs)) > 2 and len(work.tasks) >= TASKS_WORTH_PROCESSES
-        scheduler = "processes" if is_long and workers > 1 else "threads"
-    graph = work.graph(run, grouped_by_jobs(work.tasks, work.jobs, workers) if scheduler == "processes" else ())
-    nodes = [[(each, run.id) for each in job if (each, run.id) in graph] for job in work.jobs]
-    ends = {("job", number): (_finish, *waited_for) for number, waited_for in enumerate(nodes) if waited_for}
+    def run_wave(work: Work) -> None:
+        graph = work.graph(run, grouped_by_jobs(work.tasks, work.jobs, workers) if in_processes else ())
+        nodes = [[(each, run.id) for each in job if (each, run.id) in graph] for job in work.jobs]
+        ends = {("job", number): (_finish, *waited_for) for number, waited_for in enumerate(nodes) if waited_for}
 
-    def before(key: Any, *state: Any) -> None:
-        if key not in ends:
-            work.on_start(work.tasks[key[0]])
+        def before(key: Any, *state: Any) -> None:
+            if key not in ends:
+                work.on_start(work.tasks[key[0]])
 
-    def after(key: Any, results: list[Result] | None, *state: Any) -> None:
-        for result in results or ():
-            work.on_result(result)
+        def after(key: Any, results: list[Result] | None, *state: Any) -> None:
+            for result in results or ():
+                work.on_result(result)
+
+        if in_processes:
+            graph = {key: (partial(processes.run, batch), *upstream) for key, (batch, *upstream) in graph.items()}
+        get_async(threads.submit, width, graph | ends, list(ends), callbacks=[(None, None, before, after, None)])
 
     with ExitStack() as stack:
-        if scheduler == "processes":
+        if in_processes:
             from pipeline.run.processes import Workers
 
             processes = Workers(workers)
             stack.callback(processes.close)
-            graph = {key: (partial(processes.run, batch), *upstream) for key, (batch, *upstream) in graph.items()}
-            workers += 1  # a batch is kept waiting, so that no process is idle while this one writes a finished job
-        threads = ThreadPoolExecutor(workers)
+        # A batch is kept waiting, so that no process is idle while this one writes a finished job.
+        width = workers + in_processes
+        threads = ThreadPoolExecutor(width)
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
-        get_async(threads.submit, workers, graph | ends, list(ends), callbacks=[(None, None, before, after, None)])
+        yield Scheduler(run_wave, workers)
 
 
-def _run_on_cluster(run: Run, work: Work, address: str) -> None:
+@contextmanager
+def _cluster(run: Run, address: str) -> Iterator[Scheduler]:
     try:
         import distributed
     except ImportError:
@@ -98,23 +110,28 @@ def _run_on_cluster(run: Run, work: Work, address: str) -> None:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise BuildError(f"scheduler: cannot reach {address}: {error}") from None
+
+    def run_wave(work: Work) -> None:
+        graph = work.graph(run)
+        waiting = distributed.as_completed(client.get(graph, list(graph), sync=False), loop=client.loop)
+        del graph
+        for future in waiting:
+            try:
+                [result] = future.result()
+            except Exception as error:  # tasks return their failures, so this is the cluster's own
+                raise BuildError(
+                    f"scheduler: the cluster at {address} failed: {error!r}. "
+                    "Its scheduler and workers need the same worldbake as the client."
+                ) from None
+            future.release()
+            work.on_result(result)
+
     run.cache.storage.write(probe_path(run), b"")
     try:
         with client:
-            if not client.nthreads():
+            threads = sum(client.nthreads().values())
+            if not threads:
                 logging.getLogger("pipeline").warning("%s has no worker yet. Waiting for one.", address)
-            graph = work.graph(run)
-            waiting = distributed.as_completed(client.get(graph, list(graph), sync=False), loop=client.loop)
-            del graph
-            for future in waiting:
-                try:
-                    [result] = future.result()
-                except Exception as error:  # tasks return their failures, so this is the cluster's own
-                    raise BuildError(
-                        f"scheduler: the cluster at {address} failed: {error!r}. "
-                        "Its scheduler and workers need the same worldbake as the client."
-                    ) from None
-                future.release()
-                work.on_result(result)
+            yield Scheduler(run_wave, max(threads, LEAST_CLUSTER_WIDTH))
     finally:
         run.cache.storage.delete(probe_path(run))

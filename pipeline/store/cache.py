@@ -31,6 +31,7 @@ class Trace:
     figures: dict[str, Any]
     notes: list[str]
     further_inputs: dict[str, str | None]  # digest by path, of files that the stage was seen to read
+    items: list[list[Any]] | None = None  # the key, value and needs of each work item, if the stage lists any
 
 
 def pack(files: Mapping[str, bytes]) -> bytes:

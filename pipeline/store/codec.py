@@ -4,8 +4,10 @@ A field marked with `Dims` is the variable of that name, and any other is the at
 deeper are packed into one variable a type, since zarr's cost is by the array.
 """
 
+import base64
 import dataclasses
 import functools
+import json
 import math
 import types
 import typing
@@ -15,10 +17,18 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from pipeline.declare import Dims
+from pipeline.declare import Dims, Item
 from pipeline.errors import BuildError
+from pipeline.graph.items import as_key, labelled
 
 POOL = "packed_"
+
+
+@dataclasses.dataclass(frozen=True)
+class Listing:
+    """The result of a stage that returns a bare list of items."""
+
+    items: tuple[Item[Any], ...]
 
 
 def is_record(annotation: Any) -> bool:
@@ -71,6 +81,37 @@ def from_dataset[R](kind: type[R], dataset: xr.Dataset) -> R:
         raise BuildError(f"a {kind.__name__} was expected: {error}") from None
 
 
+def item_row(item: Item[Any]) -> list[Any]:
+    """An item as its lister's trace keeps it."""
+    if any(isinstance(keys, str) or not isinstance(keys, abc.Sequence | np.ndarray) for keys in item.needs.values()):
+        raise BuildError(f"the needs of its item {item.key!r} must be lists of keys, by the name of a stage.")
+    needs = {name: list(map(_plain_key, keys)) for name, keys in item.needs.items()}
+    return [_plain_key(item.key), None if item.value is None else to_text(item.value), needs]
+
+
+def _plain_key(key: Any) -> Any:
+    key = key.tolist() if isinstance(key, np.generic | np.ndarray) else key
+    if isinstance(key, tuple | list) and key:
+        return list(map(_plain_key, key))
+    if not isinstance(key, str | int | float) or key == "" or key != key:
+        raise BuildError(f"an item's key must be a number, a string or a tuple of them, got {key!r}.")
+    return key
+
+
+def to_text(value: Any) -> str:
+    """A small value, whole, as JSON."""
+    packer = _Packer()
+    encoded = packer.encode(value)
+    pools = {name: np.concatenate(arrays) for name, arrays in packer.pools.items()}
+    return json.dumps([encoded, {name: [a.dtype.str, base64.b64encode(a.data).decode()] for name, a in pools.items()}])
+
+
+def from_text(annotation: Any, text: str) -> Any:
+    encoded, pools = json.loads(text)
+    arrays = {name: np.frombuffer(base64.b64decode(data), dtype) for name, (dtype, data) in pools.items()}
+    return _decode(annotation, encoded, arrays)
+
+
 class _Packer:
     def __init__(self) -> None:
         self.pools: dict[str, list[np.ndarray]] = {}
@@ -109,14 +150,14 @@ def _unpack(place: dict[str, Any], arrays: dict[str, np.ndarray]) -> np.ndarray:
 
 
 def _decode(hint: Any, value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    if value is None or hint in (str, int, float, bool, Any):
+    if value is None or hint in (str, int, float, bool):
         return value
     if isinstance(hint, typing.TypeAliasType):
         return _decode(hint.__value__, value, arrays)
     origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
     if origin in (typing.Union, types.UnionType):
         members = [each for each in arguments if each is not type(None)]
-        return _decode(members[0], value, arrays) if len(members) == 1 else value
+        return _decode(members[0], value, arrays) if len(members) == 1 else _as_found(value, arrays)
     if origin is np.ndarray:
         return _unpack(value, arrays)
     if origin is xr.Dataset:
@@ -124,6 +165,9 @@ def _decode(hint: Any, value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return xr.Dataset(variables, attrs=value["attrs"])
     if is_record(origin):
         fields = _fields(origin)
+        if origin is Item:
+            needs = {name: list(map(as_key, keys)) for name, keys in value["needs"].items()}
+            return Item(as_key(value["key"]), _decode((*arguments, Any)[0], value["value"], arrays), needs)
         return origin(**{name: _decode(fields[name][0], each, arrays) for name, each in value.items()})
     if origin is tuple and arguments and ... not in arguments:
         return tuple(_decode(each, item, arrays) for each, item in zip(arguments, value, strict=True))
@@ -132,13 +176,41 @@ def _decode(hint: Any, value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return items if origin is list else tuple(items)
     if origin in (dict, abc.Mapping) and arguments:
         return {key: _decode(arguments[1], item, arrays) for key, item in value.items()}
-    return value
+    return _as_found(value, arrays)
+
+
+def _as_found(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """With no type to go by: plain JSON values, and the arrays among them."""
+    if isinstance(value, list):
+        return [_as_found(each, arrays) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if value.keys() == {"pool", "start", "shape"} and value["pool"] in arrays:
+        return _unpack(value, arrays)
+    return {name: _as_found(each, arrays) for name, each in value.items()}
 
 
 def as_annotated(annotation: Any, value: Any) -> Any:
     """A stage's input as its parameter's annotation asks: a dataclass, dicts of them, or the dataset as it is."""
+    if isinstance(annotation, typing.TypeAliasType):
+        return as_annotated(annotation.__value__, value)
+    is_union = typing.get_origin(annotation) is typing.Union
+    choices = typing.get_args(annotation) if is_union else (annotation,)
     if isinstance(value, xr.Dataset):
-        return from_dataset(annotation, value) if is_record(annotation) else value
-    arguments = typing.get_args(annotation)
-    inner = arguments[1] if len(arguments) == 2 else annotation
-    return {key: as_annotated(inner, each) for key, each in value.items()} if isinstance(value, dict) else value
+        return next((from_dataset(each, value) for each in choices if is_record(each)), value)
+    if not isinstance(value, dict):
+        return value
+    inner = next((typing.get_args(each)[1] for each in choices if len(typing.get_args(each)) == 2), annotation)
+    if inner is not annotation and (is_record(inner) or inner is xr.Dataset):
+        value = _flattened(value)
+    return {key: as_annotated(inner, each) for key, each in value.items()}
+
+
+def _flattened(collection: dict[Any, Any]) -> dict[Any, Any]:
+    """A member that fans out gives an entry for each of its items."""
+    flat = {}
+    for name, member in collection.items():
+        flat |= (
+            {labelled(name, key): each for key, each in member.items()} if isinstance(member, dict) else {name: member}
+        )
+    return flat

@@ -61,6 +61,77 @@ from pipeline import stage
 def sign_file(*, text: str = "open"):
     return {"sign.txt": b"sign: " + text.encode()}
 """,
+    "toy_map.py": """
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+
+from pipeline import BuildError, Dims, Item, stage
+
+
+@dataclass(frozen=True)
+class Site:
+    size: int
+    corners: np.ndarray
+
+
+@dataclass(frozen=True)
+class Towns:
+    items: tuple[Item[Site], ...]
+
+
+@dataclass(frozen=True)
+class Town:
+    outline: Annotated[np.ndarray, Dims("corner")]
+    figures: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Mark:
+    at: int
+
+
+@stage
+def towns(*, sizes: dict[str, int] = {"a": 10, "b": 20, "c": 40}, least: int = 0) -> Towns:
+    if least == 13:
+        raise BuildError("towns.least: 13 is unlucky.")
+    return Towns(tuple(Item(name, Site(size, np.arange(2))) for name, size in sizes.items() if size >= least))
+
+
+@stage(over="towns")
+def town(*, item: Site) -> Town:
+    if item.size == 13:
+        raise BuildError("13 houses are unlucky.")
+    return Town(item.corners + item.size, {"houses": item.size})
+
+
+@stage(over="towns")
+def gate(town: Town) -> Mark:
+    return Mark(int(town.outline[0]))
+
+
+@stage
+def roads(gate: dict[str, Mark]):
+    return [Item(pair, needs={"gate": pair}) for pair in pairwise(sorted(gate, key=lambda name: gate[name].at))]
+
+
+@stage(over="roads", joins="marks")
+def road(gate: dict[str, Mark], *, key) -> Mark:
+    assert tuple(gate) == key
+    return Mark(sum(each.at for each in gate.values()))
+
+
+@stage(joins="marks")
+def sea() -> Mark:
+    return Mark(7)
+
+
+@stage(target="atlas", gathers="marks")
+def atlas(marks: dict[str, Mark]):
+    return {"atlas.txt": "\\n".join(f"{name} {mark.at}" for name, mark in marks.items()).encode()}
+""",
     "input.txt": "10",
 }
 
