@@ -1,37 +1,42 @@
 """Heights for Unity's terrain."""
 
-from dataclasses import replace
-from itertools import product
-
-from pipeline import Files, stage
-from pipeline.stages.export.heightmaps.codes import TOP, encode, padded
+from pipeline import BuildError, Files, stage
+from pipeline.stages.export.heightmaps.codes import TOP, encode, tiles
 from pipeline.stages.model.heightfield import Heightfield
 
 RESOLUTIONS = [2**power + 1 for power in range(5, 13)]
+WIDEST, TALLEST = 100_000, 10_000  # m; Unity clamps a terrain to these
 
 
 @stage(target="unity")
-def unity_files(terrain: Heightfield) -> Files:
+def unity_files(ground: Heightfield) -> Files:
     """One square RAW file; or, past Unity's largest, tiles that share their edges."""
-    codes, whole = encode(terrain)
-    side = next((side for side in RESOLUTIONS if side >= max(codes.shape)), RESOLUTIONS[-1])
-    length, (low, high) = (side - 1) * whole.cell, whole.range
-    tiles = list(product(*(range(0, count - 1, side - 1) for count in codes.shape)))
+    allowed = [side for side in RESOLUTIONS if (side - 1) * ground.cell <= WIDEST]
+    if not allowed:
+        raise BuildError(
+            f"Unity's terrain is at most {WIDEST:,} m wide, and its smallest, of {RESOLUTIONS[0]} samples, would pass "
+            f"that with cells of {ground.cell:,.0f} m. Shrink the map with terrain.wide."
+        )
+    codes, whole = encode(ground)
+    low, high = whole.range
+    tall = (high - low) * (TOP + 1) / TOP  # Unity divides codes by 65536
+    if tall > TALLEST:
+        raise BuildError(
+            f"Unity's terrain is at most {TALLEST:,} m tall, and this one needs {tall:,.1f} m. "
+            "Lower it with terrain.tall, or choose a part with terrain.crop."
+        )
+    side = next((side for side in allowed if side >= max(codes.shape)), allowed[-1])
+    length = (side - 1) * whole.cell
     files: Files = {}
-    for row, col in tiles:
-        part = codes[row : row + side, col : col + side]
-        x, z = col * whole.cell, row * whole.cell
-        sidecar = replace(whole, shape=(side, side), ground=(part.shape[0], part.shape[1]), origin=(x, z))
+    for name, part, sidecar in tiles(codes, whole, (side, side)):
+        x, z = sidecar.origin
         settings = {
             "depth": 16,
             "resolution": side,
             "byte_order": "Windows",
             "flip_vertically": True,  # Unity's z runs north, and its first row is the south edge
-            "terrain_size": [length, (high - low) * (TOP + 1) / TOP, length],  # Unity divides codes by 65536
+            "terrain_size": [length, tall, length],
             "position": [x, low, -z - length],
         }
-        name = (
-            "unity/heights.raw" if len(tiles) == 1 else f"unity/heights_x{col // (side - 1)}_z{row // (side - 1)}.raw"
-        )
-        files |= {name: padded(part, sidecar.shape).tobytes(), f"{name}.json": sidecar.to_json("unity", settings)}
+        files |= {f"unity/{name}.raw": part.tobytes(), f"unity/{name}.raw.json": sidecar.to_json("unity", settings)}
     return files

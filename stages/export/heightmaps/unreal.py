@@ -2,37 +2,40 @@
 
 import io
 import math
-from dataclasses import replace
 
 from PIL import Image
 
 from pipeline import Files, stage
-from pipeline.stages.export.heightmaps.codes import TOP, encode, padded
+from pipeline.stages.export.heightmaps.codes import TOP, encode, tiles
 from pipeline.stages.model.heightfield import Heightfield
 
 COMPONENTS = ((63, 1), (63, 2), (127, 2), (255, 2))  # quads along a section, and sections along a component
 MOST_COMPONENTS = 32  # along a side
+MOST_QUADS = 8160  # along a side: the most whole components within the editor's cap of 8,191
 ZERO, CODES_A_UNIT = 32768, 128  # a landscape's height is (code - ZERO) / CODES_A_UNIT times its Z scale
 CM = 100
 
 
 @stage(target="unreal")
-def unreal_files(terrain: Heightfield) -> Files:
-    codes, sidecar = encode(terrain)
-    quads, sections = next(
-        (size for size in COMPONENTS if math.prod(size) * MOST_COMPONENTS >= max(codes.shape) - 1), COMPONENTS[-1]
-    )
-    down, across = (math.ceil((count - 1) / (quads * sections)) for count in codes.shape)
-    sidecar = replace(sidecar, shape=(down * quads * sections + 1, across * quads * sections + 1))
-    low, high = sidecar.range
+def unreal_files(ground: Heightfield) -> Files:
+    """One landscape; or, past Unreal's largest, several of one size that share their edges."""
+    codes, whole = encode(ground)
+    spans = [(count - 1) / math.ceil((count - 1) / MOST_QUADS) for count in codes.shape]
+    quads, sections = next(size for size in COMPONENTS if math.prod(size) * MOST_COMPONENTS >= max(spans))
+    down, across = (math.ceil(span / (quads * sections)) for span in spans)
+    low, high = whole.range
     step = (high - low) / TOP
-    settings = {
-        "section_size": quads,
-        "sections_per_component": [sections, sections],
-        "components": [across, down],
-        "scale": [sidecar.cell * CM, sidecar.cell * CM, step * CODES_A_UNIT * CM],
-        "location": [0.0, 0.0, (low + ZERO * step) * CM],
-    }
-    file = io.BytesIO()
-    Image.fromarray(padded(codes, sidecar.shape)).save(file, "PNG", compress_level=3)
-    return {"unreal/heights.png": file.getvalue(), "unreal/heights.png.json": sidecar.to_json("unreal", settings)}
+    files: Files = {}
+    for name, part, sidecar in tiles(codes, whole, (down * quads * sections + 1, across * quads * sections + 1)):
+        x, z = sidecar.origin
+        settings = {
+            "section_size": quads,
+            "sections_per_component": [sections, sections],
+            "components": [across, down],
+            "scale": [whole.cell * CM, whole.cell * CM, step * CODES_A_UNIT * CM],
+            "location": [x * CM, z * CM, (low + ZERO * step) * CM],
+        }
+        file = io.BytesIO()
+        Image.fromarray(part).save(file, "PNG", compress_level=3)
+        files |= {f"unreal/{name}.png": file.getvalue(), f"unreal/{name}.png.json": sidecar.to_json("unreal", settings)}
+    return files

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from pipeline import InputError
+from pipeline.stages.model.sidecar import sidecar_of
 from pipeline.stages.terrain.read import arrays, raw, table
 from pipeline.stages.terrain.read.raster import Layout, Raster
-from pipeline.stages.terrain.read.sidecar import sidecar_of
 
 GRID_HEADERS = (b"ncols", b"nrows", b"north:", b"dsaa", b", grid,")
 ARCHIVES = (".zip", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".7z", ".rar")

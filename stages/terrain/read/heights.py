@@ -6,8 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from pipeline import InputError
+from pipeline.stages.geometry.strips import strips
 from pipeline.stages.terrain.read import earth
-from pipeline.stages.terrain.read.raster import Raster, strips
+from pipeline.stages.terrain.read.raster import Raster
 from pipeline.stages.terrain.read.voids import void_undeclared
 
 GREY_TOLERANCE = 2  # codes of 255 by which a lossy picture's channels may differ

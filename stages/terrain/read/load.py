@@ -10,10 +10,11 @@ from typing import Annotated, Any
 import numpy as np
 
 from pipeline import InputError, Range
+from pipeline.stages.geometry.strips import strips
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.terrain.read.formats import open_raster
 from pipeline.stages.terrain.read.heights import NEEDS_CELL, NEEDS_RANGE, Coding, rescaled, to_metres
-from pipeline.stages.terrain.read.raster import Layout, Metres, Raster, check_size, strips
+from pipeline.stages.terrain.read.raster import Layout, Metres, Raster, check_size
 from pipeline.stages.terrain.read.voids import fill_small
 
 SEA_AT_ZERO = ("SRTMHGT", "DTED")  # formats that store the open sea as 0

@@ -86,9 +86,3 @@ def choose_layer(names: Sequence[str], wanted: int | str | None) -> str:
     if len(likely) != 1:
         raise InputError(f"it holds several arrays ({listed}). Name the heights with terrain.layer.")
     return likely[0]
-
-
-def strips(rows: int, cols: int) -> list[slice]:
-    """Runs of rows of about a million samples, so that no temporary array is as large as the map."""
-    step = max(1, 2**20 // cols)
-    return [slice(first, min(first + step, rows)) for first in range(0, rows, step)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.stages.terrain.read.raster import strips
+from pipeline.stages.geometry.strips import strips
 
 ALWAYS_VOID = (-9999, -32767, -32768)
 # These are voids only where they stand far from the rest of the ground.

@@ -16,6 +16,7 @@ from pipeline.stages.terrain.read.heights import Coding
 from pipeline.stages.terrain.read.load import Shaping
 from pipeline.stages.terrain.read.raster import Layout
 from pipeline.stages.terrain.read.stage import terrain_from_file
+from pipeline.store.codec import to_dataset
 
 DEFAULTS = yaml.safe_load((Path(pipeline.conf.__file__).parent / "terrain/file.yaml").read_text())
 NORTH_UP = Affine(10, 0, 500_000, 0, -10, 5_000_000)
@@ -43,12 +44,16 @@ def load(path, **keys):
     return terrain_from_file(path=Path(path), layout=layout, coding=coding, shaping=shaping, **masks)
 
 
+def same(one, other):
+    return to_dataset(one).identical(to_dataset(other))
+
+
 def heights(path, **keys):
-    return load(path, **keys)["height"].values
+    return load(path, **keys).height
 
 
 def notes(path, **keys):
-    return " ".join(load(path, **keys).attrs["notes"])
+    return " ".join(load(path, **keys).notes)
 
 
 def refusal(path, **keys):

@@ -11,6 +11,7 @@ from PIL import Image
 from pipeline import configure
 from pipeline.declare import files_read
 from pipeline.stages.geometry.ground import ground_at
+from pipeline.store.codec import to_dataset
 from tests.stages.terrain.read.samples import (
     DEFAULTS,
     HILL,
@@ -20,6 +21,7 @@ from tests.stages.terrain.read.samples import (
     mosaic,
     notes,
     refusal,
+    same,
     save_exr,
     save_npy,
     save_picture,
@@ -95,10 +97,10 @@ def test_every_format_gives_the_same_terrain(tmp_path, name):
     save, keys = FORMATS[name]
     save(tmp_path / name)
     terrain = load(tmp_path / name, **keys)
-    xr.testing.assert_equal(terrain, xr.Dataset({"height": (("z", "x"), HILL)}, {"x": X, "z": Z}))
-    assert terrain["height"].dtype == np.float32
-    assert terrain.attrs["cell"] == 10
-    json.dumps(terrain.attrs, allow_nan=False)
+    xr.testing.assert_equal(to_dataset(terrain), xr.Dataset({"height": (("z", "x"), HILL)}, {"x": X, "z": Z}))
+    assert terrain.height.dtype == np.float32
+    assert terrain.cell == 10
+    json.dumps(to_dataset(terrain).attrs, allow_nan=False)
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -129,8 +131,8 @@ def test_a_grid_with_a_byte_order_mark_keeps_its_coordinate_system(tmp_path):
     path = save_raster(tmp_path / "feet.asc", HILL, "AAIGrid", "EPSG:2227")
     clean = load(path)
     path.write_text(path.read_text(), "utf-8-sig")
-    assert clean.attrs["cell"] < 10
-    assert load(path).identical(clean)
+    assert clean.cell < 10
+    assert same(load(path), clean)
 
 
 def test_a_zarr_store_with_a_damaged_chunk_is_refused(tmp_path):
@@ -261,18 +263,18 @@ def test_ground_that_repeats_is_not_mistaken_for_a_wrong_layout(tmp_path, waves)
 def test_an_srtm_tile_is_placed_by_its_name(tmp_path):
     hill(1201, 1201).astype(">i2").tofile(tmp_path / "n60e010.HGT")
     terrain = load(tmp_path / "n60e010.HGT")
-    assert (terrain.x[-1], terrain.z[-1]) == pytest.approx((54_955, 111_420), rel=1e-3)
+    assert tuple(terrain.extent) == pytest.approx((54_955, 111_420), rel=1e-3)
     assert "terrain.cell" in refusal((tmp_path / "n60e010.HGT").rename(tmp_path / "renamed.hgt"))
 
 
 def test_an_srtm_tiles_zeros_are_the_sea_and_other_files_zeros_are_pointed_out(tmp_path):
     coast = np.maximum(hill(1201, 1201) - 130, 0).astype(np.int16)
     coast.astype(">i2").tofile(tmp_path / "N00E010.hgt")
-    assert load(tmp_path / "N00E010.hgt").attrs["sea_level"] == 0
-    assert load(tmp_path / "N00E010.hgt", sea_level=-5).attrs["sea_level"] == -5
+    assert load(tmp_path / "N00E010.hgt").sea_level == 0
+    assert load(tmp_path / "N00E010.hgt", sea_level=-5).sea_level == -5
     other = load(save_raster(tmp_path / "a.tif", coast))
-    assert other.attrs["sea_level"] is None
-    assert "terrain.sea_level=0" in other.attrs["notes"][-1]
+    assert other.sea_level is None
+    assert "terrain.sea_level=0" in other.notes[-1]
 
 
 def test_every_tile_of_a_nested_mosaic_is_declared(tmp_path):
@@ -309,7 +311,7 @@ def test_the_real_heightfields_have_their_known_extent_and_heights(shared, index
     case = json.loads((shared / "terrain/cases.json").read_text())[index]
     config = configure("terrain=file", "terrain.path=unused", *case["overrides"])["terrain"]
     terrain = load(shared / "terrain" / case["file"], **{key: config[key] for key in DEFAULTS if key != "path"})
-    assert [terrain.x[-1], terrain.z[-1]] == pytest.approx(case["extent"], rel=1e-3)
+    assert list(terrain.extent) == pytest.approx(case["extent"], rel=1e-3)
     found = [float(ground_at(terrain, *case[point])) for point in ("start", "town")]
     assert found == pytest.approx(case["ground"], rel=0.005, abs=0.5)
 

@@ -14,7 +14,7 @@ PLANE = 100 + 2 * ROW + 3 * COL
 
 
 def extent(terrain):
-    return float(terrain.x[-1]), float(terrain.z[-1])
+    return tuple(terrain.extent)
 
 
 @pytest.mark.parametrize(("down", "across"), [(-1, 1), (1, -1), (-1, -1)])
@@ -39,20 +39,20 @@ def test_a_rotated_raster_is_resampled_north_up(tmp_path):
 def test_cells_in_degrees_become_square_metres(tmp_path, crs):
     path = save_raster(tmp_path / "a.tif", PLANE, crs=crs, transform=Affine(0.001, 0, 10, 0, -0.001, 60.02))
     terrain = load(path)
-    assert terrain.attrs["cell"] == pytest.approx(55.8, abs=0.01)  # a degree at 60 north is 55,800 by 111,412 m
+    assert terrain.cell == pytest.approx(55.8, abs=0.01)  # a degree at 60 north is 55,800 by 111,412 m
     assert ground_at(terrain, 55.8 * 20, 111.412 * 30) == pytest.approx(PLANE[30, 20], abs=0.01)
 
 
 def test_web_mercator_is_shrunk_to_the_ground(tmp_path):
     at_60_north = Affine(10, 0, 0, 0, -10, 8_399_738)
     path = save_raster(tmp_path / "a.tif", HILL, crs="EPSG:3857", transform=at_60_north)
-    assert load(path).attrs["cell"] == pytest.approx(5, rel=0.005)
+    assert load(path).cell == pytest.approx(5, rel=0.005)
 
 
 def test_feet_become_metres(tmp_path):
     feet = {"crs": "EPSG:2227", "transform": Affine(10, 0, 6_000_000, 0, -10, 2_100_000)}
     unsaid = save_raster(tmp_path / "a.tif", HILL, **feet)
-    assert load(unsaid).attrs["cell"] == pytest.approx(3.048006)
+    assert load(unsaid).cell == pytest.approx(3.048006)
     assert np.allclose(heights(unsaid), HILL * 0.3048006)
     assert "terrain.height_unit" in notes(unsaid)
     assert np.array_equal(heights(unsaid, height_unit="m"), HILL)
@@ -70,9 +70,10 @@ def test_a_dataset_in_latitude_and_longitude_is_north_up_in_metres(tmp_path):
 @pytest.mark.parametrize("cell", [(10, 25), (7, 3)])
 def test_oblong_cells_are_resampled_without_moving_the_ground(tmp_path, cell):
     terrain = load(save_npy(tmp_path, PLANE), cell=cell)
-    assert terrain.attrs["cell"] == min(cell)
+    assert terrain.cell == min(cell)
     assert extent(terrain) == pytest.approx((55 * cell[0], 39 * cell[1]), abs=min(cell))
-    assert np.allclose(terrain["height"], 100 + 2 * terrain.z / cell[1] + 3 * terrain.x / cell[0])
+    x, z = np.meshgrid(terrain.coordinates()["x"], terrain.coordinates()["z"])
+    assert np.allclose(terrain.height, 100 + 2 * z / cell[1] + 3 * x / cell[0])
 
 
 def test_resampling_does_not_ring_at_a_cliff(tmp_path):
@@ -93,7 +94,7 @@ def test_tall_or_wide_alone_keeps_the_slopes_and_together_they_set_both(tmp_path
         ({"tall": 300, "wide": 2000}, 300, 2000),
     ]:
         terrain = load(path, cell=10, **keys)
-        assert (np.ptp(terrain["height"].values), extent(terrain)[0]) == pytest.approx((tall, wide))
+        assert (np.ptp(terrain.height), extent(terrain)[0]) == pytest.approx((tall, wide))
 
 
 def test_tall_is_measured_from_the_sea_and_keeps_the_shore(tmp_path):
@@ -105,9 +106,7 @@ def test_tall_is_measured_from_the_sea_and_keeps_the_shore(tmp_path):
 def test_tall_and_wide_give_a_picture_its_scale(tmp_path):
     Image.fromarray((HILL * 100).astype(np.uint16)).save(tmp_path / "a.png")
     terrain = load(tmp_path / "a.png", tall=300, wide=1100)
-    assert (terrain["height"].min(), terrain["height"].max(), terrain.attrs["cell"]) == pytest.approx(
-        (0, 300, 20), abs=1e-4
-    )
+    assert (terrain.height.min(), terrain.height.max(), terrain.cell) == pytest.approx((0, 300, 20), abs=1e-4)
 
 
 @pytest.mark.parametrize("zoom", [1, 3])
@@ -117,14 +116,14 @@ def test_masks_cover_the_whole_file_and_are_cropped_with_it(tmp_path, zoom):
     Image.fromarray(np.where(marked, 10, 240).astype(np.uint8)).convert("RGB").save(tmp_path / "out.png")
     masks = {"river_mask": tmp_path / "river.png", "keep_out_mask": tmp_path / "out.png"}
     terrain = load(save_npy(tmp_path, HILL), cell=10, crop=(100, 50, 300, 200), **masks)
-    assert np.array_equal(terrain["river"], marked[5:21, 10:31])
-    assert np.array_equal(terrain["keep_out"], ~marked[5:21, 10:31])
+    assert np.array_equal(terrain.river, marked[5:21, 10:31])
+    assert np.array_equal(terrain.keep_out, ~marked[5:21, 10:31])
 
 
 def test_a_mask_follows_resampled_cells(tmp_path):
     Image.fromarray(ROW >= 20).save(tmp_path / "river.png")
     terrain = load(save_npy(tmp_path, HILL), cell=(10, 30), river_mask=tmp_path / "river.png")
-    assert np.array_equal(terrain["river"][:, 0], terrain.z >= 19.5 * 30)
+    assert np.array_equal(terrain.river[:, 0], terrain.coordinates()["z"] >= 19.5 * 30)
 
 
 def test_a_placed_mask_is_laid_where_it_belongs(tmp_path):
@@ -132,7 +131,7 @@ def test_a_placed_mask_is_laid_where_it_belongs(tmp_path):
         tmp_path / "b.tif", np.ones((4, 6), np.uint8), transform=Affine(10, 0, 500_300, 0, -10, 4_999_920)
     )
     terrain = load(save_raster(tmp_path / "a.tif", HILL), keep_out_mask=patch)
-    assert np.array_equal(terrain["keep_out"], (COL >= 30) & (COL < 36) & (ROW >= 8) & (ROW < 12))
+    assert np.array_equal(terrain.keep_out, (COL >= 30) & (COL < 36) & (ROW >= 8) & (ROW < 12))
 
 
 def test_a_mask_of_other_proportions_is_refused(tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.stages.terrain.read.samples import hill, load, refusal, table
+from tests.stages.terrain.read.samples import hill, load, refusal, same, table
 
 GROUND = hill(9, 7)
 PLAIN = table(GROUND)
@@ -63,12 +63,12 @@ def refused(folder, text, **keys):
 
 @pytest.mark.parametrize("name", SAVED)
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name):
-    assert np.array_equal(read(tmp_path, SAVED[name])["height"], GROUND)
+    assert np.array_equal(read(tmp_path, SAVED[name]).height, GROUND)
 
 
 def test_a_title_in_another_code_page_does_no_harm(tmp_path):
     (tmp_path / "a.csv").write_bytes(("Höhen\n" + PLAIN).encode("cp1252"))
-    assert np.array_equal(load(tmp_path / "a.csv", cell=5)["height"], GROUND)
+    assert np.array_equal(load(tmp_path / "a.csv", cell=5).height, GROUND)
 
 
 def test_utf_16_is_refused_with_the_cure(tmp_path):
@@ -78,7 +78,7 @@ def test_utf_16_is_refused_with_the_cure(tmp_path):
 
 def test_a_ramp_that_starts_0_1_2_keeps_its_first_row_and_column(tmp_path):
     ramp = np.add.outer(np.arange(6.0), np.arange(8.0))
-    assert np.array_equal(read(tmp_path, table(ramp))["height"], ramp)
+    assert np.array_equal(read(tmp_path, table(ramp)).height, ramp)
 
 
 @pytest.mark.parametrize("void", ["", "NA", "#N/A", "#DIV/0!", "nan", "-9999"])
@@ -86,7 +86,7 @@ def test_a_ramp_that_starts_0_1_2_keeps_its_first_row_and_column(tmp_path):
 def test_a_missing_value_is_a_void(tmp_path, void, corner):
     values = GROUND.copy()
     values[(0, 0) if corner else (7, 5)] = np.nan
-    found = read(tmp_path, table(values).replace("nan", void), fill=0)["height"]
+    found = read(tmp_path, table(values).replace("nan", void), fill=0).height
     assert np.array_equal(found, values, equal_nan=True)
 
 
@@ -95,15 +95,15 @@ def test_thousands_are_understood_where_the_table_shows_which_mark_is_which(tmp_
     english = table(high, ",", '"{:,.2f}"')
     german = table(high, ";", "{:_.2f}").replace(".", ",").replace("_", ".")
     for text in (english, german):
-        assert np.array_equal(read(tmp_path, text)["height"], high)
+        assert np.array_equal(read(tmp_path, text).height, high)
 
 
 def test_a_mark_that_could_be_either_is_not_guessed(tmp_path):
     high = np.round(GROUND + 1000)
     text = table(high, "\t", "{:,.0f}")
     assert "line 1, 1,10" in refused(tmp_path, text)
-    assert np.array_equal(read(tmp_path, text, decimal="point")["height"], high)
-    assert np.allclose(read(tmp_path, text, decimal="comma", height_unit="m")["height"], high / 1000)
+    assert np.array_equal(read(tmp_path, text, decimal="point").height, high)
+    assert np.allclose(read(tmp_path, text, decimal="comma", height_unit="m").height, high / 1000)
 
 
 @pytest.mark.parametrize("line", [1, 5, 9])
@@ -121,8 +121,8 @@ def test_a_list_of_points_in_any_order_fills_its_grid(tmp_path, header):
     row, col = np.mgrid[:9, :7]
     points = np.column_stack([500_000 + col.ravel() * 2, 5_000_000 - row.ravel() * 2, GROUND.ravel()])
     terrain = read(tmp_path, header + table(np.random.default_rng(0).permutation(points), ",", "{:.2f}"), cell=None)
-    assert np.array_equal(terrain["height"], GROUND)
-    assert terrain.attrs["cell"] == 2
+    assert np.array_equal(terrain.height, GROUND)
+    assert terrain.cell == 2
 
 
 @pytest.mark.parametrize(("header", "end"), [("x,y", ""), ("x,y,z", ",")])
@@ -142,4 +142,4 @@ def test_a_plain_list_of_points_is_read_as_it_is_with_a_comment_among_them(tmp_p
     lines = [delimiter.join(map(str, row)) + "\n" for row in [header, *rows] if row]
     (tmp_path / "plain.xyz").write_text("".join(lines))
     (tmp_path / "noted.xyz").write_text("".join([*lines[:9], "# checked\n", *lines[9:]]))
-    assert load(tmp_path / "plain.xyz").identical(load(tmp_path / "noted.xyz"))
+    assert same(load(tmp_path / "plain.xyz"), load(tmp_path / "noted.xyz"))
