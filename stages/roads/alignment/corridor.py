@@ -1,0 +1,92 @@
+"""The heights that a road may take along a line in plan."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.stages.geometry.base_ground import base_at
+from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.polyline import Polyline
+from pipeline.stages.geometry.water import water_at, water_level_at
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.road import RoadClass
+from pipeline.stages.roads.alignment.limits import FREEBOARD, HAIRPIN_GRADE, OVER_WATER
+
+SPARE = 0.03  # the share of the cut and the fill that is left for the ground between two points
+ROUNDING = 0.0012  # of grade: what writing heights to the millimetre can add
+ABUTMENT = 3.0  # m of dry ground under each end of a bridge over water
+
+
+@dataclass(frozen=True, eq=False)
+class Corridor:
+    """At each point of `line`. `banked` is the most that fill may reach, which only a bridge passes."""
+
+    line: Polyline
+    ground: np.ndarray
+    side_slope: np.ndarray
+    wet: np.ndarray
+    bridged: np.ndarray
+    low: np.ndarray
+    banked: np.ndarray
+    steepest: np.ndarray
+
+    @property
+    def high(self) -> np.ndarray:
+        return np.where(self.bridged, np.inf, self.banked)
+
+    def shortfall(self, start: float | None, end: float | None, share: float = 1.0) -> np.ndarray:
+        """Metres by which each point cannot be reached from both ends at `share` of the steepest grade."""
+        low, high = self.low.copy(), self.high
+        for index, height in ((0, start), (-1, end)):
+            if height is not None:
+                low[index] = high[index] = height
+        climb = share * np.r_[0.0, np.cumsum(self.line.runs * np.minimum(self.steepest[1:], self.steepest[:-1]))]
+        least = np.maximum(np.maximum.accumulate(low + climb) - climb, _from_end(np.maximum, low - climb) + climb)
+        most = np.minimum(np.minimum.accumulate(high - climb) + climb, _from_end(np.minimum, high + climb) - climb)
+        return np.nan_to_num(least - most, nan=np.inf)
+
+
+def _from_end(extreme: np.ufunc, values: np.ndarray) -> np.ndarray:
+    return np.asarray(extreme.accumulate(values[::-1])[::-1])
+
+
+def within(line: Polyline, marked: np.ndarray, reach: float) -> np.ndarray:
+    """Which points are at most `reach` metres along the line from a marked one."""
+    count = np.r_[0, np.cumsum(marked)]
+    first = np.searchsorted(line.stations, line.stations - reach)
+    return np.asarray(count[np.searchsorted(line.stations, line.stations + reach, side="right")] > count[first])
+
+
+def turns(line: Polyline) -> np.ndarray:
+    """The signed angle by which the line turns at each point."""
+    return np.r_[0.0, np.diff(np.unwrap(np.arctan2(*line.headings.T))), 0.0]
+
+
+def in_hairpin(line: Polyline, kind: RoadClass) -> np.ndarray:
+    """The middle of each tight curve that turns by well over a right angle."""
+    turned, reach = np.cumsum(turns(line)), 1.6 * max(kind.radius, kind.width / 2 + 2)
+    before, after = (np.interp(line.stations + side * reach, line.stations, turned) for side in (-1, 1))
+    return np.asarray(np.abs(after - before) > 2.0)
+
+
+def corridor(terrain: Heightfield, line: Polyline, kind: RoadClass, bridged: np.ndarray | None = None) -> Corridor:
+    """Cut and fill are held against the smooth base and against the terrain's own triangles."""
+    x, z = line.plan.T
+    beside = line.plan + np.array([-0.5, 0.0, 0.5])[:, None, None] * kind.width * line.tangents[:, ::-1] * (1, -1)
+    base, (left, facets, right) = base_at(terrain, x, z), ground_at(terrain, beside[..., 0], beside[..., 1])
+    water = water_at(terrain, beside[..., 0], beside[..., 1])
+    level, wet = water_level_at(terrain, x, z), water.any(0)
+    top, bottom = np.maximum(base, facets), np.minimum(base, facets)
+    low = np.maximum(top - kind.max_cut * (1 - SPARE), np.minimum(base, level + FREEBOARD))
+    surface = np.maximum(level, np.where(water, (left, facets, right), -np.inf).max(0))
+    over_water = within(line, wet, ABUTMENT)
+    return Corridor(
+        line=line,
+        ground=base,
+        side_slope=np.abs(left - right) / kind.width,
+        wet=wet,
+        bridged=over_water if bridged is None else over_water | bridged,
+        low=np.where(wet, np.maximum(low, surface + OVER_WATER), low),
+        banked=bottom + kind.max_fill * (1 - SPARE),
+        steepest=np.where(in_hairpin(line, kind), HAIRPIN_GRADE, 1.0) * max(kind.max_grade - ROUNDING, 1e-4),
+    )

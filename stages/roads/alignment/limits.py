@@ -1,0 +1,25 @@
+"""What a class of road allows, beyond the numbers that it states."""
+
+from pipeline.stages.model.road import RoadClass
+
+VERTICAL_RADII = 10.0  # a vertical curve's least radius, in the class's tightest radii
+HAIRPIN_GRADE = 0.75  # the share of the class's grade that a hairpin may have
+OVER_WATER = 1.2  # m from water up to the surface of a bridge
+FREEBOARD = 0.5  # m over the sea or a lake, under which dry ground is not cut
+VERGES = 3.2  # m between the edges of two roads: a cell's diagonal of level ground beside each, and a little more
+BANK = 0.8  # m more between them for each metre that one stands over the other, beyond the verges
+
+
+def vertical_radius(kind: RoadClass) -> float:
+    return VERTICAL_RADII * kind.radius
+
+
+def point_spacing(kind: RoadClass) -> float:
+    """Metres between a road's points, so that the tightest curve still looks round."""
+    return min(2.0, max(kind.radius / 2.5, 0.8))
+
+
+def serves(kind: RoadClass, wanted: RoadClass) -> bool:
+    """Whether all that can use a road of the class `wanted` can use one of `kind`."""
+    roomy = kind.width >= wanted.width and kind.radius >= wanted.radius and kind.max_grade <= wanted.max_grade
+    return roomy and (kind.carries == "cars" or wanted.carries != "cars")
