@@ -159,7 +159,9 @@ def _decode(hint: Any, value: Any, arrays: dict[str, np.ndarray]) -> Any:
         members = [each for each in arguments if each is not type(None)]
         return _decode(members[0], value, arrays) if len(members) == 1 else _as_found(value, arrays)
     if origin is np.ndarray:
-        return _unpack(value, arrays)
+        return _unpack(value, arrays) if isinstance(value, dict) else np.asarray(_as_found(value, arrays))
+    if origin in (tuple, list) and isinstance(value, dict):  # An array was given, say for a point.
+        value = _unpack(value, arrays).tolist()
     if origin is xr.Dataset:
         variables = {name: (dims, _unpack(place, arrays)) for name, (dims, place) in value["variables"].items()}
         return xr.Dataset(variables, attrs=value["attrs"])

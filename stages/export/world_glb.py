@@ -9,10 +9,10 @@ from pipeline import Files, Range, stage
 from pipeline.stages.deck.boxes import PARTS, corners_of
 from pipeline.stages.export.detail import exact_at, threshold_for
 from pipeline.stages.export.gltf import Gltf
-from pipeline.stages.export.godot.solids import box_meshes
 from pipeline.stages.export.landscape import Landscape, water_meshes
-from pipeline.stages.export.names import node_name
+from pipeline.stages.export.shapes import box_meshes, by_material
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.names import node_name
 
 
 def points_under(boxes: xr.Dataset, cell: float) -> np.ndarray:
@@ -50,7 +50,7 @@ def glb_file(
 
     for part in PARTS:
         holder = document.node(part.title(), extras=markers["town"] if part == "town" else None)
-        for name, mesh in box_meshes(emit_boxes.isel(box=emit_boxes["part"].values == part)).items():
+        for name, mesh in by_material(box_meshes(emit_boxes.isel(box=emit_boxes["part"].values == part))).items():
             document.node(f"{part}_{name}", mesh, parent=holder)
 
     # Each name has an ending of ours, since importers act on endings such as _wheel and -col.

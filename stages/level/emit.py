@@ -1,4 +1,4 @@
-"""Every box of the world, in one set."""
+"""Every box of the seeds' world, in one set."""
 
 import numpy as np
 import xarray as xr
@@ -9,13 +9,13 @@ from pipeline.stages.deck.lay import deck_boxes, yard_boxes
 from pipeline.stages.deck.piers import without_blocking_piers
 from pipeline.stages.deck.shape import DeckConfig, RulesConfig
 from pipeline.stages.geometry.ground import ground_at
-from pipeline.stages.level.extras import checked_boxes, checked_openings
+from pipeline.stages.level.extras import checked_openings, extra_boxes_of
 from pipeline.stages.model.heightfield import Heightfield
 
 ELBOW_ROOM = 0.2  # m beside the character, since parapets lean into a bend on a ramp
 
 
-@stage(gathers=["extra_boxes"])
+@stage(gathers=["extra_boxes"], when={"places": None})
 def emit_boxes(
     terrain: Heightfield,
     site: xr.Dataset,
@@ -37,7 +37,7 @@ def emit_boxes(
     openings = [opening for name, boxes in others.items() for opening in checked_openings(name, boxes)]
     way = deck_boxes(points, relax_heights["landings"].values, terrain, deck, rules, openings=openings)
     yard = yard_boxes(site.attrs["yard"], points[0], terrain, deck, openings)
-    extras = [checked_boxes(name, boxes) for name, boxes in extra_boxes.items()]
+    extras = [extra_boxes_of(name, boxes) for name, boxes in extra_boxes.items()]
     boxes = without_blocking_piers(join_boxes([way, yard, town_boxes, *extras]), deck)
 
     piers = (boxes["tag"].values == "under") & (boxes["part"].values == "deck")

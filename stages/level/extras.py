@@ -1,6 +1,6 @@
-"""Checks on the boxes and markers that other stages, plug-ins among them, add to the world."""
+"""The boxes and markers that stages add to the world as plain datasets, checked."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,20 @@ from pipeline import BuildError
 from pipeline.errors import did_you_mean
 from pipeline.stages.deck.boxes import LABELS, PARTS, TAGS, VECTORS
 from pipeline.stages.model.materials import MATERIALS, material_of
+from pipeline.stages.model.scene import Area, Marker, Part
+
+FIELDS: dict[str, dict[str, tuple[int, ...] | None]] = {
+    "markers": {"name": None, "at": (3,), "yaw": ()},
+    "places": {"name": None, "center": (3,), "size": (3,), "yaw": ()},
+}
 
 
-def checked_boxes(stage: str, boxes: xr.Dataset) -> xr.Dataset:
-    """The box set, if it is a sound one."""
-    lead = f"Stage {stage} joins extra_boxes, but"
+def extra_boxes_of(stage: str, boxes: xr.Dataset) -> xr.Dataset:
+    return checked_boxes(f"Stage {stage} joins extra_boxes, but", boxes)
+
+
+def checked_boxes(lead: str, boxes: xr.Dataset, own_materials: Collection[str] = ()) -> xr.Dataset:
+    """The box set, if it is a sound one. `lead` begins the message."""
     missing = [name for name in (*VECTORS, *LABELS) if name not in boxes]
     if missing:
         raise BuildError(
@@ -42,14 +51,48 @@ def checked_boxes(stage: str, boxes: xr.Dataset) -> xr.Dataset:
             box = int(bad.argmax())
             raise BuildError(f"{lead} its box {box} has {name} {values[name][box].tolist()!r}; expected {expected}.")
     for material in sorted(set(values["material"].tolist())):
-        try:
-            material_of(material)
-        except KeyError:
-            raise BuildError(
-                f"{lead} uses the unknown material {material!r}.{did_you_mean(material, MATERIALS)} "
-                f"Give a colour as #rrggbb, or one of {', '.join(MATERIALS)}."
-            ) from None
+        check_material(lead, material, own_materials)
     return boxes
+
+
+def check_material(lead: str, material: str, own: Collection[str]) -> None:
+    try:
+        if material not in own:
+            material_of(material)
+    except KeyError, TypeError:
+        known = [*own, *MATERIALS]
+        raise BuildError(
+            f"{lead} uses the unknown material {material!r}.{did_you_mean(str(material), known)} "
+            f"Give a colour as #rrggbb, or one of {', '.join(known)}."
+        ) from None
+
+
+def extra_marks_part(stage: str, dataset: xr.Dataset) -> Part:
+    if not {*FIELDS, "sections"} & dataset.attrs.keys():
+        raise BuildError(f"Stage {stage} joins extra_markers, but its attrs hold no markers, places or sections.")
+    if not isinstance(dataset.attrs.get("sections", {}), dict):
+        raise BuildError(f"Stage {stage}: expected its sections to be a dict of new keys for markers.json.")
+    return marks_part(stage, dataset)
+
+
+def marks_part(stage: str, dataset: xr.Dataset) -> Part:
+    """A part of the dataset's `markers`, `places` and `sections`. An entry's further fields are its metadata."""
+
+    def entries(kind: str) -> list[dict[str, Any]]:
+        fields = FIELDS[kind]
+        return [
+            {name: entry[name] for name in fields}
+            | {"metadata": {name: value for name, value in entry.items() if name not in fields}}
+            for entry in checked_entries(stage, dataset, kind, fields)
+        ]
+
+    return Part(
+        f"Marks/{stage}",
+        "marks",
+        markers=tuple(Marker(**entry) for entry in entries("markers")),
+        areas=tuple(Area(**entry) for entry in entries("places")),
+        sections=dataset.attrs.get("sections", {}),
+    )
 
 
 def checked_openings(stage: str, boxes: xr.Dataset) -> list[dict[str, Any]]:

@@ -1,8 +1,11 @@
 """Triangle meshes, as every writer takes them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+
+LEVEL = 0.3  # the sine of the steepest face that counts as level
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,36 @@ def flat_mesh(polygons: np.ndarray, material: str, colours: np.ndarray | None = 
         triangles=(np.arange(faces)[:, None, None] * corners + fan).reshape(-1, 3),
         material=material,
         colours=None if colours is None else np.repeat(colours, corners, axis=0),
+    )
+
+
+def with_uvs(mesh: Mesh) -> Mesh:
+    """The mesh with UVs in metres. If it has none, each vertex is projected onto its own plane, with v downhill."""
+    if mesh.uvs is not None:
+        return mesh
+    x, _, z = mesh.normals.T
+    tilt = np.hypot(x, z)[:, None]
+    # Near level, downhill swings wildly from vertex to vertex, so such faces are projected from above.
+    steep = tilt > LEVEL
+    across = np.where(steep, np.stack([z, np.zeros_like(x), -x], axis=1) / np.maximum(tilt, LEVEL), [1.0, 0.0, 0.0])
+    down = np.where(steep, np.cross(across, mesh.normals), [0.0, 0.0, 1.0])
+    return replace(mesh, uvs=np.stack([(mesh.positions * axis).sum(axis=1) for axis in (across, down)], axis=1))
+
+
+def join_meshes(meshes: Sequence[Mesh]) -> Mesh:
+    """Meshes of one material as one, with UVs. Only a mesh that stands alone keeps its levels of detail."""
+    meshes = [with_uvs(mesh) for mesh in meshes]
+    if len(meshes) == 1:
+        return meshes[0]
+    starts = np.cumsum([0, *(len(mesh.positions) for mesh in meshes[:-1])])
+    tints = [np.full(mesh.positions.shape, 255, np.uint8) if mesh.colours is None else mesh.colours for mesh in meshes]
+    return Mesh(
+        positions=np.concatenate([mesh.positions for mesh in meshes]),
+        normals=np.concatenate([mesh.normals for mesh in meshes]),
+        triangles=np.concatenate([mesh.triangles + start for mesh, start in zip(meshes, starts, strict=True)]),
+        material=meshes[0].material,
+        colours=np.concatenate(tints) if any(mesh.colours is not None for mesh in meshes) else None,
+        uvs=np.concatenate([mesh.uvs for mesh in meshes if mesh.uvs is not None]),
     )
 
 

@@ -59,6 +59,8 @@ class Building:
     apron: Point
     place: str
     footprint: np.ndarray
+    sign_at: Point | None = None  # the middle of the sign's face, which looks the way that the door does
+    sign_size: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,12 +1,13 @@
 """The scene: all that exporters, checks and the walk see of a world besides its ground. Space is the world's."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from pipeline.stages.model.materials import Material
+from pipeline.stages.model.materials import Material, material_of
 from pipeline.stages.model.mesh import Mesh
 from pipeline.stages.model.road import Point
 
@@ -25,12 +26,16 @@ class Instances:
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """A line of (x, y, z) that can be walked. A road's metadata holds its `class`, `carries`, nodes and `spans`."""
+    """A line of (x, y, z). A road is one whose metadata has a `class`, with `carries`, `from`, `to` and `spans`."""
 
     name: str
     points: np.ndarray
     width: float = 0.0
     metadata: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_road(self) -> bool:
+        return "class" in self.metadata
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,10 @@ class Marker:
 
 @dataclass(frozen=True)
 class Label:
-    """Text that fits a face of `size` [wide, tall] and looks along `yaw`, or lies `flat` on the ground."""
+    """Text that fits a face of `size` [wide, tall] and looks along `yaw`.
+
+    If it lies `flat`, it is read by one who walks along `yaw`, on a surface that climbs at the angle `rise`.
+    """
 
     name: str
     text: str
@@ -62,6 +70,7 @@ class Label:
     size: tuple[float, float]
     yaw: float = 0.0
     flat: bool = False
+    rise: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +78,8 @@ class Part:
     """One node of the scene. `id` is its path, such as "Roads/main", and `layer` says what kind of thing it is.
 
     If it is `solid`, its boxes and meshes collide; `colliders` collide and are not drawn. `sections` is what it adds to
-    markers.json: lists of one name are joined.
+    markers.json: lists of one name are joined. Its node stands `at` a point and is turned by `yaw`, which moves nothing
+    that it holds. `outline` is its ground in (x, z), for maps. In Godot, the file `scene` replaces its shapes.
     """
 
     id: str
@@ -86,6 +96,22 @@ class Part:
     materials: dict[str, Material] = field(default_factory=dict)
     metadata: dict[str, Any] = field(default_factory=dict)
     sections: dict[str, Any] = field(default_factory=dict)
+    at: Point = (0.0, 0.0, 0.0)
+    yaw: float = 0.0
+    outline: np.ndarray | None = None
+    scene: str | None = None
+
+    @property
+    def box_count(self) -> int:
+        return 0 if self.boxes is None else len(self.boxes.variables["center"])
+
+    @property
+    def has_shapes(self) -> bool:
+        return bool(self.box_count or self.meshes or self.colliders or self.instances)
+
+    def material(self, name: str) -> Material:
+        """One of its own, or else a built-in one or a colour."""
+        return self.materials.get(name) or material_of(name)
 
 
 @dataclass(frozen=True)
@@ -95,3 +121,33 @@ class Scene:
     parts: tuple[Part, ...] = ()
     figures: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    def layer(self, name: str) -> list[Part]:
+        return [part for part in self.parts if part.layer == name]
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for part in self.parts for path in part.paths]
+
+    @property
+    def roads(self) -> list[Path]:
+        return [path for path in self.paths if path.is_road]
+
+    @property
+    def areas(self) -> list[Area]:
+        return [area for part in self.parts for area in part.areas]
+
+    @property
+    def markers(self) -> list[Marker]:
+        return [marker for part in self.parts for marker in part.markers]
+
+    @functools.cached_property
+    def sections(self) -> dict[str, Any]:
+        joined: dict[str, Any] = {}
+        for part in self.parts:
+            for name, section in part.sections.items():
+                if isinstance(section, list | tuple):
+                    joined.setdefault(name, []).extend(section)
+                else:
+                    joined[name] = section
+        return joined

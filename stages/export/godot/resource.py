@@ -6,6 +6,7 @@ is that of Godot 4.2, which later versions read.
 
 import struct
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,22 @@ from pipeline.stages.model.mesh import Mesh
 ENGINE_VERSION, FORMAT_VERSION = (4, 2), 5
 NAMED_IDS_AND_UIDS, NO_UID = 3, -1
 FLOAT, STRING, AABB, DICTIONARY, ARRAY, BYTES, FLOATS, VECTORS, INT = 4, 5, 15, 26, 30, 31, 33, 35, 40
+OBJECT, EXTERNAL_OBJECT = 24, 3
 ZSTD, BLOCK = 2, 1 << 20
-HAS_POSITIONS, HAS_NORMALS, HAS_TANGENTS, HAS_COLOURS, HAS_INDICES, LAYOUT_2 = 1, 2, 4, 8, 1 << 12, 1 << 35
+HAS_POSITIONS, HAS_NORMALS, HAS_TANGENTS, HAS_COLOURS, HAS_UVS, HAS_INDICES, LAYOUT_2 = 1, 2, 4, 8, 16, 1 << 12, 1 << 35
 TRIANGLES = 3
 
 
 class Bounds(tuple[float, ...]):
     """An AABB: its least corner, then its size."""
+
+
+@dataclass(frozen=True)
+class External:
+    """Another resource file, by its path from this one's folder."""
+
+    kind: str
+    path: str
 
 
 def _string(text: str) -> bytes:
@@ -56,6 +66,7 @@ def _variant(value: Any) -> list[bytes]:
 
 def resource(kind: str, properties: Mapping[str, Any]) -> bytes:
     """One compressed resource of class `kind`. Godot sets its properties in the order given."""
+    externals = [value for value in properties.values() if isinstance(value, External)]
     head = b"".join(
         [
             struct.pack("<5I", 0, 0, *ENGINE_VERSION, FORMAT_VERSION),  # Little-endian, single precision.
@@ -63,13 +74,18 @@ def resource(kind: str, properties: Mapping[str, Any]) -> bytes:
             struct.pack("<QIq44x", 0, NAMED_IDS_AND_UIDS, NO_UID),
             struct.pack("<I", len(properties)),
             *map(_string, properties),
-            struct.pack("<II", 0, 1),  # No external resources, and one of its own.
+            struct.pack("<I", len(externals)),
+            *(_string(each.kind) + _string(each.path) + struct.pack("<q", NO_UID) for each in externals),
+            struct.pack("<I", 1),  # One resource of its own.
             _string("local://main"),
         ]
     )
     parts = [head, struct.pack("<Q", len(head) + 8), _string(kind), struct.pack("<I", len(properties))]
     for index, value in enumerate(properties.values()):
-        parts += [struct.pack("<I", index), *_variant(value)]
+        if isinstance(value, External):
+            parts.append(struct.pack("<4I", index, OBJECT, EXTERNAL_OBJECT, externals.index(value)))
+        else:
+            parts += [struct.pack("<I", index), *_variant(value)]
     data = memoryview(b"".join([*parts, b"RSRC"]))
     blocks = [Zstd(level=1).encode(data[start : start + BLOCK]) for start in range(0, len(data) + 1, BLOCK)]
     sizes = struct.pack(f"<{3 + len(blocks)}I", ZSTD, BLOCK, len(data), *map(len, blocks))
@@ -105,10 +121,15 @@ def mesh_resource(mesh: Mesh) -> bytes:
         "index_count": mesh.triangles.size,
         "index_data": indices(mesh.triangles),
     }
+    attributes = {}
     if mesh.colours is not None:
-        colours = np.full((len(positions), 4), 255, np.uint8)
-        colours[:, :3] = mesh.colours
-        surface |= {"format": surface["format"] | HAS_COLOURS, "attribute_data": colours.tobytes()}
+        attributes[HAS_COLOURS] = np.full((len(positions), 4), 255, np.uint8)
+        attributes[HAS_COLOURS][:, :3] = mesh.colours
+    if mesh.uvs is not None:
+        attributes[HAS_UVS] = np.ascontiguousarray(mesh.uvs, "<f4").view(np.uint8)
+    if attributes:
+        data = np.hstack(list(attributes.values())).tobytes()
+        surface |= {"format": surface["format"] | sum(attributes), "attribute_data": data}
     if mesh.levels:
         surface["lods"] = [item for error, triangles in mesh.levels for item in (float(error), indices(triangles))]
     return resource("ArrayMesh", {"_surfaces": [surface]})

@@ -1,36 +1,21 @@
-"""Box sets as things to draw and things to stand on."""
+"""What a part gives to stand on and to walk into."""
 
 from collections import Counter
 
 import numpy as np
 import xarray as xr
 
-from pipeline.stages.deck.boxes import axes_of, corners_of
-from pipeline.stages.export.godot.tscn import Scene, call, vector
-from pipeline.stages.model.mesh import Mesh, flat_mesh
+from pipeline.stages.deck.boxes import axes_of
+from pipeline.stages.export.godot.resource import resource
+from pipeline.stages.export.godot.tscn import Scene, call, resource_name, vector
+from pipeline.stages.model.mesh import Mesh
 
-FACES = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
-
-
-def box_meshes(boxes: xr.Dataset) -> dict[str, Mesh]:
-    """One merged mesh for each material, under a name that suits a node."""
-    faces, materials = corners_of(boxes)[:, FACES], np.strings.lower(boxes["material"].values)
-    return {
-        name.replace("#", "colour_"): flat_mesh(faces[materials == name].reshape(-1, 4, 3), name)
-        for name in np.unique(materials).tolist()
-    }
+SHAPE = "ConcavePolygonShape3D"
+SLIVER = 1e-8  # m²; a smaller triangle has no normal in single precision
 
 
-def add_box_meshes(scene: Scene, boxes: xr.Dataset, parent: str = ".") -> None:
-    """Draw the boxes, under `parent`/Meshes."""
-    holder = scene.node("Meshes", parent=parent)
-    for name, mesh in box_meshes(boxes).items():
-        scene.mesh(name, mesh, holder)
-
-
-def add_box_shapes(scene: Scene, boxes: xr.Dataset, parent: str = ".") -> None:
-    """Make the boxes solid: `parent`/Solid holds one BoxShape3D a box, named for its tag, as in floor_12."""
-    body = scene.node("Solid", "StaticBody3D", parent)
+def add_box_shapes(scene: Scene, boxes: xr.Dataset, body: str) -> None:
+    """One BoxShape3D a box, named for its tag, as in floor_12."""
     bases = axes_of(boxes["rotation"].values).transpose(0, 2, 1).reshape(-1, 9).round(8)
     places = np.hstack([bases, boxes["center"].values.round(4)]).tolist()
     labels = (boxes[name].values.tolist() for name in ("tag", "part"))
@@ -48,6 +33,11 @@ def add_box_shapes(scene: Scene, boxes: xr.Dataset, parent: str = ".") -> None:
         seen[tag] += 1
 
 
-def add_boxes(scene: Scene, boxes: xr.Dataset, parent: str = ".") -> None:
-    add_box_meshes(scene, boxes, parent)
-    add_box_shapes(scene, boxes, parent)
+def add_mesh_shape(scene: Scene, name: str, mesh: Mesh, body: str) -> None:
+    """The mesh's own triangles, which are solid from the side that is drawn."""
+    corners = mesh.positions.astype(np.float32)[mesh.triangles[:, ::-1]]  # Godot's are clockwise.
+    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
+    if len(corners := corners[areas > SLIVER]):
+        shape = scene.attach(SHAPE, resource_name(f"{body}/{name}"), resource(SHAPE, {"data": corners.reshape(-1, 3)}))
+        metadata = {"tag": "mesh", "material": mesh.material}
+        scene.node(name, "CollisionShape3D", body, metadata=metadata, shape=shape)

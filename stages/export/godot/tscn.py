@@ -1,6 +1,7 @@
 """A writer of Godot 4 text scenes. Every `str` is written as text; only `Code` is written as it stands."""
 
 import math
+import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -9,8 +10,9 @@ import numpy as np
 
 from pipeline import Files
 from pipeline.stages.export.godot.resource import mesh_resource
-from pipeline.stages.model.materials import material_of
+from pipeline.stages.model.materials import Material, material_of
 from pipeline.stages.model.mesh import Mesh
+from pipeline.stages.model.names import identifier
 
 LEGAL_NAME = re.compile(r"[\w-]+", re.ASCII)
 ESCAPES = {0: "\ufffd", ord("\\"): "\\\\", ord('"'): '\\"'} | {code: f"\\u{code:04x}" for code in range(1, 32)}
@@ -36,6 +38,11 @@ def transform(at: Iterable[float], yaw: float = 0.0, scale: float = 1.0) -> Code
     return call("Transform3D", [cos, 0, sin, 0, scale, 0, -sin, 0, cos, *at])
 
 
+def matrix(pose: np.ndarray) -> Code:
+    """A transform from its 4 × 4 matrix."""
+    return call("Transform3D", [*pose[:3, :3].ravel().round(9), *pose[:3, 3].round(5)])
+
+
 def literal(value: Any) -> str:
     match value:
         case Code():
@@ -53,8 +60,18 @@ def literal(value: Any) -> str:
     return str(value)
 
 
-def _properties(values: Mapping[str, Any]) -> str:
+def _properties(values: Mapping[str, Any], metadata: Mapping[str, Any] | None = None) -> str:
+    values = {**values, **{f"metadata/{identifier(key)}": value for key, value in (metadata or {}).items()}}
     return "".join(f"{name} = {literal(value)}\n" for name, value in values.items())
+
+
+def resource_name(node: str) -> str:
+    """The name of the file for the node at this path."""
+    return f"{node}.res".removeprefix("./").replace("/", ".").lower()
+
+
+def _groups(groups: Sequence[str]) -> str:
+    return f" groups={literal(groups)}" if groups else ""
 
 
 class Scene:
@@ -63,11 +80,20 @@ class Scene:
     Nodes are addressed by their path from the root, which is ".".
     """
 
-    def __init__(self, path: str, root: str, kind: str = "Node3D", **properties: Any) -> None:
+    def __init__(
+        self,
+        path: str,
+        root: str,
+        kind: str = "Node3D",
+        *,
+        groups: Sequence[str] = (),
+        metadata: Mapping[str, Any] | None = None,
+        **properties: Any,
+    ) -> None:
         self._path = path
         self._external: dict[tuple[str, str], int] = {}
         self._internal: dict[tuple[str, str], int] = {}
-        self._nodes = [f'[node name="{root}" type="{kind}"]\n{_properties(properties)}']
+        self._nodes = [f'[node name="{root}" type="{kind}"{_groups(groups)}]\n{_properties(properties, metadata)}']
         self._paths: set[str] = set()
         self._files: Files = {}
 
@@ -102,19 +128,17 @@ class Scene:
         heading = f'[node name="{name}"'
         if kind and not instance:
             heading += f' type="{kind}"'
-        heading += f' parent="{parent}"'
-        if groups:
-            heading += f" groups={literal(groups)}"
+        heading += f' parent="{parent}"{_groups(groups)}'
         if instance:
             heading += f" instance={self.external('PackedScene', instance)}"
-        properties |= {f"metadata/{key}": value for key, value in (metadata or {}).items()}
-        self._nodes.append(f"{heading}]\n{_properties(properties)}")
+        self._nodes.append(f"{heading}]\n{_properties(properties, metadata)}")
         return path
 
-    def material(self, name: str, vertex_colours: bool = False) -> Code:
-        material = material_of(name)
+    def material(self, mesh: Mesh, material: Material | None = None) -> Code:
+        """The mesh's material, which is a built-in one unless it is given."""
+        material, vertex_colours = material or material_of(mesh.material), mesh.colours is not None
         properties: dict[str, Any] = {
-            "resource_name": name,
+            "resource_name": mesh.material,
             "albedo_color": call("Color", [*np.round(np.array(material.rgb) / 255, 4), 1]),
             "roughness": material.roughness,
             "metallic": material.metallic,
@@ -124,7 +148,7 @@ class Scene:
         if material.glows:
             properties |= {"emission_enabled": True, "emission": properties["albedo_color"]}
         elif material.roughness >= MATTE:
-            properties |= self._grain(GROUND_GRAIN if vertex_colours else GRAIN)
+            properties |= self._grain(GROUND_GRAIN if mesh.material == "ground" else GRAIN)
         return self.internal("StandardMaterial3D", **properties)
 
     def _grain(self, grain: tuple[float, float]) -> dict[str, Any]:
@@ -141,17 +165,26 @@ class Scene:
             "uv1_world_triplanar": True,
         }
 
-    def attach(self, kind: str, name: str, content: bytes) -> Code:
-        """A resource file of this scene's own, in a folder named for the scene."""
-        folder = self._path.removesuffix(".tscn")
-        self._files[f"{folder}/{name}"] = content
-        return self.external(kind, f"{folder.rpartition('/')[2]}/{name}")
+    def keep(self, name: str, content: bytes) -> str:
+        """Add a file of this scene's own, in a folder named for the scene, and return its path from the scene."""
+        path = f"{self._path.removesuffix('.tscn')}/{name}"
+        self._files[path] = content
+        return self.path_to(path)
 
-    def mesh(self, name: str, mesh: Mesh, parent: str = ".", **properties: Any) -> str:
+    def attach(self, kind: str, name: str, content: bytes) -> Code:
+        """A resource file of this scene's own."""
+        return self.external(kind, self.keep(name, content))
+
+    def path_to(self, path: str) -> str:
+        """A path under `out`, from this scene's folder."""
+        return posixpath.relpath(f"/{path}", posixpath.dirname(f"/{self._path}"))
+
+    def mesh(
+        self, name: str, mesh: Mesh, parent: str = ".", material: Material | None = None, **properties: Any
+    ) -> str:
         """Add a MeshInstance3D that draws `mesh`."""
-        file = f"{parent}/{name}.res".removeprefix("./").replace("/", "_").lower()
-        properties["mesh"] = self.attach("ArrayMesh", file, mesh_resource(mesh))
-        properties["surface_material_override/0"] = self.material(mesh.material, mesh.colours is not None)
+        properties["mesh"] = self.attach("ArrayMesh", resource_name(f"{parent}/{name}"), mesh_resource(mesh))
+        properties["surface_material_override/0"] = self.material(mesh, material)
         return self.node(name, "MeshInstance3D", parent, **properties)
 
     def files(self) -> Files:

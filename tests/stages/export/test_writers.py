@@ -4,8 +4,11 @@ import pytest
 from pipeline import BuildError
 from pipeline.stages.deck.boxes import corners_of, make_boxes, rotation_of
 from pipeline.stages.export.gltf import glb
-from pipeline.stages.export.godot.solids import add_boxes, box_meshes
+from pipeline.stages.export.godot.parts import PartWriter
 from pipeline.stages.export.godot.tscn import Scene
+from pipeline.stages.export.shapes import drawn
+from pipeline.stages.export.tree import Node
+from pipeline.stages.model.scene import Part
 from tests.godot import ask_godot, gltf_problems
 
 BOXES = make_boxes(
@@ -15,18 +18,19 @@ BOXES = make_boxes(
     tag=["floor", "wall"],
     material=["concrete", "#102030"],
 )
+PART = Part("Boxes", "boxes", BOXES)
 
 
 def test_every_face_of_a_box_looks_outward():
-    mesh = box_meshes(BOXES)["concrete"]
+    mesh = drawn(PART)["concrete"]
     a, b, c = mesh.positions[mesh.triangles].transpose(1, 0, 2)
     assert (np.einsum("ij,ij->i", np.cross(b - a, c - a), a - [1, 2, 3]) > 0).all()
     assert (np.einsum("ij,ij->i", mesh.normals, mesh.positions - [1, 2, 3]) > 0).all()
 
 
 def test_godot_draws_and_collides_with_a_tilted_box_where_it_is(tmp_path):
-    scene = Scene("deep/boxes.tscn", "Boxes")
-    add_boxes(scene, BOXES)
+    writer = PartWriter("deep", "deep/parts")
+    writer.write("deep/boxes.tscn", Node("Boxes", PART))
     found = ask_godot(
         tmp_path,
         """
@@ -43,16 +47,16 @@ def test_godot_draws_and_collides_with_a_tilted_box_where_it_is(tmp_path):
         scene.free()
         return result
         """,
-        scene.files(),
+        writer.files,
     )
-    mesh = box_meshes(BOXES)["concrete"]
+    mesh = drawn(PART)["concrete"]
     np.testing.assert_allclose(found["positions"], mesh.positions, atol=1e-5)
     np.testing.assert_allclose(found["normals"], mesh.normals, atol=0.005)
     np.testing.assert_allclose(found["corner"][0], corners_of(BOXES)[0, 7], atol=1e-4)
     assert found["labels"] == ["floor", ["slope_floors"], []]
 
 
-@pytest.mark.parametrize("meshes", [box_meshes(BOXES), {}])
+@pytest.mark.parametrize("meshes", [drawn(PART), {}])
 def test_the_validator_accepts_a_glb(meshes):
     assert gltf_problems(glb(meshes)) == []
 

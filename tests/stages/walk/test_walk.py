@@ -6,8 +6,11 @@ import pytest
 
 from pipeline import InputError
 from pipeline.stages.deck.boxes import join_boxes, make_boxes, rotation_of, yaw_of
+from pipeline.stages.export.godot.building_scenes import BuildingScenes
 from pipeline.stages.export.godot.world_scene import world_scene_files
+from pipeline.stages.model.scene import Part, Scene
 from pipeline.stages.walk.command import walk, walk_world
+from pipeline.store.codec import from_dataset
 from tests.godot import godot, write_files
 from tests.stages.export.hillside import hillside
 
@@ -20,7 +23,9 @@ def spoiled(bake, tmp_path_factory):
 
     def faults(change, physics="godot"):
         boxes = change(world["emit_boxes"].copy(deep=True), world["relax_heights"]["points"].values)
-        write_files(world.out, world_scene_files(boxes, world["world_markers"], world["building_scenes"]))
+        kept = [part for part in from_dataset(Scene, world["scene"]).parts if part.id not in ("Deck", "Town")]
+        changed = Part("Deck", "deck", boxes)
+        write_files(world.out, world_scene_files(Scene((*kept, changed)), BuildingScenes({})))
         keys = f"cache={world.config['cache']}", f"walk.project={world.out / 'godot'}", f"walk.physics={physics}"
         return [trial.faults for trial in walk_world(*hillside(tmp_path_factory), *keys)]
 

@@ -1,0 +1,23 @@
+"""The city as parts of a scene, in its own frame."""
+
+import xarray as xr
+
+from pipeline import stage
+from pipeline.stages.model.scene import Part, Scene
+
+DISTRICT_CELLS = 256
+"""A larger city is split, because Godot's time to load a body grows with the square of its shapes."""
+
+
+@stage
+def city_parts(city_boxes: xr.Dataset) -> Scene:
+    side = DISTRICT_CELLS * city_boxes.attrs["tile"]
+    if max(city_boxes.attrs["size"]) <= side:
+        return Scene((Part("City", "city", city_boxes),))
+    cols, rows = (city_boxes["center"].values[:, ::2] // side).astype(int).T
+    return Scene(
+        tuple(
+            Part(f"City/District_{col}_{row}", "city", city_boxes.isel(box=(cols == col) & (rows == row)))
+            for col, row in sorted(set(zip(cols.tolist(), rows.tolist(), strict=True)))
+        )
+    )

@@ -1,0 +1,35 @@
+"""Parts as the tree of nodes that their ids spell."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pipeline.stages.export.shapes import poses
+from pipeline.stages.model.names import node_name
+from pipeline.stages.model.scene import Part
+
+
+@dataclass
+class Node:
+    """A node that only holds others has no `part`."""
+
+    name: str
+    part: Part | None = None
+    children: dict[str, Node] = field(default_factory=dict)
+
+    def pose(self, parent: np.ndarray) -> np.ndarray:
+        """Its place in the world, given its parent's."""
+        return parent if self.part is None else poses(np.array(self.part.at), self.part.yaw)
+
+
+def tree_of(parts: Iterable[Part], root: str) -> Node:
+    """A part that only adds markers, areas or sections has no node."""
+    top = Node(root)
+    for part in parts:
+        if part.has_shapes or part.paths or part.labels or part.metadata or part.scene:
+            node = top
+            for name in map(node_name, part.id.split("/")):
+                node = node.children.setdefault(name, Node(name))
+            node.part = part
+    return top

@@ -1,0 +1,66 @@
+"""The one scene, from every stage that adds to it."""
+
+import json
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+import xarray as xr
+
+from pipeline import BuildError, Key, stage
+from pipeline.stages.level.extras import extra_boxes_of, extra_marks_part
+from pipeline.stages.level.soundness import Names, check_part
+from pipeline.stages.model.scene import Part, Scene
+from pipeline.store.codec import from_dataset
+
+HOLDERS = ("paths", "areas", "markers")
+
+
+@stage(gathers=["parts", "extra_boxes", "extra_markers"])
+def scene(
+    parts: dict[str, xr.Dataset],
+    extra_boxes: dict[str, xr.Dataset],
+    extra_markers: dict[str, xr.Dataset],
+    *,
+    places: Annotated[Any, Key("places")],
+) -> Scene:
+    made = [(name, part) for name, result in parts.items() for part in _parts_of(name, result)]
+    if places is not None:  # The seeds' world lays its deck round them, so there they are in its parts already.
+        made += [
+            (name, Part(f"Extras/{name}", "extras", extra_boxes_of(name, boxes))) for name, boxes in extra_boxes.items()
+        ]
+    made += [(name, extra_marks_part(name, result)) for name, result in extra_markers.items()]
+    return gathered(made)
+
+
+def gathered(made: list[tuple[str, Part]]) -> Scene:
+    """The scene of these parts, each with the name of its stage, if all are sound and no two claim one name."""
+    names = Names()
+    for name, part in made:
+        check_part(name, part)
+        names.claim(name, part)
+    return Scene(tuple(part for _, part in made))
+
+
+def _parts_of(name: str, result: xr.Dataset) -> tuple[Part, ...]:
+    lead = f"Stage {name} joins parts, but"
+    if not isinstance(result, xr.Dataset) or not isinstance(result.attrs.get("parts"), list):
+        raise BuildError(f"{lead} does not return a Scene. Return Scene(parts=[Part(...), ...]).")
+    try:
+        return tuple(map(_plain, from_dataset(Scene, result).parts))
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise BuildError(
+            f"{lead} a field of one of its parts holds the wrong kind of thing ({error!r}). "
+            "See pipeline.stages.model.scene for what each holds."
+        ) from None
+
+
+def _plain(thing: Any) -> Any:
+    """A part, or what it holds, with lists in place of the arrays in its metadata and sections."""
+    changes = {
+        name: json.loads(json.dumps(value, default=np.ndarray.tolist))
+        for name in ("metadata", "sections")
+        if (value := getattr(thing, name, None))
+    }
+    held = {name: tuple(map(_plain, getattr(thing, name))) for name in HOLDERS if hasattr(thing, name)}
+    return replace(thing, **changes, **held)

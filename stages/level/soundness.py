@@ -1,0 +1,159 @@
+"""What every part must be, so that no exporter fails on it or writes a file that an engine refuses."""
+
+import json
+import re
+from typing import Any
+
+import numpy as np
+
+from pipeline import BuildError
+from pipeline.stages.level.extras import check_material, checked_boxes
+from pipeline.stages.model.mesh import Mesh
+from pipeline.stages.model.names import node_name
+from pipeline.stages.model.scene import Instances, Part
+
+OUR_NODES = ("Terrain", "Water", "Markers", "Places")
+OUR_SECTIONS = ("format", "markers", "places", "roads", "paths")
+FARTHEST = 1e7  # m from the origin; single precision is a metre out there
+
+
+def check_part(stage: str, part: Part) -> None:
+    lead = f"Stage {stage}: in the part {part.id!r},"
+    _text(lead, "id", part.id)
+    _text(lead, "layer", part.layer)
+    if not all(part.id.split("/")) or part.id.split("/")[0].title() in OUR_NODES:
+        raise BuildError(f"{lead} expected an id such as Mills/east, and not under {', '.join(OUR_NODES)}.")
+    _numbers(lead, "at and yaw", [*part.at, part.yaw], (4,))
+    _json(lead, "metadata", part.metadata)
+    _json(lead, "sections", part.sections)
+    if part.outline is not None:
+        _numbers(lead, "outline", part.outline, (None, 2), least=3)
+    for name, material in part.materials.items():
+        if not re.fullmatch("#[0-9a-fA-F]{6}", str(material.colour)):
+            raise BuildError(f"{lead} expected the colour of {name!r} as #rrggbb, got {material.colour!r}.")
+        _numbers(lead, f"roughness and metallic of {name!r}", [material.roughness, material.metallic], (2,), 0, 1)
+    if part.boxes is not None:
+        checked_boxes(f"Stage {stage}: the part {part.id!r}", part.boxes, part.materials)
+    for field, meshes in (("meshes", part.meshes), ("colliders", part.colliders)):
+        for index, mesh in enumerate(meshes):
+            _check_mesh(lead, f"{field}[{index}]", mesh, part)
+    for instances in part.instances:
+        _check_instances(lead, instances, part)
+    _check_marks(lead, part)
+
+
+def _check_marks(lead: str, part: Part) -> None:
+    for each in (*part.paths, *part.areas, *part.markers):
+        _text(lead, f"the name of each {type(each).__name__.lower()}", each.name)
+        _json(lead, f"the metadata of {each.name!r}", each.metadata)
+    for path in part.paths:
+        _numbers(lead, f"points of {path.name!r}", path.points, (None, 3), least=2)
+        _numbers(lead, f"width of {path.name!r}", path.width, (), 0)
+    for area in part.areas:
+        _numbers(lead, f"center and yaw of {area.name!r}", [*area.center, area.yaw], (4,))
+        _numbers(lead, f"size of {area.name!r}", area.size, (3,), 0)
+    for marker in part.markers:
+        _numbers(lead, f"at and yaw of {marker.name!r}", [*marker.at, marker.yaw], (4,))
+    for label in part.labels:
+        _text(lead, "the name of each label", label.name)
+        if not isinstance(label.text, str):
+            raise BuildError(f"{lead} expected the text of {label.name!r} to be text, got {label.text!r}.")
+        _numbers(lead, f"at, yaw and rise of {label.name!r}", [*label.at, label.yaw, label.rise], (5,))
+        _numbers(lead, f"size of {label.name!r}", label.size, (2,), 1e-3)
+
+
+def _check_mesh(lead: str, name: str, mesh: Mesh, part: Part) -> None:
+    _numbers(lead, f"positions of {name}", mesh.positions, (None, 3))
+    count = len(mesh.positions)
+    _numbers(lead, f"normals of {name}", mesh.normals, (count, 3))
+    if (np.abs(np.linalg.norm(mesh.normals, axis=1) - 1) > 0.01).any():
+        raise BuildError(f"{lead} expected the normals of {name} to be of length 1.")
+    for triangles in (mesh.triangles, *(coarser for _, coarser in mesh.levels)):
+        _numbers(lead, f"triangles of {name}", triangles, (None, 3), 0, count - 1, kinds="iu")
+    if mesh.colours is not None:
+        _numbers(lead, f"colours of {name}", mesh.colours, (count, 3), 0, 255, kinds="iu")
+    if mesh.uvs is not None:
+        _numbers(lead, f"uvs of {name}", mesh.uvs, (count, 2))
+    check_material(f"{lead} {name}", mesh.material, part.materials)
+
+
+def _check_instances(lead: str, instances: Instances, part: Part) -> None:
+    name = instances.name
+    _text(lead, "the name of its instances", name)
+    _numbers(lead, f"at of {name!r}", instances.at, (None, 3))
+    _numbers(lead, f"yaw of {name!r}", instances.yaw, (len(instances.at),))
+    _numbers(lead, f"scale of {name!r}", instances.scale, (len(instances.at),), 1e-6)
+    if instances.solid is not None:
+        _numbers(lead, f"solid of {name!r}", instances.solid, (3,), 1e-3)
+    for index, mesh in enumerate(instances.meshes):
+        _check_mesh(lead, f"meshes[{index}] of {name!r}", mesh, part)
+
+
+def _text(lead: str, name: str, value: Any) -> None:
+    if not isinstance(value, str) or not value:
+        raise BuildError(f"{lead} expected {name} to be some text, got {value!r}.")
+
+
+def _json(lead: str, name: str, value: Any) -> None:
+    try:
+        json.dumps({**value}, allow_nan=False)
+    except TypeError, ValueError:
+        raise BuildError(f"{lead} expected {name} to be a dict of text, finite numbers, lists and dicts.") from None
+
+
+def _numbers(
+    lead: str,
+    name: str,
+    value: Any,
+    shape: tuple[int | None, ...],
+    low: float = -FARTHEST,
+    high: float = FARTHEST,
+    *,
+    least: int = 0,
+    kinds: str = "fiu",
+) -> None:
+    """A None in `shape` stands for any length from `least` up."""
+    values = np.asarray(value, dtype=object if isinstance(value, list) and not all(map(np.isscalar, value)) else None)
+    fits = values.ndim == len(shape) and all(
+        got >= least if wanted is None else got == wanted for got, wanted in zip(values.shape, shape, strict=True)
+    )
+    if not fits or values.dtype.kind not in kinds:
+        sides = ", ".join(f"{least} or more" if side is None else str(side) for side in shape)
+        expected = f"{'numbers' if 'f' in kinds else 'whole numbers'} of shape ({sides})" if shape else "a number"
+        raise BuildError(f"{lead} expected {name} to be {expected}, got {values.dtype} of shape {values.shape}.")
+    if (bad := ~((values >= low) & (values <= high))).any():
+        raise BuildError(f"{lead} expected {name} to be from {low:g} to {high:g}, got {values[bad].flat[0]:g}.")
+
+
+class Names:
+    """The names that parts have claimed. Nodes' names become files', so case does not tell two apart."""
+
+    def __init__(self) -> None:
+        self._stages: dict[tuple[str, str], str] = {}
+        self._spellings: dict[str, str] = {}
+        self._sections: dict[str, Any] = dict.fromkeys(OUR_SECTIONS) | {"buildings": [], "junctions": []}
+
+    def claim(self, stage: str, part: Part) -> None:
+        steps = [node_name(step) for step in part.id.split("/")]
+        path = "/".join(steps)
+        for above in ("/".join(steps[:count]) for count in range(1, len(steps) + 1)):
+            if (other := self._spellings.setdefault(above.lower(), above)) != above:
+                raise BuildError(f"Stage {stage}: the nodes {other} and {above} differ only by case. Rename one.")
+        children = [each.name for each in (*part.paths, *part.labels, *part.instances)]
+        children += ["Meshes", "Solid"] * part.has_shapes
+        claims = [
+            *(("nodes", node.lower(), node) for node in (path, *(f"{path}/{node_name(name)}" for name in children))),
+            *(("materials", f"{path}/{name.lower()}", name) for name in part.materials),
+            *(("markers", marker.name, marker.name) for marker in part.markers),
+            *(("places", area.name, area.name) for area in part.areas),
+            *(("roads", each.name, each.name) for each in part.paths if each.is_road),
+        ]
+        for kind, key, name in claims:
+            if (kind, key) in self._stages:
+                by = self._stages[kind, key]
+                raise BuildError(f"Stage {stage}: the name {name!r} is already taken among the {kind}, by {by}.")
+            self._stages[kind, key] = stage
+        for name, section in part.sections.items():
+            if name in self._sections and not all(isinstance(each, list) for each in (section, self._sections[name])):
+                raise BuildError(f"Stage {stage}: markers.json already has a section {name!r}. Give it another name.")
+            self._sections[name] = section
