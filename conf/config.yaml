@@ -13,7 +13,9 @@ defaults:
   - road_classes
   - route
   - rules
+  - siting
   - smooth
+  - spot
   - spur
   - street
   - survey
@@ -41,7 +43,11 @@ character:
   slope_limit: 42.0  # degrees
   jump: 0.91  # m
 
-targets: [markers, boxes, city, map, godot, glb, report, terrain, flood_fields]
+targets: [markers, boxes, city, map, godot, glb, report, terrain, ground, flood_fields]
+skipped_targets:  # each is left out of the default targets where all of its settings hold
+  ground: [places=null]
+  city: [city.kind=none]
+  flood_fields: [city.kind=none]
 out: null  # null is outputs/world, or outputs/sweep for a sweep
 cache: outputs/cache  # a folder or an fsspec URL
 cache_size: 10GB  # a build trims the cache to this

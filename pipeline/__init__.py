@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from pipeline.cli.terminal import Progress
     from pipeline.run.builder import Watcher
 
+__version__ = "0.2.0"
+
 __all__ = [
     "BuildError",
     "Dims",

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from pipeline import __version__
 from pipeline.cli.build import build
 from pipeline.cli.check import check
 from pipeline.cli.explain import explain
@@ -26,7 +27,9 @@ COMMANDS = {each.__name__: each for each in (build, explain, check, verify, gc)}
 def config_options() -> argparse.ArgumentParser:
     """The options that say where the config is, as a parent for any command's parser."""
     parser = argparse.ArgumentParser(add_help=False)
-    parser.add_argument("--config-dir", "-cd", metavar="DIR", help="a further folder of config files")
+    parser.add_argument(
+        "--config-dir", "--config-path", "-cd", "-cp", metavar="DIR", help="a further folder of config files"
+    )
     parser.add_argument("--config-name", "-cn", metavar="NAME", default="config", help="the config to start from")
     return parser
 
@@ -39,6 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"], help="show the config and build nothing")
     parser.add_argument("--resolve", action="store_true", help="with --cfg: resolve each ${...}")
     parser.add_argument("--package", "-p", metavar="KEY", help="with --cfg: show only this part")
+    parser.add_argument("--version", action="store_true", help="show worldbake's version")
     parser.add_argument("--help", "-h", action="store_true", help="show the commands, targets and config")
     return parser
 
@@ -77,6 +81,9 @@ def _dispatch(arguments: list[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
     name = options.overrides.pop(0) if options.overrides and options.overrides[0] in COMMANDS else "build"
     request = Request(options.overrides, options.multirun, ConfigFiles(options.config_dir, options.config_name))
+    if options.version:
+        say(f"worldbake {__version__}")
+        return 0
     if options.help:
         return _show_help(request)
     if options.cfg:

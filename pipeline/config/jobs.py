@@ -17,7 +17,7 @@ from pipeline.config.catalogue import Catalogue
 from pipeline.config.compose import ConfigFiles
 from pipeline.config.overrides import MOST_JOBS, Override, schema_at, split, values_of
 from pipeline.config.parameters import ABSENT, NOT_GIVEN, leaves, lookup
-from pipeline.config.schema import Schema, check
+from pipeline.config.schema import Schema, check, members
 from pipeline.errors import InputError
 
 Choice = tuple[Override, Any]
@@ -41,13 +41,15 @@ class JobConfig:
     axes: dict[str, str]  # this job's value of each swept key
     catalogue: Catalogue
     hydra: dict[str, Any]
+    skipped_targets: set[str]
 
 
 class _Base:
     """One composition, with the keys of its plug-ins added."""
 
     def __init__(self, request: Request, groups: list[str], plugins: list[Choice]) -> None:
-        config = request.files.compose(groups)
+        files = request.files
+        config = files.compose(groups)
         self.hydra = config.pop("hydra")
         if missing := [key for key in settings.SCHEMAS if key not in config]:
             raise InputError(
@@ -56,16 +58,43 @@ class _Base:
         names = plugins[-1][1] if plugins else config["plugins"]
         self.catalogue = Catalogue(request.run, check(settings.SCHEMAS["plugins"], names, "plugins"))
         self.schemas: dict[str, Schema] = self.catalogue.schemas | settings.SCHEMAS
-        if request.files.folder:
-            unknown_keys.refuse_values_for_sections(config, self.schemas, request.files)
+        stock = config
+        if files.folder:
+            unknown_keys.refuse_hydra_settings(self.hydra, request.sweep)
+            unknown_keys.refuse_dotted_keys(config)
+            unknown_keys.refuse_values_for_sections(config, self.schemas, files)
+            _let_chosen_options_win(config, groups)
+            stock = _stock_config(self.hydra["runtime"]["choices"], config)
+        self.readers = unknown_keys.Readers(config, json.loads(json.dumps(stock)), self.catalogue, self.schemas)
+        self.default_targets = stock["targets"]
         for stage in self.catalogue.stages:
             for key, schema in stage.bindings + stage.each_bindings if stage.applies(config) else ():
                 if lookup(config, key) is ABSENT:
                     _assign(config, key, schema.get("default", NOT_GIVEN))
-        if request.files.folder:
-            unknown_keys.refuse_misspelt_keys(config, self.schemas)
-            unknown_keys.refuse_unread_files(config, self.catalogue, [split(each).key for each in groups])
         self.text = json.dumps(config)
+
+
+def _selector(group: str, option: str) -> dict[str, Any]:
+    """The key and value that tell a built-in option from the others of its group: its first."""
+    return dict(itertools.islice(ConfigFiles().option(group, option).items(), 1))
+
+
+def _let_chosen_options_win(config: dict[str, Any], groups: list[str]) -> None:
+    """Hydra lays a user's file over the options, even over one that the command line chose."""
+    for choice in map(split, groups):
+        for key, value in _selector(choice.key, choice.text or "").items():
+            _assign(config, f"{choice.key}.{key}", value)
+
+
+def _stock_config(choices: Mapping[str, Any], config: dict[str, Any]) -> dict[str, Any]:
+    """What the built-in files alone give. A file without a defaults list shows its options by their selectors."""
+    built_in, chosen = ConfigFiles(), []
+    for group in config:
+        options = built_in.options(group)
+        if group not in choices:
+            options = [each for each in options if _selector(group, each).items() <= config[group].items()]
+        chosen += [f"{group}={each}" for each in options if each == choices.get(group, each)][:1]
+    return built_in.compose(chosen)
 
 
 def job_configs(request: Request, resolve: bool = True) -> Iterator[JobConfig]:
@@ -90,7 +119,7 @@ def job_configs(request: Request, resolve: bool = True) -> Iterator[JobConfig]:
         return [(override, value) for value in values]
 
     def base_for(choices: Sequence[Choice]) -> _Base:
-        chosen = [_group_argument(*choice) for choice in choices if choice[0] in groups]
+        chosen = [_group_argument(*choice, request.files) for choice in choices if choice[0] in groups]
         plugins = [choice for choice in choices if choice[0].key == "plugins"]
         key = repr((chosen, plugins))
         if key not in bases:
@@ -108,26 +137,49 @@ def job_configs(request: Request, resolve: bool = True) -> Iterator[JobConfig]:
     axes = [axis(override, {} if override in groups else first.schemas) for override in overrides]
     if math.prod(map(len, axes)) > MOST_JOBS:
         raise InputError(f"A sweep may have at most {MOST_JOBS:,} jobs.")
+    given_keys = [each.key for each in overrides if each not in groups]
+    chosen_groups = {each.key: len(values) > 1 for each, values in zip(overrides, axes, strict=True) if each in groups}
     for choices in itertools.product(*axes):
         base = base_for(choices)
         config = json.loads(base.text)
         for override, value in choices:
             if override not in groups:
                 _apply(config, override, value, base)
+        base.readers.refuse_unread(config, given_keys, chosen_groups)
         swept = {o.key: _label(value) for (o, value), options in zip(choices, axes, strict=True) if len(options) > 1}
-        yield JobConfig(_resolved(config, answers) if resolve else config, swept, base.catalogue, base.hydra)
+        config = _resolved(config, answers) if resolve else config
+        yield JobConfig(config, swept, base.catalogue, base.hydra, _skipped_targets(config, base))
 
 
 def _require_single_options(override: Override, values: list[Any], options: list[str]) -> None:
-    """Hydra would merge a list of options, which suits a user's own group but none of ours."""
+    """Null, or a list of options that Hydra would merge, suits a user's own group but none of ours."""
     for value in values:
-        if value is None or (isinstance(value, list) and ConfigFiles().options(override.key)):
+        if (value is None or isinstance(value, list)) and ConfigFiles().options(override.key):
             sweep = f" To build each: -m {override.key}={','.join(map(str, value))}" if value else ""
             raise InputError(f"{override.key}: expected one of {', '.join(options)}, got {override.text}.{sweep}")
 
 
-def _group_argument(override: Override, value: Any) -> str:
-    return str(Override(override.prefix, override.key, override.text and _label(value)))
+def _group_argument(override: Override, value: Any, files: ConfigFiles) -> str:
+    if value is None and not override.prefix:
+        return f"~{override.key}"
+    prefix = override.prefix or ("" if files.has_defaults else "+")
+    return str(Override(prefix, override.key, override.text and _label(value)))
+
+
+def _skipped_targets(config: dict[str, Any], base: _Base) -> set[str]:
+    """The default targets that this config has no use for. Targets that a user lists all stay."""
+    if config.get("targets") != base.default_targets:
+        return set()
+    skipped = check(settings.SCHEMAS["skipped_targets"], config.get("skipped_targets"), "skipped_targets")
+    return {
+        target
+        for target, conditions in skipped.items()
+        if all(lookup(config, each.key) == _condition(each) for each in map(split, conditions))
+    }
+
+
+def _condition(condition: Override) -> str | None:
+    return None if condition.text == "null" else condition.text
 
 
 def _label(value: Any) -> str:
@@ -144,12 +196,10 @@ def _apply(config: dict[str, Any], override: Override, value: Any, base: _Base) 
         container.pop(int(leaf)) if isinstance(container, list) else container.pop(leaf)
         return
     if override.prefix == "+" and current not in (ABSENT, None) and not isinstance(value, dict | list):
-        if key not in base.schemas or not base.catalogue.plugins:
+        if not schema_at(base.schemas, key):
             raise InputError(f"{override}: {key} exists already. Leave out the +.")
-    elif not override.prefix and current is ABSENT:
-        inside_a_value = key not in base.schemas and schema_at(base.schemas, key) and isinstance(container, dict)
-        if not inside_a_value:
-            raise unknown_keys.unknown_key(key, config, base.catalogue, base.schemas)
+    elif not override.prefix and current is ABSENT and not _is_inside_a_value(key, base):
+        raise unknown_keys.unknown_key(key, config, base.catalogue, base.schemas)
     if isinstance(value, dict) and isinstance(current, dict):
         for name, inner in value.items():
             _apply(config, Override(override.prefix and "++", f"{key}.{name}", ""), inner, base)
@@ -157,6 +207,13 @@ def _apply(config: dict[str, Any], override: Override, value: Any, base: _Base) 
         raise unknown_keys.not_a_section(key, value, base.schemas)
     else:
         _assign(config, key, json.loads(json.dumps(value)))
+
+
+def _is_inside_a_value(key: str, base: _Base) -> bool:
+    """Such a key is checked with the value, whose schema knows the names that it may hold."""
+    holders = [key.rsplit(".", depth)[0] for depth in range(1, key.count(".") + 1)]
+    options = [option for each in holders if each in base.schemas for option in members(base.schemas[each])]
+    return any(option["type"] in ("dict", "list", "record") for option in options)
 
 
 def _is_read(section: str, base: _Base) -> bool:
@@ -167,7 +224,9 @@ def _assign(config: Any, key: str, value: Any) -> None:
     *path, leaf = key.split(".")
     try:
         for part in path:
-            config = config[int(part)] if isinstance(config, list) else config.setdefault(part, {})
+            if isinstance(config, dict) and config.get(part) is None:
+                config[part] = {}
+            config = config[int(part) if isinstance(config, list) else part]
         config[int(leaf) if isinstance(config, list) else leaf] = value
     except AttributeError, IndexError, TypeError, ValueError:
         raise InputError(f"{key} cannot be set: {'.'.join(path)} has no such part.") from None

@@ -25,6 +25,7 @@ class Settings:
     scheduler: str
     workers: Annotated[int, Range(ge=1, le=1024)] | None
     plugins: list[str]
+    skipped_targets: dict[str, list[str]]
 
     def __post_init__(self) -> None:
         if self.scheduler not in LOCAL_SCHEDULERS and not re.fullmatch(r"(\w+://)?\S+:\d+", self.scheduler):

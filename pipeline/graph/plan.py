@@ -64,7 +64,8 @@ def make_plan(request: Request, targets: Sequence[str] | None = None) -> Plan:
             settings, catalogue, out = own, job.catalogue, own.out_folder(request.sweep)
         elif replace(own, targets=settings.targets, plugins=settings.plugins) != settings:
             raise InputError("out, cache, cache_size, scheduler and workers must be the same for every job of a sweep.")
-        part = JobGraph(graph, job.config, job.catalogue, own.targets if targets is None else targets)
+        wanted = [target for target in own.targets if target not in job.skipped_targets]
+        part = JobGraph(graph, job.config, job.catalogue, wanted if targets is None else targets)
         part.check_the_rest()
         jobs.append(Job(number, job.axes, out / str(number) if request.sweep else out, part))
     if not jobs:

@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import pytest
 import yaml
@@ -192,3 +193,115 @@ def test_each_item_in_a_list_of_text_is_taken_as_typed(toy):
     toy.write("toy_more.py", "from pipeline import stage\n@stage\ndef more(*, names: list[str] = ()): ...")
     config = configure("plugins=[toy_more]", "more.names=[Höhe.png, Bob's,007,1.50,'a,b',n${seed}]")
     assert config["more"]["names"] == ["Höhe.png", "Bob's", "007", "1.50", "a,b", "n0"]
+
+
+def level(toy, text, *arguments, defaults="[config, _self_]"):
+    toy.write("conf/level.yaml", f"defaults: {defaults}\n{text}\n")
+    return toy.cli("-cd", "conf", "-cn", "level", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [
+        ("deck.width: 6", [], "`deck: {width: ...}`"),
+        ("terrain: {unit: ft}", ["terrain=file"], "Did you mean terrain.height_unit?"),
+        ("terrain: {cell: 4}", [], "only with terrain=file"),
+        ("rules: {max_slope: 0.2}", [], "rules.max_slope is not a key"),
+        ("notes: {author: me}", [], "notes.author is not a key"),
+        ("mine: {used: 1, spare: 2}\nseed: ${mine.used}", [], "mine.spare is not a key"),
+        ("", ["++deck.widht=6"], "Did you mean deck.width?"),
+        ("", ["+deck={widht:6}"], "Did you mean deck.width?"),
+        ("", ["+anything=1"], "anything is not a key"),
+        ("", ["+terrain.cell=4"], "only with terrain=file"),
+        ("hydra: {mode: MULTIRUN}", [], "Give -m"),
+        ("hydra: {run: {dir: elsewhere}}", [], "hydra.run.dir"),
+        ("hydra: {launcher: {_target_: some.Launcher}}", [], "hydra.launcher._target_"),
+        ("hydra: {sweeper: {max_batch_size: 2}}", [], "hydra.sweeper.max_batch_size"),
+        ("places: {a: {knd: spot}}", [], "Did you mean kind?"),
+        ("", ["places.a.tilte=A"], "Did you mean title?"),
+    ],
+)
+def test_a_key_that_nothing_reads_is_refused(toy, text, arguments, message):
+    outcome = level(toy, text, *arguments)
+    assert (outcome.status, toy.out.exists()) == (2, False)
+    assert message in outcome.output
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        ("mine: {a: 1}\nseed: ${mine.a}", ["seed=4"]),
+        ("scaled: {twice: 4, factor: '${.twice}'}", []),
+        ("mine: {a: 1, b: 2}\npick: b\nseed: ${mine.${pick}}", []),
+        ("mine: [1, 2]\nseed: ${oc.select:mine.1,0}", []),
+        ("hydra: {output_subdir: null, job: {chdir: false}, mode: RUN}", []),
+        ("", ["+seed=3"]),
+    ],
+)
+def test_a_key_that_something_reads_is_accepted(toy, text, arguments):
+    outcome = level(toy, text, *arguments)
+    assert outcome.status == 0, outcome.output
+
+
+def test_a_launcher_in_the_defaults_is_refused(toy):
+    outcome = level(toy, "", defaults="[config, _self_, {override hydra/launcher: joblib}]")
+    assert outcome.status == 2
+    assert "scheduler" in outcome.output
+
+
+def test_an_option_on_the_command_line_wins_over_a_users_file(toy):
+    toy.write("conf/level.yaml", "defaults: [config, _self_]\ntown: {site: B, name: Mine}\n")
+    town = configure("town=C", config_dir="conf", config_name="level")["town"]
+    assert (town["site"], town["name"]) == ("C", "Mine")
+
+
+def test_a_group_is_found_through_the_search_path(toy):
+    toy.write("studio/exp/gentle.yaml", "# @package _global_\nseed: 100\n")
+    assert level(toy, "hydra: {searchpath: ['file://studio']}", "+exp=gentle").status == 0
+    assert toy.first_value() == (110 + 1) * 2
+
+
+def test_null_leaves_out_a_users_optional_group(toy):
+    toy.write("conf/size/large.yaml", "# @package _global_\nseed: 100\n")
+    assert level(toy, "", "size=null", defaults="[config, {optional size: large}, _self_]").status == 0
+    assert toy.first_value() == (10 + 1) * 2
+
+
+def test_an_edit_to_a_file_that_a_users_config_takes_in_is_seen(toy):
+    for seed in (1, 2):
+        toy.write("conf/common.yaml", f"seed: {seed}\n")
+        assert level(toy, "", defaults="[config, common, _self_]").status == 0
+        assert toy.first_value() == (10 + seed + 1) * 2
+
+
+@pytest.mark.parametrize("saved", [[], ["terrain=file", "terrain.path=input.txt"]])
+def test_a_saved_config_opens_and_takes_other_options(toy, saved):
+    toy.write("conf/saved.yaml", toy.cli("--cfg", "job", "grade=0.2", *saved).output)
+    config = configure("town=B", config_dir="conf", config_name="saved")
+    assert (config["town"]["site"], config["grade"]) == ("B", 0.2)
+
+
+def test_config_path_names_the_folder_too(toy):
+    toy.write("conf/level.yaml", "defaults: [config, _self_]\nseed: 7\n")
+    assert yaml.safe_load(toy.cli("-cp", "conf", "-cn", "level", "--cfg", "job").output)["seed"] == 7
+
+
+def test_version_is_shown(toy):
+    assert re.fullmatch(r"worldbake \d+\.\d+\.\d+\n", toy.cli("--version").output)
+
+
+@pytest.mark.parametrize("plus", ["", "+"])
+def test_a_levels_keys_are_given_with_or_without_a_plus(plus):
+    keys = ["places.port.at=[1,2]", "places.port.title=1984", "places.port.title=Bob's", "road_classes.road.width=7"]
+    config = configure(*(plus + key for key in keys))
+    assert config["places"] == {"port": {"at": [1, 2], "title": "Bob's"}}
+    assert config["road_classes"]["road"]["width"] == 7
+
+
+def test_the_finished_ground_is_a_default_target_of_a_level_alone():
+    def skipped(*overrides):
+        return next(job_configs(Request(overrides))).skipped_targets
+
+    assert skipped("places=auto") == set()
+    assert skipped() == {"ground"}
+    assert skipped("targets=[ground]") == set()
