@@ -41,3 +41,8 @@ def _gradient_noise(seed: int, purpose: str, points: np.ndarray) -> np.ndarray:
     ease_u, ease_v = (t * t * t * (t * (6 * t - 15) + 10) for t in (u, v))
     north, south = ((1 - ease_u) * ramp(0, down) + ease_u * ramp(1, down) for down in (0, 1))
     return (1 - ease_v) * north + ease_v * south
+
+
+def seed_for(seed: int, name: str) -> int:
+    """The own seed of a named thing, which no other thing's coming or going changes."""
+    return int(np.random.SeedSequence([seed % 2**64, *name.encode()]).generate_state(1, np.uint32)[0])

@@ -1,0 +1,179 @@
+"""The stage that settles where each place stands."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+import shapely
+
+from pipeline import BuildError, InputError, Item, Key, Range, stage
+from pipeline.stages.geometry.areas import KeepOut, shape_of
+from pipeline.stages.geometry.chance import seed_for
+from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.water import dry_at, water_level_at
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.place import Site
+from pipeline.stages.places.keys import PlaceKeys, PlacesConfig, check_places
+from pipeline.stages.places.prospect import Prospect, Setting, Siting, SitingConfig
+from pipeline.stages.roads.deck.start import Yard, YardConfig, default_start
+
+VERGE = 6.0  # m, at least, between two places
+LEAST_SHARE = {"spot": 0.4, "village": 0.3, "street": 0.3, "city": 0.7}  # of its room, which a place cannot do without
+
+# For `places=auto`: each place, its setting, and the width of land in metres from which a level has it.
+WISHED: dict[str, tuple[PlaceKeys, Setting, float]] = {
+    "harbour": (PlaceKeys("village", buildings=35), "shore", 700),
+    "village": (PlaceKeys("village", buildings=20), "plain", 250),
+    "lookout": (PlaceKeys("spot", "summit"), "any", 0),
+    "hamlet": (PlaceKeys("village", buildings=12), "hillside", 900),
+    "camp": (PlaceKeys("spot"), "plain", 0),
+    "shrine": (PlaceKeys("spot"), "knoll", 1200),
+}
+
+
+@dataclass(frozen=True)
+class Sizes:
+    spot: Annotated[float, Key("spot.radius")]
+    street: Annotated[float, Key("street.length")]
+    tile: Annotated[float | None, Key("city.tile")] = None
+
+
+@dataclass(frozen=True)
+class Sites:
+    items: tuple[Item[Site], ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@stage
+def places(
+    terrain: Heightfield,
+    *,
+    given: PlacesConfig,
+    seed: Annotated[int, Key("seed"), Range(ge=0)],
+    keep_out: KeepOut,
+    siting: SitingConfig,
+    sizes: Sizes,
+    yard: YardConfig,
+) -> Sites:
+    """An item a place, whose value is its `Site`."""
+    if given is None:
+        return Sites()
+    siter = Siter(terrain, shape_of(keep_out), seed, siting, sizes, yard)
+    sites = siter.choose_all() if given == "auto" else siter.settle(given)
+    notes = [
+        f"places.{site.id}, a {site.kind}, stands at [{site.at[0]:g},{site.at[1]:g}]."
+        for site in sites
+        if given == "auto" or isinstance(given[site.id].at, str)
+    ]
+    return Sites(tuple(Item(site.id, site) for site in share_room(sites)), tuple(notes))
+
+
+class Siter:
+    def __init__(
+        self, terrain: Heightfield, keep_out: shapely.Geometry, seed: int, siting: Siting, sizes: Sizes, yard: Yard
+    ) -> None:
+        self._terrain, self._keep_out, self._seed = terrain, keep_out, seed
+        self._siting, self._sizes, self._yard = siting, sizes, yard
+        self._surveyed: Prospect | None = None
+
+    @property
+    def _prospect(self) -> Prospect:
+        self._surveyed = self._surveyed or Prospect(self._terrain, self._keep_out, self._siting)
+        return self._surveyed
+
+    def settle(self, given: dict[str, PlaceKeys]) -> list[Site]:
+        """In the config's order. Those at a point are settled first, and the rest keep clear of them."""
+        check_places(given)
+        sites: dict[str, Site] = {}
+        for name in sorted(given, key=lambda name: (isinstance(given[name].at, str), given[name].at == "auto", name)):
+            if (site := self._site(name, given[name], "any", list(sites.values()))) is None:
+                raise BuildError(
+                    f"places.{name}: no free ground is dry, gentle and roomy enough for this {given[name].kind}. "
+                    f"Give places.{name}.at, or make it smaller."
+                )
+            _require_apart(site, list(sites.values()))
+            sites[name] = site
+        return [sites[name] for name in given]
+
+    def choose_all(self) -> list[Site]:
+        sites: list[Site] = []
+        for name, (keys, setting, width) in WISHED.items():
+            if self._prospect.width < width:
+                continue
+            site = self._site(name, keys, setting, sites)
+            if site and sites and not self._near_enough(site, sites):
+                site = self._site(name, replace(keys, at="auto"), "knoll", sites)
+            sites += [site] if site else []
+        if not sites:
+            raise BuildError("places=auto found no dry, free ground. Check terrain.sea_level and route.keep_out.")
+        return sites
+
+    def _near_enough(self, site: Site, others: list[Site]) -> bool:
+        gap = min(math.dist(site.at, other.at) - other.room - site.room for other in others)
+        return VERGE <= gap <= 1.5 * self._siting.reach and not shapely.intersects_xy(self._keep_out, *site.at)
+
+    def _site(self, name: str, keys: PlaceKeys, setting: Setting, others: list[Site]) -> Site | None:
+        buildings = self._siting.buildings.get(keys.kind, 0) if keys.buildings is None else keys.buildings
+        options = {"size": self._siting.city_size} | keys.options if keys.kind == "city" else keys.options
+        room = {
+            "spot": keys.radius or self._sizes.spot,
+            "village": 60 + 22 * math.sqrt(buildings),
+            "street": self._sizes.street,
+            "city": options.get("size", 0) * (self._sizes.tile or 3.0) / math.sqrt(2) + VERGE,
+        }[keys.kind]
+        at: tuple[float, float] | None
+        if keys.at == "auto":
+            # The level's seed chooses, so that a place's own seed gives another layout on the same site.
+            core = room * (0.42 if keys.kind == "village" else 1.0)
+            at = self._prospect.best(core, keys.kind != "spot", setting, seed_for(self._seed, name), others)
+        elif keys.at == "summit":
+            at = default_start(self._terrain, np.array(others[0].at) if others else None, self._yard)
+        else:
+            at = self._checked(name, keys.at)
+        if at is None:
+            return None
+        seed = seed_for(self._seed, name) if keys.seed is None else keys.seed
+        title = name.replace("_", " ").title() if keys.title is None else keys.title
+        return Site(name, keys.kind, at, title, seed, round(room, 1), buildings, options)
+
+    def _checked(self, name: str, at: tuple[float, float]) -> tuple[float, float]:
+        terrain, lead = self._terrain, f"places.{name}.at=[{at[0]:g},{at[1]:g}]"
+        height = float(ground_at(terrain, *at))
+        if not (np.all(np.array(at) >= 0) and np.all(at <= terrain.extent)):
+            raise InputError(f"{lead} is off the map, which ends at [{terrain.extent[0]:g},{terrain.extent[1]:g}].")
+        if math.isnan(height):
+            raise InputError(f"{lead} is in a void, where the terrain has no ground.")
+        if height <= (level := float(water_level_at(terrain, *at))):
+            raise InputError(f"{lead} is in {'the sea' if level == terrain.sea_level else 'a lake'}.")
+        if shapely.intersects_xy(self._keep_out, *at):
+            raise InputError(f"{lead} is inside route.keep_out.")
+        if not dry_at(terrain, *at):
+            raise InputError(f"{lead} is on a lake's bank or inside terrain.keep_out_mask.")
+        return at
+
+
+def _least_room(site: Site) -> float:
+    return site.room * (1.0 if "radius" in site.options else LEAST_SHARE[site.kind])
+
+
+def _require_apart(site: Site, others: list[Site]) -> None:
+    for other in others:
+        needed, apart = _least_room(site) + _least_room(other) + VERGE, math.dist(site.at, other.at)
+        if apart < needed:
+            raise InputError(
+                f"places.{site.id} is on top of places.{other.id}: they are {apart:.0f} m apart, and need "
+                f"{math.ceil(needed)} m. Move places.{site.id}.at or places.{other.id}.at."
+            )
+
+
+def share_room(sites: list[Site]) -> list[Site]:
+    """Neighbours whose rooms overlap share what lies between them, each by how much more it would like."""
+    at, wish = np.array([site.at for site in sites]), np.array([site.room for site in sites])
+    least = np.array([_least_room(site) for site in sites])
+    spare = np.linalg.norm(at[:, None] - at, axis=2) - VERGE - least[:, None] - least
+    more = wish - least
+    share = np.clip(spare / np.maximum(more[:, None] + more, 1e-9), 0, 1)
+    np.fill_diagonal(share, 1)
+    rooms = least + more * share.min(axis=1)
+    return [replace(site, room=round(float(room), 1)) for site, room in zip(sites, rooms, strict=True)]

@@ -1,0 +1,89 @@
+"""A spot: a level clearing, which roads may enter from any side where their class allows."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from pipeline import BuildError, Key, Range
+from pipeline.stages.geometry.base_ground import base_at
+from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.water import dry_at, water_at, water_level_at
+from pipeline.stages.model.earthwork import Earthworks, Pad
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.place import Footing, Gate, Place, Site
+from pipeline.stages.model.road import DECK, RoadClass
+
+CORNERS = 48
+FREEBOARD = 0.5  # m over the water
+SETTLE = 0.6  # m that the clearing may lie from the ground at its middle, to balance cut and fill
+SPARE = 0.9  # share of a class's cut and fill that a lead may use, so that the road can carry on from it
+RUN_OUT = 6.0  # m of dry ground that a gate needs ahead
+LEAD_STEP = 2.0  # m
+
+
+@dataclass(frozen=True)
+class Spot:
+    radius: Annotated[float, Range(ge=4, le=100)]
+    least_radius: Annotated[float, Range(ge=4, le=100)]
+    most_moved: Annotated[float, Range(gt=0)]
+    gates: Annotated[int, Range(ge=4, le=36)]
+
+
+SpotConfig = Annotated[Spot, Key("spot")]
+
+
+def _round(at: tuple[float, float], radius: float, count: int) -> np.ndarray:
+    """Clockwise from the north."""
+    bearings = np.arange(count) * 2 * np.pi / count
+    return np.asarray(at) + radius * np.stack([np.sin(bearings), -np.cos(bearings)], axis=1)
+
+
+def lay_spot(terrain: Heightfield, site: Site, spot: Spot, classes: Mapping[str, RoadClass]) -> Place:
+    middle = float(base_at(terrain, *site.at))
+    widest = min(spot.radius, site.room)
+    radii = (
+        [site.options["radius"]] if "radius" in site.options else np.linspace(widest, min(spot.least_radius, widest))
+    )
+    for radius in radii:
+        outline = _round(site.at, radius, CORNERS)
+        rim = base_at(terrain, *outline.T)
+        level = middle + float(np.clip((rim.mean() - middle) / 2, -SETTLE, SETTLE))
+        if np.abs(rim - level).max() <= spot.most_moved and not water_at(terrain, *outline.T).any():
+            break
+    if np.isnan(rim).any():
+        raise BuildError(
+            f"places.{site.id} needs a clearing of {radius:.0f} m radius, which runs off the map or into a void. "
+            f"Move places.{site.id}.at."
+        )
+    level = round(max(level, float(water_level_at(terrain, *site.at)) + FREEBOARD), 3)
+    gates = tuple(
+        gate
+        for number, point in enumerate(_round(site.at, radius, spot.gates))
+        if (gate := _gate(terrain, site, point, level, round(number * 360 / spot.gates), classes))
+    )
+    footing = Footing(site.id, "spot", (site.at[0], level, site.at[1]), outline, gates)
+    return Place(footing, site.title, earthworks=Earthworks(pads=(Pad(site.id, outline, level),)))
+
+
+def _gate(
+    terrain: Heightfield, site: Site, point: np.ndarray, level: float, bearing: int, classes: Mapping[str, RoadClass]
+) -> Gate | None:
+    radius = math.dist(point, site.at)
+    outward = (point - site.at) / radius
+    x, z = (point + np.linspace(-radius, RUN_OUT, 24)[:, None] * outward).T
+    if not dry_at(terrain, x, z).all():
+        return None
+    x, z = np.linspace(point, site.at, 4 * math.ceil(radius / LEAD_STEP) + 1).T
+    moved = level - np.array([base_at(terrain, x, z), ground_at(terrain, x, z)])
+    fitting = [
+        name
+        for name, each in classes.items()
+        if -moved.min() <= SPARE * each.max_cut and moved.max() <= SPARE * each.max_fill
+    ]
+    if not fitting:
+        return None
+    lead = np.stack([x, np.full_like(x, level), z], axis=1)[::4]
+    return Gate(f"{site.id}_{bearing:03d}", site.id, lead, (float(outward[0]), float(outward[1])), (*fitting, DECK))
