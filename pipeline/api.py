@@ -28,6 +28,7 @@ class World:
     def __init__(self, request: Request, plan: Plan, done: JobResults, report: JobReport) -> None:
         self._request, self._plan, self._done = request, plan, done
         self.out = plan.out
+        self.overrides = done.job.overrides
         self.figures = report.figures
         self.notes = report.notes
         self.stages = list(report.stages.values())

@@ -68,6 +68,7 @@ class StageOptions:
     config: str | None = None
     when: Mapping[str, Any] = field(default_factory=dict)
     target: str | None = None
+    writes: Sequence[str] = ()
     assets: Sequence[str] = ()
     joins: str | None = None
     gathers: Sequence[str] = ()
@@ -91,6 +92,8 @@ def stage(function: Any = None, /, **options: Any) -> Any:
     config:  the config section that holds its parameters, if not the stage's name.
     when:    config values that select this function among several of one name: `{"terrain.kind": "file"}`.
     target:  it returns `Files`, written when this target is asked for. Several stages may share a target.
+    writes:  globs of its paths under `out`, if they are not `<target>.json`, `<target>/...` and the like. A cached
+             result with any other path is used only by the user who made it.
     assets:  globs, relative to its module, of files that it reads and that count as its code.
     joins:   the collection to which its result is added.
     gathers: positional parameters that are collections. Each receives `{stage name: result}`, sorted by name.
@@ -103,7 +106,9 @@ def stage(function: Any = None, /, **options: Any) -> Any:
     each:    in place of `over`, a function from keyword-only config to a list of keys.
     """
     lists: dict[str, Any] = {
-        name: [options[name]] for name in ("assets", "gathers", "guards") if isinstance(options.get(name), str)
+        name: [options[name]]
+        for name in ("writes", "assets", "gathers", "guards")
+        if isinstance(options.get(name), str)
     }
     chosen = StageOptions(**options | lists)
 
@@ -129,6 +134,7 @@ class JobSummary:
     figures: dict[str, Any]
     files: list[str]
     error: str | None
+    overrides: list[str] = field(default_factory=list)  # the arguments that build it alone
 
 
 def overview(function: Callable[[list[JobSummary]], Files]) -> Callable[[list[JobSummary]], Files]:

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable, Mapping
 
+from pipeline.privacy import without_secrets
+
 
 class BuildError(Exception):
     """What was asked for cannot be built. `files`, such as a picture of the trouble, are put in `out/.failed/`."""
@@ -10,7 +12,7 @@ class BuildError(Exception):
     exit_status = 1
 
     def __init__(self, message: str, files: Mapping[str, bytes] | None = None) -> None:
-        super().__init__(message)
+        super().__init__(without_secrets(str(message)))
         self.files = dict(files or {})
 
 

@@ -7,17 +7,16 @@ import atexit
 import contextlib
 import functools
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import platformdirs
 
 from pipeline.records import digest_of, read_if_present, seal, unseal, write_whole
-
-T = TypeVar("T")
 
 UNUSED_SECONDS = 30 * 24 * 3600
 
@@ -55,8 +54,19 @@ def memo[T](key: tuple[Any, ...], compute: Callable[[], T]) -> T:
 
 
 def forget_old() -> None:
-    """Delete the notes and kernels written over a month ago. Those still in use are made again."""
-    for path in [*home().glob("notes/*"), *home().glob("kernels/*")]:
+    """Delete the notes and kernels written over a month ago. Those still in use are made again.
+
+    The folder may have been the user's first, so a file must have both the name and the form of one of these.
+    """
+    notes = [path for path in home().glob("notes/*") if re.fullmatch("[0-9a-f]{64}", path.name)]
+    kernels = [path for path in home().glob("kernels/*") if re.fullmatch("[0-9a-f]{32}", path.name)]
+    for path in [*notes, *kernels]:
         with contextlib.suppress(OSError):
-            if time.time() - path.stat().st_mtime > UNUSED_SECONDS:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if path.is_symlink() or time.time() - path.stat().st_mtime <= UNUSED_SECONDS:
+                continue
+            if path.is_dir():
+                for compiled in path.glob("*.nb[ic]"):
+                    compiled.unlink()
+                path.rmdir()
+            elif unseal(path.read_bytes()) is not None:
+                path.unlink()

@@ -3,10 +3,13 @@
 import hashlib
 import json
 import os
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 TEMPORARY_SUFFIX = ".worldbake-tmp"
+PAUSES = (0.02, 0.08, 0.2, 0.4, 0.8)  # s between tries at a file that is in use
 
 
 def sha256(data: bytes) -> str:
@@ -44,13 +47,25 @@ def read_if_present(path: Path) -> bytes | None:
         return None
 
 
+def patiently(change: Callable[..., object], *arguments: object) -> None:
+    """Windows refuses to change a file that any program has open, and a virus scanner soon lets go."""
+    for pause in (*PAUSES, None):
+        try:
+            change(*arguments)
+            return
+        except PermissionError:
+            if pause is None:
+                raise
+            time.sleep(pause)
+
+
 def write_whole(path: Path, data: bytes, staging: Path | None = None) -> None:
     """Write through a temporary file, in `staging` or beside `path`, so that no reader ever sees a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = (staging or path.parent) / f"{os.urandom(8).hex()}{TEMPORARY_SUFFIX}"
     try:
         temporary.write_bytes(data)
-        temporary.replace(path)
+        patiently(temporary.replace, path)
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise

@@ -19,6 +19,7 @@ from pipeline.config.compose import ConfigFiles
 from pipeline.config.jobs import Request, job_configs
 from pipeline.config.parameters import ABSENT, lookup
 from pipeline.errors import BuildError, InputError, did_you_mean
+from pipeline.privacy import without_secrets
 from pipeline.tuning import tune_process
 
 COMMANDS = {each.__name__: each for each in (build, explain, check, verify, gc)}
@@ -94,7 +95,7 @@ def _dispatch(arguments: list[str]) -> int:
 def _as_yaml(config: Any) -> str:
     import yaml
 
-    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True).removesuffix("...\n").rstrip()
+    return without_secrets(yaml.safe_dump(config, sort_keys=False, allow_unicode=True)).removesuffix("...\n").rstrip()
 
 
 def _show_config(request: Request, part: str, resolve: bool, package: str | None) -> int:

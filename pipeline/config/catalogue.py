@@ -46,6 +46,7 @@ class Stage(Declared):
     bindings: Bindings
     when: dict[str, Any]
     target: str | None
+    writes: list[str]
     assets: list[str]
     joins: str | None
     gathers: list[str]
@@ -183,6 +184,7 @@ def _describe_stage(function: Callable[..., Any], options: StageOptions) -> dict
         "bindings": stage_bindings(function),
         "when": dict(options.when),
         "target": options.target,
+        "writes": list(options.writes),
         "assets": list(options.assets),
         "joins": options.joins,
         "gathers": list(options.gathers),

@@ -17,6 +17,7 @@ from pipeline.config.catalogue import Catalogue
 from pipeline.config.compose import ConfigFiles
 from pipeline.config.overrides import MOST_JOBS, Override, schema_at, split, values_of
 from pipeline.config.parameters import ABSENT, NOT_GIVEN, leaves, lookup
+from pipeline.config.rebuild import portable, rebuilding
 from pipeline.config.schema import Schema, check, members
 from pipeline.errors import InputError
 
@@ -42,6 +43,7 @@ class JobConfig:
     catalogue: Catalogue
     hydra: dict[str, Any]
     skipped_targets: set[str]
+    overrides: list[str]  # the arguments that build this job alone
 
 
 class _Base:
@@ -146,9 +148,11 @@ def job_configs(request: Request, resolve: bool = True) -> Iterator[JobConfig]:
             if override not in groups:
                 _apply(config, override, value, base)
         base.readers.refuse_unread(config, given_keys, chosen_groups)
-        swept = {o.key: _label(value) for (o, value), options in zip(choices, axes, strict=True) if len(options) > 1}
+        varied = [choice for choice, options in zip(choices, axes, strict=True) if len(options) > 1]
+        swept = {each.key: _label(portable(each.key, value, base.schemas)) for each, value in varied}
+        again = rebuilding(choices, base.schemas, request.files, request.sweep)
         config = _resolved(config, answers) if resolve else config
-        yield JobConfig(config, swept, base.catalogue, base.hydra, _skipped_targets(config, base))
+        yield JobConfig(config, swept, base.catalogue, base.hydra, _skipped_targets(config, base), again)
 
 
 def _require_single_options(override: Override, values: list[Any], options: list[str]) -> None:

@@ -1,5 +1,6 @@
 """Reads `key=value` arguments by Hydra's grammar, except that plain text for a text key is taken as typed."""
 
+import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -28,6 +29,10 @@ class Override:
 
 
 def split(argument: str) -> Override:
+    if argument.startswith("'"):  # cmd.exe passes single quotes on, and splits at the spaces between them
+        if not argument[1:].endswith("'"):
+            raise InputError(f"{argument}: cmd.exe does not take ' as a quote. Put the whole key=value in \" instead.")
+        argument = argument[1:-1]
     match = _OVERRIDE.fullmatch(argument)
     if not match or (match[3] is None and match[1] != "~"):
         raise InputError(f"Expected key=value, got {argument!r}. Quote a value that holds spaces.")
@@ -53,7 +58,7 @@ def values_of(override: Override, schemas: Mapping[str, Schema], sweep: bool, op
         return [None]
     schema = schema_at(schemas, override.key)
     kinds = {option["type"] for option in members(schema)} if schema else set()
-    if _is_text(schema) and not (sweep and _SWEEP_FUNCTION.fullmatch(text)):
+    if is_text(schema) and not (sweep and _SWEEP_FUNCTION.fullmatch(text)):
         items = _split_sweep(text) if sweep else [text]
         return [_text_value(item, optional="null" in kinds) for item in items]
     # Numbers and bare words are most overrides, and Hydra's parser takes longer to import than a no-op build to run.
@@ -62,12 +67,12 @@ def values_of(override: Override, schemas: Mapping[str, Schema], sweep: bool, op
         return [float(item) if "." in item else int(item) for item in items]
     if all(item in options for item in items):
         return list(items)
-    if schema and any(option["type"] == "list" and _is_text(option["item"]) for option in members(schema)):
+    if schema and any(option["type"] == "list" and is_text(option["item"]) for option in members(schema)):
         text = _quote_text_items(text)
     return _parse(override, _quote_text_fields(text, _text_fields(override.key, schemas, schema)), sweep, options)
 
 
-def _is_text(schema: Schema | None) -> bool:
+def is_text(schema: Schema | None) -> bool:
     kinds = {option["type"] for option in members(schema)} - {"null", "literal"} if schema else set()
     return bool(kinds) and kinds <= {"str", "path"}
 
@@ -96,7 +101,7 @@ def _text_fields(key: str, schemas: Mapping[str, Schema], schema: Schema | None)
         inner |= option.get("fields", {})
         found |= _text_fields(key, {}, option.get("item"))
     for name, each in inner.items():
-        found |= {name} if _is_text(each) else _text_fields(name, {}, each)
+        found |= {name} if is_text(each) else _text_fields(name, {}, each)
     return found
 
 
@@ -125,6 +130,18 @@ def _quote_text_fields(text: str, names: set[str]) -> str:
     return re.sub(field, quote, text)
 
 
+@functools.cache
+def _restore_hydras_asserts() -> None:
+    """Hydra's parser skips the ( of a function and the : of a mapping inside asserts, which `python -O` drops."""
+    import inspect
+
+    from hydra.core.override_parser import overrides_parser, overrides_visitor
+
+    whole = dict(vars(overrides_visitor))
+    exec(compile(inspect.getsource(overrides_visitor), overrides_visitor.__file__, "exec", optimize=0), whole)
+    vars(overrides_parser)["HydraOverrideVisitor"] = whole["HydraOverrideVisitor"]
+
+
 def _parse(override: Override, text: str, sweep: bool, options: list[str]) -> list[Any]:
     import itertools
 
@@ -132,6 +149,8 @@ def _parse(override: Override, text: str, sweep: bool, options: list[str]) -> li
     from hydra.core.override_parser.types import Glob
     from hydra.errors import HydraException
 
+    if not __debug__:
+        _restore_hydras_asserts()
     try:
         [parsed] = OverridesParser.create().parse_overrides([f"key={text}"])
     except HydraException as error:

@@ -2,17 +2,27 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pipeline.errors import InputError, did_you_mean
 from pipeline.records import digest_of, file_sha256
 
 
+def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Through links too, as a reader would go, but for one that leads back to a folder above it."""
+    real = folder.resolve()
+    for each in folder.iterdir() if real not in above else ():
+        if each.is_dir():
+            yield from files_under(each, (*above, real))
+        elif each.is_file():
+            yield each
+
+
 def content_digest(path: Path) -> str | None:
     """The digest of a file, or of all that a folder holds. None if there is neither."""
     if path.is_dir():
-        files = sorted(each for each in path.rglob("*") if each.is_file())
+        files = sorted(files_under(path))
         return digest_of([(each.relative_to(path).as_posix(), file_sha256(each)) for each in files])
     return file_sha256(path) if path.is_file() else None
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline.config.catalogue import Catalogue
+from pipeline.config.game import settle_export_project
 from pipeline.config.jobs import Request, job_configs
+from pipeline.config.named_files import named_files
 from pipeline.config.settings import LOCAL_SCHEDULERS, Settings, read_settings
 from pipeline.errors import InputError
 from pipeline.graph.job_graph import JobGraph
@@ -20,6 +22,8 @@ class Job:
     axes: dict[str, str]
     folder: Path
     graph: JobGraph
+    overrides: list[str]
+    inputs: list[tuple[str, str, list[str]]]  # key, path and sidecars of each file that its config names
 
     @property
     def tasks(self) -> list[Task]:
@@ -64,10 +68,12 @@ def make_plan(request: Request, targets: Sequence[str] | None = None) -> Plan:
             settings, catalogue, out = own, job.catalogue, own.out_folder(request.sweep)
         elif replace(own, targets=settings.targets, plugins=settings.plugins) != settings:
             raise InputError("out, cache, cache_size, scheduler and workers must be the same for every job of a sweep.")
+        settle_export_project(job.config, out)
         wanted = [target for target in own.targets if target not in job.skipped_targets]
         part = JobGraph(graph, job.config, job.catalogue, wanted if targets is None else targets)
         part.check_the_rest()
-        jobs.append(Job(number, job.axes, out / str(number) if request.sweep else out, part))
+        folder = out / str(number) if request.sweep else out
+        jobs.append(Job(number, job.axes, folder, part, job.overrides, named_files(job.config, job.catalogue)))
     if not jobs:
         raise InputError("The sweep has no job.")
     if out.exists() and not out.is_dir():

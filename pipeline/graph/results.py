@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pipeline.errors import BuildError
 from pipeline.graph.inputs import content_digest
 from pipeline.graph.items import labelled
+from pipeline.graph.own_paths import keeps_to_its_paths
 from pipeline.graph.tasks import Task
 from pipeline.paths import expand_user
 from pipeline.records import digest_of
@@ -87,7 +88,7 @@ def look_up(run: Run, task: Task, known: Mapping[str, Result], mark_used: bool =
 def find_cached(run: Run, task: Task, inputs: Sequence[Result], mark_used: bool = True) -> Result | None:
     key = cache_key(task, inputs)
     trace = run.cache.trace(key)
-    if trace is None:
+    if trace is None or not keeps_to_its_paths(task.step.stage, trace):
         return None
     if any(content_digest(input_folder(run, task) / path) != seen for path, seen in trace.further_inputs.items()):
         return None

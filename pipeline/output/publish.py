@@ -92,6 +92,13 @@ def publish(plan: Plan, done: JobResults, built_on: Mapping[str, Any]) -> JobRep
         report.files, report.changes = list(files), folder.changes
         job = {"job": report.axes} if plan.sweep else {}
         folder.finish(
-            {**job, **built_on, "figures": report.figures, "stages": list(report.stages.values()), "files": files}
+            {
+                **job,
+                "overrides": done.job.overrides,
+                **built_on,
+                "figures": report.figures,
+                "stages": list(report.stages.values()),
+                "files": files,
+            }
         )
     return report

@@ -27,7 +27,9 @@ class Sweep:
         # A failed job's folder may hold an earlier world, which is not this job's.
         shown = [] if report.error else [path for path in report.files if path.count("/") < 2]
         error = str(report.error) if report.error else None
-        self._jobs[number] = JobSummary(str(number), report.axes, report.figures, shown, error)
+        self._jobs[number] = JobSummary(
+            str(number), report.axes, report.figures, shown, error, self._plan.jobs[number].overrides
+        )
         for task_id, entry in report.stages.items():
             if task_id not in self.stages or entry["status"] != "cached" == self.stages[task_id]["status"]:
                 self.stages[task_id] = entry

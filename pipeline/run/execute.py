@@ -18,6 +18,7 @@ from pipeline.config.parameters import call_arguments, input_annotation
 from pipeline.declare import Item, files_read
 from pipeline.errors import BuildError, InputError
 from pipeline.graph.inputs import content_digest, fingerprint, routes_to
+from pipeline.graph.own_paths import vouch_for
 from pipeline.graph.results import Result, Run, cache_key, find_cached, input_folder, recipe_of
 from pipeline.graph.tasks import Step, Task
 from pipeline.paths import expand_user, is_safe
@@ -147,6 +148,7 @@ class Reader:
             further_inputs=further_inputs,
             items=items,
         )
+        vouch_for(step.stage, trace)
         self.run.cache.put(trace, recipe_of(task, inputs), packed)
         if frozen:
             memory.keep(trace.blob, frozen)

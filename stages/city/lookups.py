@@ -15,7 +15,7 @@ from pipeline.stages.city.fields import in_threads
 FORMAT = 1
 
 
-@stage(target="lookups")
+@stage(target="lookups", writes=["city/*.json"])
 def lookup_files(
     subdivide_city: xr.Dataset,
     flood_fields: xr.Dataset,

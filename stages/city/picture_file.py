@@ -9,7 +9,7 @@ from pipeline.stages.pictures.canvas import framed
 from pipeline.stages.pictures.frame import Frame
 
 
-@stage(target="city_map")
+@stage(target="city_map", writes=["city.png"])
 def city_map_file(subdivide_city: xr.Dataset, flood_fields: xr.Dataset) -> Files:
     destination, mover = str(flood_fields["destination"].values[-1]), str(flood_fields["mover"].values[0])
     picture = np.asarray(flood_picture(subdivide_city, flood_fields, destination, mover))

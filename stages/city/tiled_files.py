@@ -9,7 +9,7 @@ from pipeline.stages.city.picture import PALETTE
 from pipeline.stages.pictures.canvas import png
 
 
-@stage(target="tiled")
+@stage(target="tiled", writes=["city.tmj", tiled.TILESET])
 def tiled_files(subdivide_city: xr.Dataset) -> Files:
     tiles = PALETTE[None].repeat(tiled.TILE_PIXELS, 0).repeat(tiled.TILE_PIXELS, 1)
     return {

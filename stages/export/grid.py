@@ -44,7 +44,7 @@ def grid_files(quad_grid: xr.Dataset) -> Files:
     return {**export_grid(quad_grid, "grid/grid.tscn", "grid.glb"), "grid.png": _png(quad_grid)}
 
 
-@stage(target="chunks", each=chunks_wanted)
+@stage(target="chunks", writes=["chunks/*.tscn", "chunks/*.res", "chunks_glb/*.glb"], each=chunks_wanted)
 def grid_chunk_files(grid_chunk: xr.Dataset, *, key: Chunk) -> Files:
     """One chunk as a scene and a glTF, in the world's coordinates."""
     return export_grid(grid_chunk, f"chunks/{_name(key)}.tscn", f"chunks_glb/{_name(key)}.glb")

@@ -26,7 +26,7 @@ def points_under(boxes: xr.Dataset, cell: float) -> np.ndarray:
     return origin[box] + across[box] * (u / (wide[box] - 1))[:, None] + along[box] * (v / (long[box] - 1))[:, None]
 
 
-@stage(target="glb", config="export")
+@stage(target="glb", writes=["world.glb"], config="export")
 def glb_file(
     terrain: Heightfield,
     terrain_detail: xr.Dataset,

@@ -51,7 +51,7 @@ def walk_world(*overrides: str, watcher: pipeline.Watcher | None = None, **confi
             # A res:// scene is in the user's game and not here, so its stand-in is walked.
             scenes = preview.config["export"]["scenes"]
             stand_ins = [f"export.scenes.{form}=null" for form, path in scenes.items() if "://" in (path or "")]
-            world = build(*stand_ins, "targets=[godot]", f"out={project.parent}")
+            world = build(*stand_ins, "targets=[godot]", "export.project=true", f"out={project.parent}")
         if any(path.suffix in NEED_IMPORT for path in project.rglob("*")):
             run_godot(godot, project, "--import", seconds=1800)
 

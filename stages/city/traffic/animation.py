@@ -25,7 +25,7 @@ class Film:
     side: Annotated[int, Range(ge=512, le=2048)]
 
 
-@stage(target="animation", config="traffic")
+@stage(target="animation", writes=["traffic.gif"], config="traffic")
 def animation_file(
     subdivide_city: xr.Dataset, traffic: xr.Dataset, *, film: Annotated[Film, Key("traffic.animation")]
 ) -> Files:

@@ -9,7 +9,7 @@ from pipeline import Files, InputError, Range, stage
 from pipeline.stages.city.population import PERSON
 
 
-@stage(target="trace", config="traffic")
+@stage(target="trace", writes=["traffic.log"], config="traffic")
 def trace_file(traffic: xr.Dataset, *, follow: Annotated[int, Range(ge=0)]) -> Files:
     """Each line has the totals, whoever has been still for longest, and the state of the mover that is followed."""
     run = traffic.isel(time=traffic["time"].values % 1 == 0)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline import BuildError, InputError
+from pipeline.paths import expand_user
 
 RESULT = "RESULT "
 
@@ -18,7 +19,7 @@ def find_godot(setting: str | None = None) -> str:
     """The program that `setting` or the GODOT variable names, or else the one on PATH."""
     named = setting or os.environ.get("GODOT")
     for name in [named] if named else ["godot", "godot4"]:
-        if found := shutil.which(Path(name).expanduser()):
+        if found := shutil.which(str(expand_user(name))):
             return str(Path(found).absolute())
     raise InputError(
         (f"Godot cannot be run as {named}." if named else "Godot is not on PATH.")

@@ -2,10 +2,11 @@
 
 import math
 from pathlib import Path
+from typing import Annotated
 
 import xarray as xr
 
-from pipeline import Files, stage
+from pipeline import Files, Key, stage
 from pipeline.stages.export.godot.tscn import Scene, call, transform, vector
 from pipeline.stages.model.character import CharacterConfig
 from pipeline.stages.model.heightfield import Heightfield
@@ -16,7 +17,15 @@ EYES = 0.92  # of the character's height
 
 
 @stage(target="godot", assets=["play/*"])
-def play_files(terrain: Heightfield, site: xr.Dataset, *, character: CharacterConfig) -> Files:
+def play_files(
+    terrain: Heightfield,
+    site: xr.Dataset,
+    *,
+    character: CharacterConfig,
+    project: Annotated[bool | None, Key("export.project")] = True,
+) -> Files:
+    if not project:
+        return {}
     view = round(2 * math.hypot(*terrain.height.shape) * terrain.cell + 1000)
     east, south = site["street"].values[0] - site.attrs["start"]
     scene = Scene("godot/play.tscn", "Play")

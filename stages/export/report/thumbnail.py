@@ -14,7 +14,7 @@ from pipeline.stages.pictures.frame import Frame
 HEIGHT = 400  # pixels
 
 
-@stage(target="report")
+@stage(target="report", writes=["thumbnail.jpg"])
 def thumbnail_file(map_file: Files, map_frames: xr.Dataset, relax_heights: xr.Dataset) -> Files:
     """The map's main picture, with the way drawn boldly enough to be judged at a glance."""
     view = map_frames.attrs["views"]["main"]
