@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pipeline import stage
+from pipeline.stages.level.buildings import building_part
 from pipeline.stages.model.level import Level
 from pipeline.stages.model.place import Footing, Place
 from pipeline.stages.model.scene import Area, Marker, Part, Scene
@@ -20,8 +21,16 @@ def place_parts(place: Place) -> Scene:
     high = np.insert(footing.outline.max(axis=0), 1, max(levels) + HEADROOM)
     center, size = (tuple(each.round(3).tolist()) for each in ((low + high) / 2, high - low))
     metadata = {"kind": footing.kind, "at": [round(value, 3) for value in footing.at], "title": place.title}
-    volume = Part(f"Sites/{footing.id}", "places", areas=(Area(footing.id, center, size, 0.0, metadata),))
-    return Scene((volume, *place.parts))
+    site = Part(
+        f"Sites/{footing.id}",
+        "places",
+        areas=(Area(footing.id, center, size, 0.0, metadata),),
+        metadata={"id": footing.id, "title": place.title, "kind": footing.kind},
+        at=footing.at,
+        outline=footing.outline,
+    )
+    buildings = (building_part(building, f"Villages/{footing.id}") for building in place.buildings)
+    return Scene((site, *place.parts, *buildings))
 
 
 @stage(joins="parts")
