@@ -70,6 +70,12 @@ class World:
         values = {result.task.key: reader.value(result) for result in results}
         return values.get(None, values)
 
+    def read[R](self, name: str, kind: type[R]) -> R:
+        """A stage's result as the dataclass that it returned."""
+        from pipeline.store.codec import from_dataset
+
+        return from_dataset(kind, self[name])
+
     @staticmethod
     def _results(name: str, done: JobResults) -> list[Result]:
         return [result for result in done.results.values() if result.task.step.stage.name == name]
