@@ -4,3 +4,4 @@ walk:
   physics: both  # godot, jolt or both
   speed: 5.0  # m/s
   drop: 0.6  # m; a longer fall fails the walk
+  car_speed: 9.0  # m/s on the straight; the car slows for bends

@@ -3,49 +3,48 @@
 import argparse
 import shutil
 import tempfile
-from dataclasses import asdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import xarray as xr
-
 import pipeline
-from pipeline import InputError, Range, command, stage
-from pipeline.stages.city.aims import walk_from
+from pipeline import InputError, Key, Range, command, stage
 from pipeline.stages.export.godot.engine import find_godot, run_godot
 from pipeline.stages.model.character import CharacterConfig
-from pipeline.stages.walk import legs
+from pipeline.stages.walk.itinerary import legs_of
 from pipeline.stages.walk.trial import ENGINES, Trial, run_trial
 
 NEED_IMPORT = (".glb", ".import", ".uid")  # What we write loads as it is; what a user adds may not.
 
 
-@stage(config="walk")
-def walk_settings(
-    *,
-    godot: str | None,
-    project: str | None,
-    physics: Literal["godot", "jolt", "both"],
-    speed: Annotated[float, Range(ge=0.5, le=20)],
-    drop: Annotated[float, Range(gt=0)],
-    character: CharacterConfig,
-) -> xr.Dataset:
-    body = asdict(character) | {"speed": speed, "drop": drop}
-    engines = list(ENGINES) if physics == "both" else [physics]
-    return xr.Dataset(attrs={"godot": godot, "project": project, "engines": engines, "body": body})
+@dataclass(frozen=True)
+class Walk:
+    godot: str | None
+    project: str | None
+    physics: Literal["godot", "jolt", "both"]
+    speed: Annotated[float, Range(ge=0.5, le=20)]
+    drop: Annotated[float, Range(gt=0)]
+    car_speed: Annotated[float, Range(ge=3, le=30)]
+    character: CharacterConfig
+
+
+@stage
+def walk_settings(*, settings: Annotated[Walk, Key("walk")]) -> Walk:
+    return settings
 
 
 def walk_world(*overrides: str, watcher: pipeline.Watcher | None = None, **config_files: Any) -> list[Trial]:
     """Each physics engine's walk of the world that `overrides` describe. Nothing is written but the cache."""
     build = partial(pipeline.build, *overrides, watcher=watcher, **config_files)
     preview = build("targets=[walk_settings]", write=False)
-    settings = preview["walk_settings"].attrs
-    godot = find_godot(settings["godot"])
+    settings = preview.read("walk_settings", Walk)
+    godot = find_godot(settings.godot)
     with tempfile.TemporaryDirectory() as scratch:
         project = Path(scratch).resolve() / "godot"
-        if settings["project"]:
-            _copy_project(Path(settings["project"]).expanduser(), project)
+        if settings.project:
+            _copy_project(Path(settings.project).expanduser(), project)
             world = build("targets=[markers]", write=False)
         else:
             # A res:// scene is in the user's game and not here, so its stand-in is walked.
@@ -55,14 +54,15 @@ def walk_world(*overrides: str, watcher: pipeline.Watcher | None = None, **confi
         if any(path.suffix in NEED_IMPORT for path in project.rglob("*")):
             run_godot(godot, project, "--import", seconds=1800)
 
-        markers = world["world_markers"].attrs["markers"]
-        plan = legs.way_legs(markers) + legs.building_legs(markers)
-        plan += legs.ramp_jumps(markers, world["relax_heights"]["ground"].values)
-        plan += legs.landing_jumps(markers["way"], "way")
-        if "city" in markers:
-            plan += legs.landing_jumps(markers["spur"], "spur")
-            plan += legs.city_legs(markers, walk_from(world["flood_fields"], tuple(markers["city"]["entry"])))
-        return [run_trial(godot, project, engine, plan, settings["body"]) for engine in settings["engines"]]
+        legs, body = legs_of(world), asdict(settings.character) | {"speed": settings.speed, "drop": settings.drop}
+
+        def on_engine(engine: str) -> Trial:
+            # The engine is a setting of the project, so each has a copy.
+            own = shutil.copytree(project, project.with_name(f"on_{engine}"))
+            return run_trial(godot, own, engine, legs, body, settings.car_speed)
+
+        with ThreadPoolExecutor() as threads:
+            return list(threads.map(on_engine, ENGINES if settings.physics == "both" else [settings.physics]))
 
 
 def _copy_project(source: Path, project: Path) -> None:
@@ -73,7 +73,7 @@ def _copy_project(source: Path, project: Path) -> None:
 
 @command
 def walk(args: list[str]) -> int:
-    """Walk the world in headless Godot, and name any place where a stock character cannot pass."""
+    """Walk and drive the world in headless Godot, and name any place that a stock character or car cannot pass."""
     parser = argparse.ArgumentParser("worldbake walk", description=walk.__doc__, parents=[pipeline.config_options()])
     parser.add_argument("overrides", nargs="*", help="as for a build; the walk's own keys are under `walk`")
     options = parser.parse_intermixed_args(args)

@@ -1,119 +1,104 @@
-"""What the walk test does, as legs worked out from the markers alone."""
+"""What the walk does on roads and at buildings, as legs worked out from the scene."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pipeline.stages.deck.shape import runs_and_headings, turns
+from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.polyline import Polyline
+from pipeline.stages.geometry.water import water_at
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.scene import Path
 
-HIGH = 1.0  # m over the ground: a piece this high must have parapets.
+VERGE_EVERY = 50.0  # m
+VERGE = 0.7  # m past the road's edge: the whole character is off it
+CLEAR = 8.0  # m from a road's end, a bridge, a wall or a drop within which no verge is tried
+DROP, DROP_WITHIN = 1.5, 5.0  # m: a fall of this much, this near the edge, may have a rail
+
+type Stop = tuple[Any, str]
 
 
 @dataclass(frozen=True)
 class Leg:
-    """A walk through `points`, each with a name in `places`; or a `jump` from the first toward the second."""
+    """A trip through `points`, each with a name in `places`; or a `jump` from the first toward the second.
+
+    On a `floored` leg, bare ground underfoot is a fault. A car may stray `room` metres from the line.
+    """
 
     kind: str
     name: str
     points: list[list[float]]
     places: list[str]
+    floored: bool = False
+    room: float = 0.0
+
+    @classmethod
+    def through(cls, kind: str, name: str, stops: Sequence[Stop], floored: bool = False, room: float = 0.0) -> Leg:
+        points = [[float(value) for value in point] for point, _ in stops]
+        return cls(kind, name, points, [place for _, place in stops], floored, room)
 
     @property
     def jump(self) -> bool:
         return self.kind in ("ramp", "landing")
 
+    @property
+    def length(self) -> float:
+        return Polyline(np.array(self.points)).length
+
     def back(self, kind: str, name: str) -> Leg:
-        return Leg(kind, name, self.points[::-1], self.places[::-1])
+        return Leg(kind, name, self.points[::-1], self.places[::-1], self.floored, self.room)
 
 
-def _leg(kind: str, name: str, stops: list[tuple[Any, str]]) -> Leg:
-    return Leg(kind, name, [[float(value) for value in point] for point, _ in stops], [place for _, place in stops])
+def points_of(path: Path) -> list[Stop]:
+    return [(point, f"point {index} of {path.name}") for index, point in enumerate(path.points)]
 
 
-def _joints(way: dict[str, Any], label: str) -> list[tuple[Any, str]]:
-    names = [f"joint {index} of the {label}" for index in range(len(way["points"]))]
-    for number, (first, last) in enumerate(way["landings"], 1):
-        names[first : last + 1] = [f"{name} (landing {number})" for name in names[first : last + 1]]
-    return list(zip(way["points"], names, strict=True))
+def both_ways(kind: str, path: Path) -> list[Leg]:
+    first, last = path.metadata.get("from", "its start"), path.metadata.get("to", "its end")
+    there = Leg.through(kind, f"{path.name} from {first} to {last}", points_of(path))
+    return [there, there.back(kind, f"{path.name} from {last} to {first}")]
 
 
-def way_legs(markers: dict[str, Any]) -> list[Leg]:
-    spawn = next(marker["at"] for marker in markers["markers"] if marker["name"] == "spawn")
-    down = _leg("down", "down the way", [(spawn, "the spawn"), *_joints(markers["way"], "way")])
-    return [down, down.back("up", "up the way")]
-
-
-def building_legs(markers: dict[str, Any]) -> list[Leg]:
+def verge_legs(road: Path, ground: Heightfield) -> list[Leg]:
+    """Off the road and on again at both sides, wherever it lies on the ground with no drop beside it."""
+    line = Polyline(np.asarray(road.points))
+    stations = np.arange(VERGE_EVERY / 2, line.length - CLEAR, VERGE_EVERY)
+    for span in road.metadata.get("spans", ()):
+        first, last = line.stations[[span["first"], span["last"]]]
+        stations = stations[(stations < first - CLEAR) | (stations > last + CLEAR)]
+    near = stations[:, None] + np.linspace(-CLEAR, CLEAR, 9)
+    middle, left = line.at(near), line.headings[line.piece_at(near)][..., ::-1] * [1, -1]
     legs = []
-    for building in markers["buildings"]:
-        apron, name = np.array(building["apron"]), building["id"]
-        outward = (apron - building["door"]) * [1, 0, 1]
-        street = apron + outward / np.linalg.norm(outward) * markers["way"]["width"] / 2
-        inward = [
-            (street, f"the street outside {name}"),
-            (apron, f"the apron of {name}"),
-            (building["door"], f"the door of {name}"),
-            (building["at"], f"the middle of {name}"),
-        ]
-        legs.append(_leg("building", f"into and out of {name}", inward + inward[-2::-1]))
+    for side, outward in (("left", left), ("right", -left)):
+        out = road.width / 2 + np.array([VERGE, DROP_WITHIN / 2, DROP_WITHIN])
+        x, z = np.moveaxis(middle[:, :, None, ::2] + outward[:, :, None] * out[:, None], -1, 0)
+        beside = ground_at(ground, x, z)
+        safe = ((middle[..., 1:2] - beside < DROP) & ~water_at(ground, x, z)).all(axis=(1, 2))
+        for index in np.flatnonzero(safe):
+            name = f"the {side} verge of {road.name}, {stations[index]:.0f} m along"
+            on, off = (middle[index, 4], road.name), ((x[index, 4, 0], beside[index, 4, 0], z[index, 4, 0]), name)
+            legs.append(Leg.through("verge", f"off and on at {name}", [on, off, on]))
     return legs
 
 
-def city_legs(markers: dict[str, Any], cells: np.ndarray) -> list[Leg]:
-    """From the town along the way and the spur, through `cells` [col, row], and back."""
-    way, spur, city = markers["way"], markers["spur"], markers["city"]
-    joints, step = _joints(way, "way"), 1 if spur["from"] >= way["street"] else -1
-    stops = [joints[index] for index in range(way["street"], spur["from"] + step, step)] + _joints(spur, "spur")
-    for col, row in cells.tolist():
-        middle = np.array([col + 0.5, 0, row + 0.5]) * city["tile"] + city["origin"]
-        stops.append((middle, f"cell [{col}, {row}] of the city"))
-    there = _leg("city", "from the town to the city's far corner", stops)
-    return [there, there.back("city_back", "from the city's far corner to the town")]
-
-
-def _jumps(kind: str, name: str, middle: np.ndarray, directions: list[np.ndarray]) -> list[Leg]:
-    return [
-        _leg(kind, f"at side {side} of {name}", [(middle, name), (middle + direction, f"the parapet of {name}")])
-        for side, direction in enumerate(directions, 1)
-    ]
-
-
-def _across(step: np.ndarray) -> np.ndarray:
-    return np.array([step[2], 0, -step[0]])
-
-
-def ramp_jumps(markers: dict[str, Any], ground: np.ndarray) -> list[Leg]:
-    """Jumps at both parapets of the highest ramp, the steepest and the most curved. `ground` lies under each joint."""
-    way = markers["way"]
-    points = np.array(way["points"])
-    steps, over = np.diff(points, axis=0), points[:, 1] - ground
-    runs, _ = runs_and_headings(points[:, ::2])
-    height, slope = np.minimum(over[:-1], over[1:]), np.abs(steps[:, 1]) / runs
-    usable = (height > HIGH) & (np.arange(len(steps)) < way["street"])
-    for first, last in way["landings"]:
-        usable[first:last] = False
-    if "spur" in markers:  # The parapet is open where the spur leaves.
-        usable &= np.linalg.norm(points[:-1] + steps / 2 - markers["spur"]["points"][0], axis=1) > 3 * way["width"]
-    bends = np.abs(turns(points[:, ::2]))
-    pieces = np.flatnonzero(usable).tolist()
-    chosen = []
-    for score in (height, slope, slope * (bends[:-1] + bends[1:]) / runs)[: len(pieces)]:
-        chosen.append(pieces.pop(int(score[pieces].argmax())))
-    return [
-        leg
-        for i in sorted(chosen)
-        for leg in _jumps(
-            "ramp", f"piece {i} of the way", points[i] + steps[i] / 2, [_across(steps[i]), -_across(steps[i])]
-        )
-    ]
-
-
-def landing_jumps(way: dict[str, Any], label: str) -> list[Leg]:
+def building_legs(buildings: Sequence[dict[str, Any]], streets: Sequence[Path], floored: bool) -> list[Leg]:
+    """From the middle of the nearest street, over the apron and the sill to the middle of the floor, and out."""
+    if not buildings:
+        return []
+    aprons = np.array([building["apron"] for building in buildings])
+    lines = [Polyline(np.asarray(street.points)) for street in streets]
+    nearest = np.array([line.at(line.station_of(aprons[:, ::2])) for line in lines])
+    to_edge = np.linalg.norm(nearest - aprons, axis=2) - [[street.width / 2] for street in streets]
     legs = []
-    for number, (first, last) in enumerate(way["landings"], 1):
-        joints = np.array(way["points"][first : last + 1])
-        stub = (joints[1] - joints[0]) * [1, 0, 1]
-        sides = [stub, _across(stub), -stub, -_across(stub)]
-        legs += _jumps("landing", f"landing {number} of the {label}", joints.mean(axis=0), sides)
+    for building, street in zip(buildings, nearest[to_edge.argmin(axis=0), np.arange(len(aprons))], strict=True):
+        name = building["id"]
+        inward = [
+            (street, f"the street outside {name}"),
+            (building["apron"], f"the apron of {name}"),
+            (building["door"], f"the door of {name}"),
+            (building["at"], f"the middle of {name}"),
+        ]
+        legs.append(Leg.through("building", f"into and out of {name}", inward + inward[-2::-1], floored))
     return legs

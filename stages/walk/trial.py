@@ -1,7 +1,7 @@
-"""Running the walk's legs in Godot, and saying how they went."""
+"""Running legs in Godot, and saying how they went."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,20 +17,24 @@ ENGINES = {"godot": ("GodotPhysics3D", "GodotPhysics"), "jolt": ("Jolt Physics",
 
 FAULTS = {
     "stopped": "stopped",
-    "under": "went under the deck",
+    "under": "went under the surface",
     "left": "left the deck",
     "dropped": "dropped more than walk.drop",
+    "strayed": "left the road",
+    "overturned": "overturned",
 }
+DRIVEN = ("drive", "turn")
 MOST_SHOWN = 10
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One engine's walk: a sentence for each leg that failed, and the seconds and the count of each kind of leg."""
+    """One engine's trial: a sentence for each leg that failed, and by kind of leg, the seconds, metres and count."""
 
     engine: str
     faults: list[str]
     seconds: dict[str, float]
+    metres: dict[str, float]
     counts: Counter[str]
     shifted: bool
 
@@ -38,40 +42,61 @@ class Trial:
         if self.faults:
             more = [f"... and {len(self.faults) - MOST_SHOWN} more."] if len(self.faults) > MOST_SHOWN else []
             return "\n  ".join([f"{self.engine}: FAILED", *self.faults[:MOST_SHOWN], *more])
-        lines = [
-            f"{self.engine}: passed",
-            f"walked down in {self.seconds['down']:.0f} s and back up in {self.seconds['up']:.0f} s",
-            f"went into and out of {self.counts['building']} buildings",
-            f"jumped at the parapets of {self.counts['ramp'] // 2} ramps and {self.counts['landing'] // 4} landings",
-        ]
-        if self.counts["city"]:
-            lines.append(f"walked from the town to the city's far corner in {self.seconds['city']:.0f} s, and back")
+        seconds, counts = self.seconds, self.counts
+        lines = {
+            "down": f"walked down in {seconds['down']:.0f} s and back up in {seconds['up']:.0f} s",
+            "road": f"walked {counts['road'] // 2} roads both ways, {self.metres['road'] / 1000:.1f} km in all",
+            "path": f"walked {counts['path'] // 2} other paths both ways",
+            "verge": f"stepped off and on at {counts['verge']} verges",
+            "building": f"went into and out of {counts['building']} buildings",
+            "ramp": f"jumped at the parapets of {counts['ramp'] // 2} ramps and {counts['landing'] // 4} landings",
+            "city": f"walked from the town to the city's far corner in {seconds['city']:.0f} s, and back",
+            "drive": f"drove {self.metres['drive'] / 1000:.1f} km, and {counts['turn']} ways through junctions",
+        }
+        told = [line for kind, line in lines.items() if counts[kind] or (kind == "ramp" and counts["landing"])]
         if self.shifted:
-            lines.append("kept the character near the origin by moving the world, as a game this large must")
-        return "\n  ".join(lines)
+            told.append("kept the character near the origin by moving the world, as a game this large must")
+        return "\n  ".join([f"{self.engine}: passed", *told])
 
 
 def _fault(leg: Leg, result: dict[str, Any]) -> str:
     x, y, z = result["at"]
     against = f", against {' and '.join(result['against'])}" if result["against"] else ""
+    doing, who = ("Driving", "car") if leg.kind in DRIVEN else ("Jumping" if leg.jump else "Walking", "character")
     return (
-        f"{'Jumping' if leg.jump else 'Walking'} {leg.name}, the character {FAULTS[result['fault']]} "
+        f"{doing} {leg.name}, the {who} {FAULTS[result['fault']]} "
         f"at x={x:.1f} y={y:.1f} z={z:.1f}, heading for {leg.places[result['point']]}{against}."
     )
 
 
-def run_trial(godot: str, project: Path, engine: str, legs: list[Leg], body: dict[str, float]) -> Trial:
-    """Walk `project`'s world/world.tscn. This replaces its project.godot, so give it a scratch folder."""
+def run_trial(godot: str, project: Path, engine: str, legs: list[Leg], body: dict[str, float], pace: float) -> Trial:
+    """Walk and drive `project`'s world/world.tscn. This replaces its project.godot, so give it a scratch folder."""
     setting, classes = ENGINES[engine]
-    (project / "project.godot").write_text(f'config_version=5\n[physics]\n3d/physics_engine="{setting}"\n')
-    plan = body | {"legs": [{"jump": leg.jump, "points": leg.points} for leg in legs]}
-    (project / "walk.json").write_text(json.dumps(plan))
-    metres = sum(np.linalg.norm(np.diff(leg.points, axis=0), axis=1).sum() for leg in legs)
-    script = Path(__file__).with_name("walk.gd")
-    report = run_script(godot, project, script, str(project / "walk.json"), seconds=600 + metres / body["speed"])
-    if not report["server"].startswith(classes):
-        raise InputError(f"This Godot has no {setting}. Use Godot 4.4 or later, or walk.physics=godot.")
-    results = list(zip(legs, report["legs"], strict=True))
-    seconds = {leg.kind: result["seconds"] for leg, result in results}
+    settings = f'config_version=5\n[physics]\n3d/physics_engine="{setting}"\n'
+    (project / "project.godot").write_text(settings, encoding="utf-8")
+    walked, driven = ([leg for leg in legs if (leg.kind in DRIVEN) == by_car] for by_car in (False, True))
+    middle = np.mean([leg.points[0] for leg in driven] or [[0, 0, 0]], axis=0).round().tolist()
+    results: list[tuple[Leg, dict[str, Any]]] = []
+    shifted = False
+    for script, own, given in (("walk", walked, body), ("drive", driven, {"speed": pace, "middle": middle})):
+        if own:
+            report = _run(godot, project, script, own, given)
+            if not report["server"].startswith(classes):
+                raise InputError(f"This Godot has no {setting}. Use Godot 4.4 or later, or walk.physics=godot.")
+            results += zip(own, report["legs"], strict=True)
+            shifted |= report["shifted"]
+    seconds: dict[str, float] = defaultdict(float)
+    metres: dict[str, float] = defaultdict(float)
+    for leg, result in results:
+        seconds[leg.kind] += result["seconds"]
+        metres[leg.kind] += leg.length
     faults = [_fault(leg, result) for leg, result in results if result["fault"]]
-    return Trial(setting, faults, seconds, Counter(leg.kind for leg in legs), report["shifted"])
+    return Trial(setting, faults, seconds, metres, Counter(leg.kind for leg in legs), shifted)
+
+
+def _run(godot: str, project: Path, script: str, legs: list[Leg], given: dict[str, Any]) -> Any:
+    listed = [{"jump": leg.jump, "floored": leg.floored, "room": leg.room, "points": leg.points} for leg in legs]
+    plan = project / f"{script}.json"
+    plan.write_text(json.dumps(given | {"legs": listed}), encoding="utf-8")
+    seconds = 600 + sum(leg.length for leg in legs) / given["speed"]
+    return run_script(godot, project, Path(__file__).with_name(f"{script}.gd"), str(plan), seconds=seconds)

@@ -56,7 +56,7 @@ func attempt(leg: Dictionary) -> Dictionary:
 	steps = 0
 	off = 0
 	heading_for = 1
-	var fault := jump(placed(points[0]), placed(points[1])) if leg.jump else walk(points)
+	var fault := jump(placed(points[0]), placed(points[1])) if leg.jump else walk(points, leg.floored)
 	var at := body.position - world.position
 	return {"fault": fault, "point": heading_for, "at": [at.x, at.y, at.z], "seconds": steps * delta, "against": touched()}
 
@@ -88,7 +88,7 @@ func step(ahead: Vector3) -> void:
 	steps += 1
 
 
-func walk(points: Array) -> String:
+func walk(points: Array, floored: bool) -> String:
 	while heading_for < points.size():
 		keep_near_origin()
 		var from := placed(points[heading_for - 1])
@@ -109,7 +109,7 @@ func walk(points: Array) -> String:
 				stood = body.position.y
 				if stood < lerpf(to.y, from.y, minf(left / maxf(flat(to - from).length(), 0.01), 1)) - SUNK:
 					return "under"
-			if has_left():
+			if floored and has_left():
 				return "left"
 		heading_for += 1
 	return ""
