@@ -13,8 +13,8 @@ from pipeline.config.parameters import call_arguments, read_values
 from pipeline.errors import InputError
 from pipeline.graph.plan import Plan, make_plan
 from pipeline.graph.results import Result, input_folder
-from pipeline.output.folder import read_record
-from pipeline.output.publish import JobReport, environment, publish, report_on
+from pipeline.output.publish import JobReport, Publisher, report_on
+from pipeline.output.record import read_record
 from pipeline.paths import expand_user
 from pipeline.run.builder import JobResults, Watcher, carry_out
 from pipeline.run.execute import Reader
@@ -106,11 +106,12 @@ def build(
     """Build one world from overrides as on the command line, or raise BuildError. `write=False` leaves `out` be."""
     request = _request(overrides, config_dir, config_name)
     plan = make_plan(request)
+    publisher = Publisher(plan) if write else None
     reports = []
 
     def conclude(done: JobResults) -> None:
-        if write:
-            reports.append(publish(plan, done, environment(plan)))
+        if publisher:
+            reports.append(publisher.publish(done))
         else:
             reports.append(report_on(plan.run, done, read_record(plan.out), {}))
 

@@ -1,5 +1,7 @@
 """The `build` command: one world, or a sweep."""
 
+import contextlib
+import re
 import time
 
 from pipeline.cli import terminal
@@ -7,9 +9,9 @@ from pipeline.cli.terminal import columns, count, say
 from pipeline.config.jobs import Request
 from pipeline.errors import BuildError
 from pipeline.graph.plan import Plan, make_plan
-from pipeline.output.folder import read_record
-from pipeline.output.publish import JobReport, environment, publish, report_on
-from pipeline.output.sweep import TABLE, Sweep
+from pipeline.output.publish import JobReport, Publisher
+from pipeline.output.record import read_record
+from pipeline.output.sweep import TABLE, SweepWriter
 from pipeline.run.builder import JobResults, carry_out
 
 
@@ -24,9 +26,10 @@ def build(request: Request) -> int:
 
 
 def _build_one(plan: Plan) -> int:
+    publisher = Publisher(plan)
     reports: list[JobReport] = []
     with terminal.Progress().shown() as progress:
-        carry_out(plan, progress, lambda done: reports.append(publish(plan, done, environment(plan))))
+        carry_out(plan, progress, lambda done: reports.append(publisher.publish(done)))
     [report] = reports
     terminal.show_stages(list(report.stages.values()))
     for note in report.notes:
@@ -41,24 +44,27 @@ def _build_one(plan: Plan) -> int:
 
 
 def _build_sweep(plan: Plan) -> int:
-    sweep, built_on = Sweep(plan), environment(plan)
+    sweep = SweepWriter(plan)
     notes: dict[str, None] = {}
 
     def conclude(done: JobResults) -> None:
-        try:
-            report = publish(plan, done, built_on)
-        except BuildError as error:  # a job that cannot be written stops no other
-            report = report_on(plan.run, done, {}, {})
-            report.error = error
-        sweep.add(done.job.number, report)
+        report = sweep.publish(done)
         notes.update(dict.fromkeys(report.notes))
         terminal.show_kept(report.folder, report.changes)
         if report.error:
             terminal.show_failure(report, f"{terminal.job_label(done.job.number, report.axes)}: ")
 
     with terminal.Progress().shown() as progress:
-        carry_out(plan, progress, conclude)
-    terminal.show_kept(plan.out, sweep.publish(built_on))
+        try:
+            carry_out(plan, progress, conclude)
+        except BaseException:
+            with contextlib.suppress(BuildError):
+                sweep.finish()
+            raise
+        sweep.finish()
+    terminal.show_kept(plan.out, sweep.changes)
+    if spare := {path.partition("/")[0] for path in sweep.changes.removed if re.match("[0-9]+/", path)}:
+        say(f"Removed {count(len(spare), 'job')} that this sweep does not have")
     terminal.show_stages([sweep.stages[task_id] for task_id in plan.tasks])
     for note in list(notes)[: terminal.MOST_NAMES]:
         say(f"Note: {note}")

@@ -9,12 +9,16 @@ from pipeline.cli.terminal import say
 from pipeline.config.jobs import Request
 from pipeline.graph.plan import Job, Plan, make_plan
 from pipeline.output.bundles import bundles_of
-from pipeline.output.folder import Bundle, digest_on_disk, read_record, wanted_digests
+from pipeline.output.folder import Bundle, differs_in_line_endings_alone, digest_on_disk, wanted_digests
 from pipeline.output.publish import environment, report_on
+from pipeline.output.record import fault_in, read_record
 from pipeline.output.spare_jobs import spare_job_folders
 from pipeline.output.sweep import Sweep
+from pipeline.paths import BUILD_RECORD
 from pipeline.run.builder import JobResults, carry_out
 from pipeline.run.execute import Reader
+
+LINE_ENDINGS = "differs only in line endings"
 
 
 def check(request: Request) -> int:
@@ -44,6 +48,8 @@ def check(request: Request) -> int:
         say(line)
     for fault in sorted(faults):
         say(fault)
+    if any(fault.endswith(LINE_ENDINGS) for fault in faults):
+        say(f"To stop git from converting line endings, put the line `* -text` in {plan.out / '.gitattributes'}.")
     say(f"{plan.out} {'differs from' if faults else 'is'} what the config builds")
     return 1 if faults else 0
 
@@ -53,12 +59,19 @@ def _where(plan: Plan, job: Job) -> str:
 
 
 def _differences(folder: Path, bundles: Sequence[Bundle]) -> list[str]:
-    wanted = wanted_digests(bundles)
+    wanted, record = wanted_digests(bundles), read_record(folder)
     faults = []
-    for path in wanted.keys() | read_record(folder).get("files", {}).keys():
+    if fault := fault_in(folder, record):
+        remedy = "Build again to mend it." if record else "Restore it from version control."
+        faults.append(f"{folder / BUILD_RECORD} {fault}. {remedy}")
+    elif not record:
+        faults.append(f"{folder / BUILD_RECORD}: missing, or another program's. Build, and commit it with the assets.")
+    for path in wanted.keys() | record.get("files", {}).keys():
         found = digest_on_disk(folder / path)
         if found != wanted.get(path):
             fault = "missing" if found is None else "differs" if path in wanted else "no longer built"
+            if fault == "differs" and differs_in_line_endings_alone(folder / path, [wanted[path]]):
+                fault = LINE_ENDINGS
             faults.append(f"{folder / path}: {fault}")
     return faults
 

@@ -8,8 +8,8 @@ from pipeline.config.jobs import Request
 from pipeline.graph.plan import Plan, make_plan
 from pipeline.graph.reasons import own_changes, why_it_runs
 from pipeline.graph.results import Result, recipe_of
-from pipeline.output.folder import read_record
 from pipeline.output.publish import keys_in
+from pipeline.output.record import read_record
 
 
 def explain(request: Request) -> int:

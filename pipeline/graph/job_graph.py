@@ -25,8 +25,8 @@ class JobGraph:
         self._items: dict[str, list[Listed]] = {}  # of the stages that fan out by config alone
         self._by_stage: dict[str, dict[Any, Task]] = {}
         self._unlisted: set[str] = set()
-        self._outputs = list(dict.fromkeys(name for target in targets for name in self._stages_of(target)))
-        for name in self._outputs:
+        self.targets = list(dict.fromkeys(name for target in targets for name in self._stages_of(target)))  # stages
+        for name in self.targets:
             self._add(name, ())
         while guards := [
             name
@@ -42,7 +42,7 @@ class JobGraph:
 
     @property
     def outputs(self) -> list[Task]:
-        return [task for name in self._outputs for task in self._by_stage.get(name, {}).values()]
+        return [task for name in self.targets for task in self._by_stage.get(name, {}).values()]
 
     @property
     def is_whole(self) -> bool:

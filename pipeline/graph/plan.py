@@ -13,7 +13,7 @@ from pipeline.errors import InputError
 from pipeline.graph.job_graph import JobGraph
 from pipeline.graph.results import Result, Run, look_up
 from pipeline.graph.tasks import Graph, Step, Task
-from pipeline.store.backends import open_storage
+from pipeline.store.layers import open_storage
 
 
 @dataclass(frozen=True, eq=False)

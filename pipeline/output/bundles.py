@@ -8,6 +8,7 @@ from pipeline.graph.items import key_label
 from pipeline.graph.results import Result
 from pipeline.home import memo
 from pipeline.output.folder import Bundle
+from pipeline.paths import file_name, suits_windows
 from pipeline.records import sha256
 from pipeline.run.execute import Reader
 
@@ -27,7 +28,10 @@ def bundles_of(outputs: Sequence[Result], reader: Reader) -> list[Bundle]:
 
 def _group_of(result: Result) -> str:
     task = result.task
-    return task.step.stage.name + ("" if task.key is None else f"/{quote(key_label(task.key), safe=',')}")
+    if task.key is None:
+        return task.step.stage.name
+    name = quote(key_label(task.key), safe=",")
+    return f"{task.step.stage.name}/{name if suits_windows(name) else file_name(name)}"
 
 
 def _bundle(result: Result, prefix: str, reader: Reader) -> Bundle:

@@ -5,30 +5,25 @@
 """
 
 import contextlib
-import json
+import logging
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pipeline.errors import BuildError
 from pipeline.home import home, recall, remember
-from pipeline.paths import BUILD_RECORD, EDITED, STAGING, is_safe
-from pipeline.records import (
-    TEMPORARY_SUFFIX,
-    digest_of,
-    file_sha256,
-    read_if_present,
-    seal,
-    sha256,
-    unseal,
-    write_whole,
-)
+from pipeline.output.inputs import Inputs
+from pipeline.output.record import FORMAT, as_json, is_in_git, read_record, tell_of_one_world
+from pipeline.output.swap import Swap
+from pipeline.paths import BUILD_RECORD, EDITED, STAGING, folded, is_safe, numbered, suits_windows
+from pipeline.records import TEMPORARY_SUFFIX, digest_of, file_sha256, read_if_present, seal, sha256, unseal
 
-RECORD_FORMAT = 1
 NOT_A_FILE = "not a plain file"
+
+log = logging.getLogger("pipeline")
 
 
 @dataclass(frozen=True)
@@ -56,37 +51,19 @@ def wanted_digests(bundles: Sequence[Bundle]) -> dict[str, str]:
         for path, digest in bundle.digests.items():
             if not is_safe(path):
                 raise BuildError(f"{path!r} is not a plain path under out.")
+            if not suits_windows(path):
+                raise BuildError(f"{path!r} cannot be written: Windows reserves or forbids such a name.")
             if wanted.setdefault(path, digest) != digest:
                 raise BuildError(f"Two stages both write {path}.")
     parents = {path.rpartition("/")[0] for path in wanted}
     folders = {parent.rsplit("/", depth)[0] for parent in parents for depth in range(parent.count("/") + 1)}
     if both := folders & wanted.keys():
         raise BuildError(f"Stages write {min(both)} as a file and as a folder.")
+    spelling: dict[str, str] = {}
+    for path in sorted(folders | wanted.keys()):
+        if (other := spelling.setdefault(folded(path), path)) != path:
+            raise BuildError(f"{other} and {path} cannot both be written: on Windows and macOS they are one name.")
     return dict(sorted(wanted.items()))
-
-
-def read_record(folder: Path) -> dict[str, Any]:
-    """The folder's `build.json`, or nothing if it has none of ours."""
-    try:
-        record = json.loads(read_if_present(folder / BUILD_RECORD) or b"")
-        if record["format"] == RECORD_FORMAT and all(isinstance(stage["name"], str) for stage in record["stages"]):
-            return record | {"files": {path: digest for path, digest in record["files"].items() if is_safe(path)}}
-    except AttributeError, KeyError, TypeError, ValueError:
-        pass
-    return {}
-
-
-def _as_json(record: Mapping[str, Any]) -> bytes:
-    """A line for each stage and file, which makes good diffs. `indent=` would choose json's slow encoder."""
-
-    def field(value: Any) -> str:
-        if value and isinstance(value, list):
-            return "[\n  " + ",\n  ".join(map(json.dumps, value)) + "]"
-        if value and isinstance(value, dict):
-            return "{\n  " + json.dumps(value, separators=(",\n  ", ": "))[1:]
-        return json.dumps(value)
-
-    return ("{\n" + ",\n".join(f' "{name}": {field(value)}' for name, value in record.items()) + "\n}\n").encode()
 
 
 def digest_on_disk(path: Path) -> str | None:
@@ -95,19 +72,27 @@ def digest_on_disk(path: Path) -> str | None:
     return file_sha256(path) if path.is_file() else None
 
 
+def differs_in_line_endings_alone(path: Path, digests: Container[str]) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    unix = path.read_bytes().replace(b"\r\n", b"\n")
+    return sha256(unix) in digests or sha256(unix.replace(b"\n", b"\r\n")) in digests
+
+
 class OutputFolder:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, inputs: Inputs) -> None:
+        self.folder, self.inputs = folder, inputs
         self.changes = Changes()
         self._real = folder.resolve()
         self._staging = folder / STAGING
+        self._swap = Swap(self._staging)
         self._stamps_key = ("stamps", str(self._real))
         self._stamps: dict[str, list[Any]] = {}
         self._inside: set[str] = {""}
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[dict[str, Any]]:
-        """Keep this user's other builds out of the folder. Gives its `build.json`."""
+        """Keep this user's other builds out, and take back every change unless `finish` ends. Gives `build.json`."""
         import locket
 
         locks = home() / "locks"
@@ -115,34 +100,35 @@ class OutputFolder:
             locks.mkdir(exist_ok=True)
             with locket.lock_file(str(locks / digest_of(str(self._real))[:2])):
                 self.record = read_record(self.folder)
-                yield self.record
+                try:
+                    yield self.record
+                finally:
+                    self._swap.undo()
         except OSError as error:
             raise BuildError(f"out: cannot write {error.filename or self.folder}: {error.strerror}.") from None
 
     def update(self, bundles: Sequence[Bundle], keep: Callable[[str], bool] = lambda path: False) -> dict[str, str]:
         """Write the bundles and remove the build's other files, but for those to `keep`. Returns the new file list."""
-        wanted = wanted_digests(bundles)
-        ours: dict[str, list[str]] = unseal(read_if_present(self._staging / "journal")) or {}
-        ours = {path: digests for path, digests in ours.items() if is_safe(path)}
-        for path, digest in self.record.get("files", {}).items():
-            ours.setdefault(path, []).append(digest)
+        wanted, ours = wanted_digests(bundles), self._ours()
         remembered = recall(self._stamps_key) or {}
         kept = {path: digests for path, digests in ours.items() if keep(path) and path not in wanted}
         present = {path: self._digest(path, remembered) for path in sorted(wanted.keys() | ours.keys())}
-        to_write = {path for path, digest in wanted.items() if present[path] != digest}
-        to_remove = [path for path in ours if path not in wanted and path not in kept]
+        to_remove = self._but_inputs([path for path in ours if path not in wanted and path not in kept])
+        # Where case is ignored, removing a file under its old name removes it under its new one too.
+        going = set(map(folded, to_remove))
+        to_write = {path: digest for path, digest in wanted.items() if present[path] != digest or folded(path) in going}
+        for path in to_write:
+            self.inputs.refuse_to_write(self.folder / path)
         if to_write or to_remove:
-            self._begin(ours, {path: wanted[path] for path in to_write})
-            # Everything is fetched before anything is replaced, so that a failure leaves the last good output whole.
+            known = {path: [digest] for path, digest in to_write.items()}
+            known |= {path: known.get(path, []) + digests for path, digests in ours.items()}
+            self._write(f"{STAGING}/journal", seal(known))
             staged = self._stage(bundles, to_write)
             for path in [*to_remove, *staged]:
-                if present[path] is not None and present[path] not in ours.get(path, ()):
-                    self._set_aside(path)
-                elif path not in staged:
-                    self._remove(path)
+                self._make_way(path, present[path], known[path], replaced=path in staged)
             for path, temporary in staged.items():
                 self._make_folders(path)
-                temporary.replace(self.folder / path)
+                self._swap.put(temporary, self.folder / path)
                 self.changes.written.append(path)
         if self._stamps != remembered:
             remember(self._stamps_key, self._stamps)
@@ -157,14 +143,36 @@ class OutputFolder:
             self._set_aside(BUILD_RECORD)
         if record is None:
             path.unlink(missing_ok=True)
-        elif (data := _as_json({"format": RECORD_FORMAT, **record})) != read_if_present(path):
-            self._make_staging()
-            write_whole(path, data, self._staging)
+        elif self._is_news(record := {"format": FORMAT, **record}):
+            self._write(BUILD_RECORD, as_json(record))
+        self._swap.commit()
+        if "conflict" in self.record:
+            log.warning("%s had a merge conflict. It is written afresh, and files of both sides count as built.", path)
         if self._staging.is_dir() and not self._staging.is_symlink():
             self._clear_staging()
         if record is None:
             with contextlib.suppress(OSError):
                 self.folder.rmdir()
+
+    def _is_news(self, record: Mapping[str, Any]) -> bool:
+        """A committed record is not rewritten merely to say that this time nothing ran."""
+        return record != self.record and not (tell_of_one_world(self.record, record) and is_in_git(self.folder))
+
+    def _ours(self) -> dict[str, list[str]]:
+        """Each version of each file that a build is known to have written."""
+        journal: dict[str, list[str]] = unseal(read_if_present(self._staging / "journal")) or {}
+        ours = {path: digests for path, digests in journal.items() if is_safe(path)}
+        for path, digest in self.record.get("conflict") or self.record.get("files", {}).items():
+            ours.setdefault(path, []).append(digest)
+        return ours
+
+    def _but_inputs(self, paths: list[str]) -> list[str]:
+        read = {path: reader for path in paths if (reader := self.inputs.reader_of(self.folder / path))}
+        for reader, path in {reader: path for path, reader in reversed(read.items())}.items():
+            log.warning(
+                "%s reads %s, which is no longer built. What it reads stays, as yours.", reader, self.folder / path
+            )
+        return [path for path in paths if path not in read]
 
     def _digest(self, path: str, remembered: Mapping[str, list[Any]]) -> str | None:
         """A file is read unless its inode's change time, which no edit can keep, shows that it is as last read."""
@@ -193,40 +201,40 @@ class OutputFolder:
                 )
             self._inside.add(parent)
 
-    def _make_staging(self) -> None:
+    def _write(self, path: str, data: bytes) -> None:
         self._require_inside(f"{STAGING}/journal")
-        self._staging.mkdir(parents=True, exist_ok=True)
+        self._swap.make_folder(self._staging)
+        self._swap.put(self._swap.stage(data), self.folder / path)
 
     def _clear_staging(self) -> None:
         """Only what a build puts there: the folder may have been the user's first."""
-        for path in self._staging.iterdir():
-            if path.name == "journal" or path.suffix == TEMPORARY_SUFFIX:
+        (self._staging / "journal").unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # Windows keeps an old version while it is open
+            for path in list(self._staging.glob(f"*{TEMPORARY_SUFFIX}")):
                 path.unlink()
-        with contextlib.suppress(OSError):
             self._staging.rmdir()
 
-    def _begin(self, ours: Mapping[str, list[str]], incoming: Mapping[str, str]) -> None:
-        self._make_staging()
-        journal = {path: list(digests) for path, digests in ours.items()}
-        for path, digest in incoming.items():
-            journal.setdefault(path, []).insert(0, digest)
-        write_whole(self._staging / "journal", seal(journal))
-
-    def _stage(self, bundles: Sequence[Bundle], paths: set[str]) -> dict[str, Path]:
+    def _stage(self, bundles: Sequence[Bundle], paths: Container[str]) -> dict[str, Path]:
+        """Everything is fetched before anything is replaced, so that the folder is mixed only for a moment."""
         staged: dict[str, Path] = {}
-        try:
-            for bundle in bundles:
-                if needed := [path for path in bundle.digests if path in paths and path not in staged]:
-                    files = bundle.fetch()
-                    for path in needed:
-                        staged[path] = self._staging / f"{len(staged)}{TEMPORARY_SUFFIX}"
-                        staged[path].unlink(missing_ok=True)
-                        staged[path].write_bytes(files[path])
-        except BaseException:
-            for temporary in staged.values():
-                temporary.unlink(missing_ok=True)
-            raise
+        for bundle in bundles:
+            if needed := [path for path in bundle.digests if path in paths and path not in staged]:
+                files = bundle.fetch()
+                staged |= {path: self._swap.stage(files[path]) for path in needed}
         return staged
+
+    def _make_way(self, path: str, digest: str | None, ours: list[str], replaced: bool) -> None:
+        place = self.folder / path
+        if os.path.lexists(place):
+            if digest not in ours and not differs_in_line_endings_alone(place, ours):
+                self._set_aside(path)
+            elif replaced:
+                return
+            else:
+                self._swap.remove(place)
+                self.changes.removed.append(path)
+        if not replaced:
+            self._prune(path)
 
     def _make_folders(self, path: str) -> None:
         parent = path.rpartition("/")[0]
@@ -234,32 +242,22 @@ class OutputFolder:
             self._make_folders(parent)
             if os.path.lexists(self.folder / parent):
                 self._set_aside(parent)
-            (self.folder / parent).mkdir()
+            self._swap.make_folder(self.folder / parent)
 
     def _set_aside(self, path: str) -> None:
         """Move a user's version under `.edited/`, beside any earlier ones."""
+        self.inputs.refuse_to_write(self.folder / path)
         self._require_inside(f"{EDITED}/{path}")
-        first = place = self.folder / EDITED / path
-        count = 1
-        while os.path.lexists(place):
-            count += 1
-            place = first.with_name(f"{first.stem}.{count}{first.suffix}")
-        place.parent.mkdir(parents=True, exist_ok=True)
-        (self.folder / path).rename(place)
+        place = next(each for each in numbered(self.folder / EDITED / path) if not os.path.lexists(each))
+        self._swap.make_folder(place.parent)
+        self._swap.move(self.folder / path, place)
         self.changes.kept[path] = place.relative_to(self.folder).as_posix()
-        self._prune(path)
-
-    def _remove(self, path: str) -> None:
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            (self.folder / path).unlink()
-            self.changes.removed.append(path)
-        self._prune(path)
 
     def _prune(self, path: str) -> None:
         with contextlib.suppress(OSError):  # stops at the first folder that still holds something
             for parent in Path(path).parents[:-1]:
                 if (self.folder / parent).exists():
-                    (self.folder / parent).rmdir()
+                    self._swap.remove_folder(self.folder / parent)
 
 
 def _is_settled(stat: os.stat_result) -> bool:

@@ -8,11 +8,14 @@ from typing import Any
 from pipeline.errors import BuildError
 from pipeline.graph.plan import Plan
 from pipeline.graph.reasons import why_it_runs
-from pipeline.graph.results import Result, Run, recipe_of
+from pipeline.graph.results import Result, Run, input_folder, recipe_of
 from pipeline.output.bundles import bundles_of
-from pipeline.output.folder import Bundle, Changes, OutputFolder, read_record
-from pipeline.output.spare_jobs import remove_spare_jobs
-from pipeline.paths import FAILED
+from pipeline.output.folder import Bundle, Changes, OutputFolder
+from pipeline.output.inputs import Inputs
+from pipeline.output.record import built_files, outcomes, read_record
+from pipeline.output.refusals import refuse_losses
+from pipeline.paths import FAILED, expand_user
+from pipeline.privacy import shareable
 from pipeline.run.builder import JobResults
 from pipeline.run.execute import Reader
 
@@ -72,33 +75,46 @@ def _entry(run: Run, result: Result, last_key: str | None, repaired: Mapping[str
     else:
         reason = f"needs {next(each.task.name for each in result.inputs if each.trace is None)}"
     key = result.trace.key if result.trace else last_key
-    return {"name": result.task.name, "status": status, "seconds": round(seconds, 3), "reason": reason, "key": key}
+    name, reason = result.task.name, shareable(reason)
+    return {"name": name, "status": status, "seconds": round(seconds, 3), "reason": reason, "key": key}
 
 
-def publish(plan: Plan, done: JobResults, built_on: Mapping[str, Any]) -> JobReport:
-    """A job that failed changes only `build.json` and `.failed/`: the last good output stays."""
-    folder, reader = OutputFolder(done.job.folder), Reader(plan.run)
-    if not plan.sweep and not done.error and "jobs" in read_record(plan.out):
-        remove_spare_jobs(folder, 0)
-    with folder.locked() as record:
-        if error := done.error:
-            evidence = Bundle.of({f"{FAILED}/{path}": data for path, data in error.files.items()})
-            files = folder.update([evidence], keep=lambda path: not path.startswith(f"{FAILED}/"))
-            built_on = {name: record.get(name, value) for name, value in built_on.items()}
-            built_on |= {"jobs": record["jobs"]} if "jobs" in record else {}
-        else:
-            files = folder.update(bundles_of(done.outputs, reader))
-        report = report_on(plan.run, done, record, reader.repaired)
-        report.files, report.changes = list(files), folder.changes
-        job = {"job": report.axes} if plan.sweep else {}
-        folder.finish(
-            {
-                **job,
-                "overrides": done.job.overrides,
-                **built_on,
-                "figures": report.figures,
-                "stages": list(report.stages.values()),
-                "files": files,
-            }
-        )
-    return report
+class Publisher:
+    """Writes a plan's jobs. Make it before anything runs: it refuses a plan that would lose what `out` holds."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.built_on, self.inputs = plan, environment(plan), Inputs()
+        for key, path, sidecars in (each for job in plan.jobs for each in job.inputs):
+            self.inputs.add(key, expand_user(path), sidecars)
+        refuse_losses(plan, self.inputs)
+
+    def publish(self, done: JobResults) -> JobReport:
+        """A build that failed leaves the last good world. A sweep's job does not: it would pass for the new one's."""
+        plan, job = self.plan, done.job
+        for result in done.results.values():
+            for path, seen in result.trace.further_inputs.items() if result.trace else ():
+                if seen:
+                    self.inputs.add(result.task.name, input_folder(plan.run, result.task) / path)
+        folder, reader = OutputFolder(job.folder, self.inputs), Reader(plan.run)
+        heading = {**({"job": job.axes} if plan.sweep else {}), "overrides": job.overrides, **self.built_on}
+        with folder.locked() as record:
+            if error := done.error:
+                evidence = Bundle.of({f"{FAILED}/{path}": data for path, data in error.files.items()})
+                files = folder.update([evidence], lambda path: not plan.sweep and not path.startswith(f"{FAILED}/"))
+                if built_files({"files": files}):
+                    heading = {name: record.get(name, value) for name, value in heading.items()}
+            else:
+                files = folder.update(bundles_of(done.outputs, reader))
+            report = report_on(plan.run, done, record, reader.repaired)
+            report.files, report.changes = list(files), folder.changes
+            folder.finish(
+                {**heading, "figures": report.figures, "stages": list(report.stages.values()), "files": files}
+            )
+        return report
+
+    def is_current(self, done: JobResults) -> bool:
+        """Whether the job's folder was last built from the same values, with the same results."""
+        record, job = read_record(done.job.folder), done.job
+        if (record.get("job"), record.get("overrides")) != (job.axes, job.overrides):
+            return False
+        return outcomes(record["stages"]) == outcomes(report_on(self.plan.run, done, {}, {}).stages.values())

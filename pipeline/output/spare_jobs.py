@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from pipeline.output.folder import OutputFolder, read_record
+from pipeline.output.folder import OutputFolder
+from pipeline.output.record import read_record
 from pipeline.paths import STAGING
 
 
@@ -21,8 +22,9 @@ def _is_a_job(folder: Path) -> bool:
 def remove_spare_jobs(out: OutputFolder, jobs: int) -> None:
     """Call it before locking `out`: folders share a few locks, so two are never held at once."""
     for path in spare_job_folders(out.folder, jobs):
-        job = OutputFolder(path)
+        job = OutputFolder(path, out.inputs)
         with job.locked():
             job.update([])
             job.finish(None)
+        out.changes.removed += [f"{path.name}/{each}" for each in job.changes.removed]
         out.changes.kept |= {f"{path.name}/{old}": f"{path.name}/{new}" for old, new in job.changes.kept.items()}

@@ -1,18 +1,24 @@
 """The files that describe a whole sweep."""
 
+import contextlib
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Sequence
 from typing import Any
 
 from pipeline.declare import Files, JobSummary
+from pipeline.errors import BuildError
 from pipeline.graph.plan import Plan
 from pipeline.output.folder import Bundle, Changes, OutputFolder
-from pipeline.output.publish import JobReport
+from pipeline.output.publish import JobReport, Publisher, report_on
 from pipeline.output.spare_jobs import remove_spare_jobs
+from pipeline.privacy import shareable
+from pipeline.run.builder import JobResults
 
 TABLE = "sweep.csv"
+REST = 50  # times as long as listing the jobs took, before they are listed again
 
 
 class Sweep:
@@ -24,9 +30,9 @@ class Sweep:
         self.stages: dict[str, dict[str, Any]] = {}
 
     def add(self, number: int, report: JobReport) -> None:
-        # A failed job's folder may hold an earlier world, which is not this job's.
+        # A job that could not be written may have an earlier world in its folder.
         shown = [] if report.error else [path for path in report.files if path.count("/") < 2]
-        error = str(report.error) if report.error else None
+        error = shareable(str(report.error)) if report.error else None
         self._jobs[number] = JobSummary(
             str(number), report.axes, report.figures, shown, error, self._plan.jobs[number].overrides
         )
@@ -44,14 +50,49 @@ class Sweep:
             files |= overview.load(self._plan.catalogue.sources)(self.jobs)
         return files
 
-    def publish(self, built_on: Mapping[str, Any]) -> Changes:
-        folder = OutputFolder(self._plan.out)
-        remove_spare_jobs(folder, len(self._jobs))
-        with folder.locked():
-            files = folder.update([Bundle.of(self.files())])
-            stages = [self.stages[task_id] for task_id in self._plan.tasks]
-            folder.finish({"jobs": len(self._jobs), **built_on, "stages": stages, "files": files})
-        return folder.changes
+
+class SweepWriter(Sweep):
+    """At every moment, the table and the pages list only jobs whose folders hold what they say."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self._publisher = Publisher(plan)
+        self._due: float | None = None  # when next to list the finished jobs, once the earlier sweep's list is gone
+        self.changes = Changes()
+
+    def publish(self, done: JobResults) -> JobReport:
+        if self._due is None and not self._publisher.is_current(done):
+            self._list_jobs()
+        try:
+            report = self._publisher.publish(done)
+        except BuildError as error:  # a job that cannot be written stops no other
+            report = report_on(self._plan.run, done, {}, {})
+            report.error = error
+        self.add(done.job.number, report)
+        if self._due is not None and time.monotonic() > self._due and len(self._jobs) < len(self._plan.jobs):
+            with contextlib.suppress(BuildError):  # a spreadsheet may hold the table, which is only behind
+                self._list_jobs()
+        return report
+
+    def finish(self) -> None:
+        """Also after a stop, with the jobs that were finished."""
+        is_whole = len(self._jobs) == len(self._plan.jobs)
+        if is_whole or self._due is not None:
+            self._list_jobs(remove_spare=is_whole)
+
+    def _list_jobs(self, remove_spare: bool = False) -> None:
+        plan, began = self._plan, time.monotonic()
+        folder = OutputFolder(plan.out, self._publisher.inputs)
+        folder.changes = self.changes
+        try:
+            if remove_spare:
+                remove_spare_jobs(folder, len(plan.jobs))
+            with folder.locked():
+                files = folder.update([Bundle.of(self.files())] if self._jobs else [])
+                stages = [self.stages[task_id] for task_id in plan.tasks if task_id in self.stages]
+                folder.finish({"jobs": len(self._jobs), **self._publisher.built_on, "stages": stages, "files": files})
+        finally:
+            self._due = time.monotonic() + REST * (time.monotonic() - began)
 
 
 def table(jobs: Sequence[JobSummary]) -> bytes:

@@ -1,6 +1,7 @@
 """Where a cache's bytes live: a folder, or anything that fsspec reaches."""
 
 import contextlib
+import errno
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +9,10 @@ from datetime import datetime
 
 from pipeline.errors import BuildError, InputError
 from pipeline.paths import expand_user
+from pipeline.privacy import without_secrets_of
 from pipeline.records import read_if_present, write_whole
+
+S3_PATIENCE = {"connect_timeout": 5, "retries": {"max_attempts": 0}}  # s3fs has retries of its own
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +24,10 @@ class Entry:
 
 class StorageError(BuildError):
     """The cache cannot be reached or written, which is no fault of the stage that met it."""
+
+
+class Denied(StorageError):
+    """The cache is there, but this user may not do that."""
 
 
 class Storage:
@@ -45,8 +53,25 @@ class Storage:
         try:
             yield
         except Exception as error:  # each file system has errors of its own
-            cause = getattr(error, "strerror", None) or error
-            raise StorageError(f"cache: cannot {action} {self.location}: {cause}") from error
+            cause = str(getattr(error, "strerror", None) or error) or type(error).__name__
+            kind = Denied if _is_denial(error) else StorageError
+            raise kind(f"cache: cannot {action} {self.location}: {without_secrets_of(self.location, cause)}") from None
+
+
+def _is_denial(error: Exception) -> bool:
+    if code := _s3_code(error):
+        return code == "AccessDenied"  # and not a wrong key, which is a PermissionError too
+    return (
+        isinstance(error, PermissionError | NotImplementedError)
+        or getattr(error, "errno", None) == errno.EROFS
+        or getattr(error, "status", None) in (403, 405, 501)  # HTTP
+        or str(error).startswith(("550 ", "553 "))  # FTP
+    )
+
+
+def _s3_code(error: Exception) -> str | None:
+    response = getattr(error.__cause__, "response", None)
+    return response.get("Error", {}).get("Code") if isinstance(response, dict) else None
 
 
 class Folder(Storage):
@@ -93,16 +118,25 @@ class Remote(Storage):
         import fsspec
 
         self.location = location
+        is_s3 = location.startswith(("s3://", "s3a://"))
+        options = {"config_kwargs": S3_PATIENCE} if is_s3 else {}
         try:
-            self._system, self._root = fsspec.url_to_fs(location, use_listings_cache=False)
-        except (ImportError, ValueError) as error:
-            extra = ' For S3, install the extra: pip install ".[s3]".' if location.startswith("s3") else ""
-            raise InputError(f"cache: cannot open {location}: {error}.{extra}") from None
+            self._system, self._root = fsspec.url_to_fs(location, use_listings_cache=False, **options)
+        except Exception as error:  # some connect at once
+            extra = ' For S3, install the extra: pip install ".[s3]".' * (is_s3 and isinstance(error, ImportError))
+            kind = InputError if isinstance(error, ImportError | ValueError) else StorageError
+            raise kind(f"cache: cannot open {location}: {without_secrets_of(location, str(error))}.{extra}") from None
 
     def read(self, path: str) -> bytes | None:
-        with self._reporting("read"), contextlib.suppress(FileNotFoundError):
-            return self._system.cat_file(f"{self._root}/{path}")
-        return None
+        with self._reporting("read"):
+            try:
+                return self._system.cat_file(f"{self._root}/{path}")
+            except OSError as error:
+                # To a user who may read but not list, S3 says that an absent file is forbidden.
+                code = _s3_code(error)
+                if code == "AccessDenied" or (isinstance(error, FileNotFoundError) and code != "NoSuchBucket"):
+                    return None
+                raise
 
     def write(self, path: str, data: bytes) -> None:
         with self._reporting("write to"):
@@ -115,15 +149,15 @@ class Remote(Storage):
                 self._system.pipe_file(f"{self._root}/{path}", data)
 
     def touch(self, path: str) -> None:
-        with contextlib.suppress(StorageError):  # read-only keys still serve
-            if data := self.read(path):
-                self.write(path, data)
+        if data := self.read(path):
+            self.write(path, data)
 
     def delete(self, path: str) -> None:
         with self._reporting("delete from"), contextlib.suppress(FileNotFoundError):
             self._system.rm_file(f"{self._root}/{path}")
 
     def entries(self, folder: str) -> list[Entry]:
+        self.read(f"{folder}/0")  # a listing does not tell an empty cache from a missing bucket
         with self._reporting("list"), contextlib.suppress(FileNotFoundError):
             listing = self._system.ls(f"{self._root}/{folder}", detail=True)
             return [Entry(f"{folder}/{each['name'].rpartition('/')[2]}", each["size"], _time(each)) for each in listing]
@@ -135,8 +169,3 @@ def _time(details: dict) -> float:
         (details[name] for name in ("LastModified", "last_modified", "mtime", "created") if name in details), 0
     )
     return stamp.timestamp() if isinstance(stamp, datetime) else float(stamp)
-
-
-def open_storage(location: str) -> Storage:
-    local = location.removeprefix("file://")
-    return Remote(location) if "://" in local else Folder(local)

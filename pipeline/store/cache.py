@@ -15,7 +15,7 @@ from typing import Any
 
 from pipeline.paths import is_safe
 from pipeline.records import seal, sha256, unseal
-from pipeline.store.backends import open_storage
+from pipeline.store.layers import open_storage
 
 FORMAT = 1
 DIGEST = re.compile(r"[0-9a-f]{64}")

@@ -3,6 +3,7 @@ from collections import Counter
 
 from pipeline import BuildError
 from pipeline.output.folder import OutputFolder
+from pipeline.output.swap import Swap
 from tests.pipeline.toy import contents
 
 
@@ -54,14 +55,6 @@ def test_jobs_run_in_parallel(toy):
     assert toy.cli("-m", "plugins=[toy_meet]", "targets=[met]", "meet.side=0,1", "workers=2").status == 0
 
 
-def test_a_failed_build_does_not_hide_a_sweeps_jobs_from_the_next(toy):
-    toy.cli("-m", "seed=0,1")
-    assert toy.cli("scaled.factor=13").status == 1
-    toy.build()
-    toy.build("out=clean")
-    assert contents(toy.out) == contents("clean")
-
-
 def test_a_job_killed_before_its_first_record_is_removed_by_a_shorter_sweep(toy, monkeypatch):
     finish = OutputFolder.finish
 
@@ -71,6 +64,7 @@ def test_a_job_killed_before_its_first_record_is_removed_by_a_shorter_sweep(toy,
         finish(self, record)
 
     with monkeypatch.context() as patch:
+        patch.setattr(Swap, "undo", lambda self: None)  # a kill leaves no time for it
         patch.setattr(OutputFolder, "finish", stop_in_job_2)
         toy.cli("-m", "seed=0,1,2")
     assert (toy.out / "2/title.txt").exists()

@@ -4,7 +4,9 @@ import argparse
 from pathlib import Path
 
 import pipeline
-from pipeline import command
+from pipeline import InputError, command
+from pipeline.config.settings import read_settings
+from pipeline.output.record import built_files, read_record
 
 
 @command
@@ -18,10 +20,12 @@ def survey(args: list[str]) -> int:
         overrides[:1] = ["terrain=file", "terrain.path=" + overrides[0].replace("${", r"\${")]
     # A folder of its own, so that a survey leaves the last world alone.
     overrides = ["out=outputs/survey", *overrides, "targets=[survey]"]
+    files = {"config_dir": options.config_dir, "config_name": options.config_name}
+    out = read_settings(pipeline.configure(*overrides, **files)).out_folder(sweep=False)
+    if not all(path.startswith("survey.") for path in built_files(read_record(out))):
+        raise InputError(f"out: {out} holds a world, which a survey would replace. Choose another out.")
     with pipeline.Progress().shown() as progress:
-        world = pipeline.build(
-            *overrides, config_dir=options.config_dir, config_name=options.config_name, watcher=progress
-        )
+        world = pipeline.build(*overrides, **files, watcher=progress)
     print(world["survey_files"]["survey.txt"].decode())
     print(f"Picture: {world.out / 'survey.png'}")
     return 0
