@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pipeline.cli.main import config_options
     from pipeline.cli.terminal import Progress
     from pipeline.run.builder import Watcher
+    from pipeline.store.tiles import Tiled, TiledRecord
 
 __version__ = "0.2.0"
 
@@ -28,6 +29,8 @@ __all__ = [
     "Key",
     "Progress",
     "Range",
+    "Tiled",
+    "TiledRecord",
     "Watcher",
     "World",
     "arguments",
@@ -45,6 +48,8 @@ __all__ = [
 # A worker or a module that only declares stages has no use for these.
 _LAZY = {
     "Progress": "cli.terminal",
+    "Tiled": "store.tiles",
+    "TiledRecord": "store.tiles",
     "Watcher": "run.builder",
     "World": "api",
     "arguments": "api",

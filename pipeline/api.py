@@ -17,7 +17,7 @@ from pipeline.output.publish import JobReport, Publisher, report_on
 from pipeline.output.record import read_record
 from pipeline.paths import expand_user
 from pipeline.run.builder import JobResults, Watcher, carry_out
-from pipeline.run.execute import Reader
+from pipeline.run.reader import Reader
 
 Folder = str | os.PathLike[str] | None
 

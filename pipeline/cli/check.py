@@ -16,7 +16,7 @@ from pipeline.output.spare_jobs import spare_job_folders
 from pipeline.output.sweep import Sweep
 from pipeline.paths import BUILD_RECORD
 from pipeline.run.builder import JobResults, carry_out
-from pipeline.run.execute import Reader
+from pipeline.run.reader import Reader
 
 LINE_ENDINGS = "differs only in line endings"
 

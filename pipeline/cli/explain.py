@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from pipeline.cli import terminal
 from pipeline.cli.terminal import columns, count, say
 from pipeline.config.jobs import Request
+from pipeline.graph.keys import recipe_of
 from pipeline.graph.plan import Plan, make_plan
 from pipeline.graph.reasons import own_changes, why_it_runs
-from pipeline.graph.results import Result, recipe_of
+from pipeline.graph.results import Result
 from pipeline.output.publish import keys_in
 from pipeline.output.record import read_record
 
@@ -35,7 +36,10 @@ def _forecast(plan: Plan, task_id: str, known: Mapping[str, Result], last_keys: 
     graph = f"← {', '.join(names)}" if names else ""
     if task_id in known:
         return [task.name, "cached", graph]
-    old, new = plan.run.cache.recipe(last_keys.get(task.name, "")), recipe_of(task, inputs)
+    old, new = (
+        plan.run.cache.recipe(last_keys.get(task.name, "")),
+        recipe_of(task, [each and each.trace for each in inputs]),
+    )
     if old is None or None not in inputs or own_changes(old, new):
         return [task.name, "will run", f"{graph}  ({why_it_runs(old, new)})".strip()]
     pending = dict.fromkeys(plan.tasks[edge.task].step.stage.name for edge in task.edges if edge.task not in known)

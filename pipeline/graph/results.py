@@ -1,18 +1,17 @@
-"""What became of a task, and the cache key under which it is found."""
+"""What became of a task, and finding that in the cache."""
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from pipeline.errors import BuildError
 from pipeline.graph.inputs import content_digest
-from pipeline.graph.items import labelled
+from pipeline.graph.keys import cache_key
 from pipeline.graph.own_paths import keeps_to_its_paths
 from pipeline.graph.tasks import Task
 from pipeline.paths import expand_user
-from pipeline.records import digest_of
 from pipeline.store.cache import Cache, Trace
 
 
@@ -24,10 +23,19 @@ class Run:
     cache_location: str
     folder: str  # the client's working folder
     remote: bool = False
+    tile_makers: dict[str, Result] = field(default_factory=dict, compare=False, repr=False)  # on the client alone
 
     @property
     def cache(self) -> Cache:
         return _open_cache(self.cache_location)
+
+    def note_tiles(self, result: Result) -> None:
+        """Results come upstream first, so the first to hold a tile is one that can make it again."""
+        for digest in result.trace.tiles.values() if result.trace else ():
+            self.tile_makers.setdefault(digest, result)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Run, (self.id, self.cache_location, self.folder, self.remote)
 
 
 _open_cache = functools.lru_cache(maxsize=8)(Cache)
@@ -35,11 +43,15 @@ _open_cache = functools.lru_cache(maxsize=8)(Cache)
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Result:
-    """It holds no arrays, but all that is needed to make them again if the cache turns out to have lost them."""
+    """It holds no arrays, but all that is needed to make them again if the cache turns out to have lost them.
+
+    Between processes it travels without its `inputs`. A worker that then misses something gives the task back as
+    "lost", and those that needed it as "waiting". Neither status goes further than the builder.
+    """
 
     task: Task
-    inputs: tuple[Result, ...]
-    status: Literal["ran", "cached", "failed", "skipped"]
+    inputs: tuple[Result, ...] | None
+    status: Literal["ran", "cached", "failed", "skipped", "lost", "waiting"]
     trace: Trace | None = None
     seconds: float = 0.0
     error: BuildError | None = None
@@ -50,27 +62,12 @@ class Result:
         assert self.trace is not None
         return self.trace
 
-
-def cache_key(task: Task, inputs: Sequence[Result]) -> str:
-    edges = [(e.parameter, e.member, e.key, each.stored.content) for e, each in zip(task.edges, inputs, strict=True)]
-    return digest_of(task.step.digest, task.key, task.item, edges)
+    def alone(self) -> Result:
+        return replace(self, inputs=None)
 
 
-def recipe_of(task: Task, inputs: Sequence[Result | None]) -> dict[str, Any]:
-    """The parts of a cache key, by name. An input that is not built yet has no digest."""
-    step = task.step
-    names = [labelled(edge.member or edge.parameter, edge.key) for edge in task.edges]
-    return {
-        "function": str(step.stage),
-        "when": step.stage.when,
-        "values": {key: value for (key, _), value in zip(step.stage.bindings, step.counted, strict=True)},
-        "item": task.item and digest_of(task.item)[:16],
-        "code": {label: digest[:16] for label, digest in step.code.items()},
-        "inputs": {
-            name: each.trace.content[:16] if each and each.trace else None
-            for name, each in zip(names, inputs, strict=True)
-        },
-    }
+def traces_of(results: Sequence[Result]) -> list[Trace]:
+    return [result.stored for result in results]
 
 
 def input_folder(run: Run, task: Task) -> Path:
@@ -86,7 +83,7 @@ def look_up(run: Run, task: Task, known: Mapping[str, Result], mark_used: bool =
 
 
 def find_cached(run: Run, task: Task, inputs: Sequence[Result], mark_used: bool = True) -> Result | None:
-    key = cache_key(task, inputs)
+    key = cache_key(task, traces_of(inputs))
     trace = run.cache.trace(key)
     if trace is None or not keeps_to_its_paths(task.step.stage, trace):
         return None

@@ -10,7 +10,7 @@ from pipeline.home import memo
 from pipeline.output.folder import Bundle
 from pipeline.paths import file_name, suits_windows
 from pipeline.records import sha256
-from pipeline.run.execute import Reader
+from pipeline.run.reader import Reader
 
 ZARR_ROOT = "world.zarr"
 
@@ -19,6 +19,11 @@ def bundles_of(outputs: Sequence[Result], reader: Reader) -> list[Bundle]:
     datasets = {_group_of(result): result for result in outputs if not result.task.step.stage.target}
     bundles = [_bundle(result, "", reader) for result in outputs if result.task.step.stage.target]
     bundles += [_bundle(result, f"{ZARR_ROOT}/{group}/", reader) for group, result in datasets.items()]
+    bundles += [
+        _tile_bundle(f"{ZARR_ROOT}/{group}/{path}", digest, reader)
+        for group, result in datasets.items()
+        for path, digest in result.stored.tiles.items()
+    ]
     if datasets:
         key = ("zarr root", [(group, result.stored.blob) for group, result in datasets.items()])
         documents = memo(key, lambda: _parent_groups(datasets, reader))
@@ -42,6 +47,10 @@ def _bundle(result: Result, prefix: str, reader: Reader) -> Bundle:
         return {prefix + path: data for path, data in files.items()}
 
     return Bundle({prefix + path: digest for path, digest in result.stored.files.items()}, fetch)
+
+
+def _tile_bundle(path: str, digest: str, reader: Reader) -> Bundle:
+    return Bundle({path: digest}, lambda: {path: reader.tile(digest)})
 
 
 def _parent_groups(datasets: dict[str, Result], reader: Reader) -> dict[str, str]:

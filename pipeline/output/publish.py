@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.errors import BuildError
+from pipeline.graph.keys import recipe_of
 from pipeline.graph.plan import Plan
 from pipeline.graph.reasons import why_it_runs
-from pipeline.graph.results import Result, Run, input_folder, recipe_of
+from pipeline.graph.results import Result, Run, input_folder, traces_of
 from pipeline.output.bundles import bundles_of
 from pipeline.output.folder import Bundle, Changes, OutputFolder
 from pipeline.output.inputs import Inputs
@@ -17,7 +18,7 @@ from pipeline.output.refusals import refuse_losses
 from pipeline.paths import FAILED, expand_user
 from pipeline.privacy import shareable
 from pipeline.run.builder import JobResults
-from pipeline.run.execute import Reader
+from pipeline.run.reader import Reader
 
 
 @dataclass
@@ -65,7 +66,7 @@ def _entry(run: Run, result: Result, last_key: str | None, repaired: Mapping[str
     if status == "cached" and result.task.id in repaired:
         status, seconds, reason = "ran", repaired[result.task.id], "its cache entry was damaged or gone"
     elif status == "ran":
-        reason = why_it_runs(run.cache.recipe(last_key or ""), recipe_of(result.task, result.inputs))
+        reason = why_it_runs(run.cache.recipe(last_key or ""), recipe_of(result.task, traces_of(result.inputs or ())))
         if last_key == result.stored.key and not result.stored.further_inputs:
             reason = "its cache entry was damaged or gone"
     elif status == "cached":
@@ -73,7 +74,7 @@ def _entry(run: Run, result: Result, last_key: str | None, repaired: Mapping[str
     elif status == "failed":
         reason = str(result.error)
     else:
-        reason = f"needs {next(each.task.name for each in result.inputs if each.trace is None)}"
+        reason = f"needs {next(each.task.name for each in result.inputs or () if each.trace is None)}"
     key = result.trace.key if result.trace else last_key
     name, reason = result.task.name, shareable(reason)
     return {"name": name, "status": status, "seconds": round(seconds, 3), "reason": reason, "key": key}

@@ -1,8 +1,8 @@
 """The nodes of the dask graph. Each is one task, or several that are best run one after another in one process."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 from pipeline.errors import BuildError
 from pipeline.graph.results import Result, Run, find_cached
@@ -15,6 +15,7 @@ class Batch:
     run: Run
     tasks: Sequence[Task]  # upstream first
     known: Mapping[str, Result]
+    travels: bool  # to another process, so that its results should come back without all that is upstream
 
     def __call__(self, *upstream: list[Result]) -> list[Result]:
         return self._each(run_task, upstream)
@@ -25,7 +26,7 @@ class Batch:
 
         def outcome(run: Run, task: Task, inputs: tuple[Result, ...]) -> Result:
             if not all(result.trace for result in inputs):
-                return Result(task, inputs, "skipped")
+                return run_task(run, task, inputs)
             if cached := find_cached(run, task, inputs):
                 return cached
             blamed.append(task)
@@ -37,29 +38,14 @@ class Batch:
     def _each(
         self, outcome: Callable[[Run, Task, tuple[Result, ...]], Result], upstream: Sequence[list[Result]]
     ) -> list[Result]:
-        results = _one_of_each([*self.known.values(), *(result for batch in upstream for result in batch)])
+        results = {**self.known, **{result.task.id: result for batch in upstream for result in batch}}
         for task in self.tasks:
             results[task.id] = outcome(self.run, task, tuple(results[edge.task] for edge in task.edges))
-        return [results[task.id] for task in self.tasks]
+        return [results[task.id].alone() if self.travels else results[task.id] for task in self.tasks]
 
     def __dask_tokenize__(self) -> tuple[str, str]:
         """Or a cluster's client walks every task's config and code digests, to name a graph that is sent once."""
         return self.tasks[0].id, self.run.id
-
-
-def _one_of_each(results: Iterable[Result]) -> dict[str, Result]:
-    """Results from other processes each bring a copy of all that is upstream, which would double at every stage."""
-    found: dict[str, Result] = {}
-
-    def visit(result: Result) -> Result:
-        if result.task.id not in found:
-            inputs = tuple(map(visit, result.inputs))
-            found[result.task.id] = result if inputs == result.inputs else replace(result, inputs=inputs)
-        return found[result.task.id]
-
-    for result in results:
-        visit(result)
-    return found
 
 
 def grouped_by_jobs(tasks: Mapping[str, Task], jobs: Sequence[Sequence[str]], workers: int) -> list[list[Task]]:

@@ -3,13 +3,14 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pipeline.config.settings import parse_size
 from pipeline.errors import BuildError
 from pipeline.graph.plan import Job, Plan
 from pipeline.graph.results import Result, look_up
 from pipeline.graph.tasks import Task
+from pipeline.run.execute import run_task
 from pipeline.run.schedulers import Work, open_scheduler
 from pipeline.store.gc import trim
 
@@ -66,6 +67,7 @@ class _Build:
         self._to_run: set[str] = set()
         self._open = dict.fromkeys(plan.jobs)
         self._cap, self._added = parse_size(plan.settings.cache_size), 0
+        self._has_added = False
 
     def run(self) -> None:
         plan = self._plan
@@ -78,7 +80,7 @@ class _Build:
                     wave = [job for job in wave if job in self._open]
                     self._watcher.found(self._grow(wave))
                     self._hand_over_finished(wave)
-        if self._added:
+        if self._has_added:
             trim(plan.run.cache, self._cap)
 
     def _grow(self, jobs: Sequence[Job]) -> int:
@@ -89,10 +91,25 @@ class _Build:
                 self._users[task.id] += 1
                 if task.id not in self._results and task.id not in self._to_run:
                     if cached := look_up(self._plan.run, task, self._results):
-                        self._results[task.id] = cached
+                        self._keep(cached)
                     else:
                         self._to_run.add(task.id)
         return len(self._to_run) - before
+
+    def _keep(self, result: Result) -> None:
+        self._results[result.task.id] = result
+        self._plan.run.note_tiles(result)
+
+    def _received(self, result: Result) -> Result:
+        """With its inputs, which a worker leaves out. A task that missed one is run here, where it can be remade."""
+        task = self._plan.tasks[result.task.id]
+        inputs = tuple(self._results[edge.task] for edge in task.edges)
+        if result.status == "lost":
+            result = run_task(replace(self._plan.run, remote=False), task, inputs)
+        if result.status == "lost":
+            error = BuildError(f"{task.name} reads a tile that no stage has made. Run verify, and build again.")
+            return Result(task, inputs, "failed", error=error)
+        return replace(result, task=task, inputs=inputs)
 
     def _next_wave(self, width: int) -> list[Job]:
         """A long sweep finishes its first jobs before it begins its last, though each takes several waves."""
@@ -109,8 +126,12 @@ class _Build:
                 waiting[task.id].append(job)
 
         def on_result(result: Result) -> None:
-            self._results[result.task.id] = result
+            if result.status == "waiting":  # for the next wave
+                return
+            result = self._received(result)
+            self._keep(result)
             self._to_run.remove(result.task.id)
+            self._has_added |= result.status == "ran"
             self._added += result.stored.size if result.status == "ran" else 0
             self._watcher.finished(result)
             for job in waiting.pop(result.task.id):
@@ -133,6 +154,6 @@ class _Build:
                 self._users[task.id] -= 1
                 if not self._users[task.id]:
                     del self._results[task.id], self._users[task.id]
-            if self._added > self._cap / 10:  # a long sweep must not fill the disk before its end
-                trim(self._plan.run.cache, self._cap)
+            if self._open and self._added > self._cap / 10:  # a long sweep must not fill the disk before its end
+                trim(self._plan.run.cache, self._cap, {each.trace.key for each in self._results.values() if each.trace})
                 self._added = 0

@@ -28,7 +28,7 @@ class Work:
     on_start: Callable[[Task], None]
     on_result: Callable[[Result], None]
 
-    def graph(self, run: Run, groups: Sequence[Sequence[Task]] = ()) -> dict[Any, Any]:
+    def graph(self, run: Run, travels: bool, groups: Sequence[Sequence[Task]] = ()) -> dict[Any, Any]:
         """A node for each group of tasks, or for each task."""
         groups = groups or [[task] for task in self.tasks.values()]
         # Keys carry the run's id, or a long-lived scheduler would answer from the memory of an earlier build.
@@ -38,8 +38,9 @@ class Work:
             own = node_of[group[0].id]
             upstream = dict.fromkeys(edge.task for task in group for edge in task.edges)
             known = {each: self.known[each] for each in upstream if each not in node_of}
+            known = {each: result.alone() for each, result in known.items()} if travels else known
             waited_for = dict.fromkeys(node_of[each] for each in upstream if node_of.get(each, own) != own)
-            graph[own] = (Batch(run, group, known), *waited_for)
+            graph[own] = (Batch(run, group, known, travels), *waited_for)
         return graph
 
 
@@ -71,7 +72,7 @@ def _here(run: Run, workers: int, in_processes: bool) -> Iterator[Scheduler]:
     from dask.local import get_async
 
     def run_wave(work: Work) -> None:
-        graph = work.graph(run, grouped_by_jobs(work.tasks, work.jobs, workers) if in_processes else ())
+        graph = work.graph(run, in_processes, grouped_by_jobs(work.tasks, work.jobs, workers) if in_processes else ())
         nodes = [[(each, run.id) for each in job if (each, run.id) in graph] for job in work.jobs]
         ends = {("job", number): (_finish, *waited_for) for number, waited_for in enumerate(nodes) if waited_for}
 
@@ -112,10 +113,16 @@ def _cluster(run: Run, address: str) -> Iterator[Scheduler]:
         raise BuildError(f"scheduler: cannot reach {address}: {error}") from None
 
     def run_wave(work: Work) -> None:
-        graph = work.graph(run)
-        waiting = distributed.as_completed(client.get(graph, list(graph), sync=False), loop=client.loop)
+        graph = work.graph(run, travels=True)
+        futures = dict(zip(work.tasks, client.get(graph, list(graph), sync=False), strict=True))
         del graph
-        for future in waiting:
+
+        def deliver(task_id: str) -> None:
+            """Upstream first, in whatever order the news arrives."""
+            if (future := futures.pop(task_id, None)) is None:
+                return
+            for edge in work.tasks[task_id].edges:
+                deliver(edge.task)
             try:
                 [result] = future.result()
             except Exception as error:  # tasks return their failures, so this is the cluster's own
@@ -125,6 +132,9 @@ def _cluster(run: Run, address: str) -> Iterator[Scheduler]:
                 ) from None
             future.release()
             work.on_result(result)
+
+        for future in distributed.as_completed(list(futures.values()), loop=client.loop):
+            deliver(future.key[0])
 
     run.cache.storage.write(probe_path(run), b"")
     try:

@@ -1,6 +1,7 @@
 """The content-addressed cache.
 
     objects/<sha256>.zip    a result: a zipped zarr group, or a stage's files. Its name proves its bytes.
+    tiles/<sha256>          a chunk of a tiled array, left out of the zip so that results can share it.
     traces/<cache key>      a sealed record of the object that a recipe gave, written after the object.
 
 Every read is checked, so a build needs no lock, and damage or a race with `gc` costs only time.
@@ -10,7 +11,7 @@ import io
 import re
 import zipfile
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from pipeline.paths import is_safe
@@ -19,6 +20,7 @@ from pipeline.store.layers import open_storage
 
 FORMAT = 1
 DIGEST = re.compile(r"[0-9a-f]{64}")
+_TILE_PLACE = re.compile(r"/c/[0-9]+/[0-9]+\Z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,12 @@ class Trace:
     notes: list[str]
     further_inputs: dict[str, str | None]  # digest by path, of files that the stage was seen to read
     items: list[list[Any]] | None = None  # the key, value and needs of each work item, if the stage lists any
+    tiles: dict[str, str] = field(default_factory=dict)  # digest by path, of each chunk that is stored on its own
+
+    @property
+    def paths(self) -> set[str]:
+        """Where the result lies in the cache."""
+        return {object_path(self.blob), *map(tile_path, self.tiles.values())}
 
 
 def pack(files: Mapping[str, bytes]) -> bytes:
@@ -50,6 +58,10 @@ def object_path(blob: str) -> str:
     return f"objects/{blob}.zip"
 
 
+def tile_path(digest: str) -> str:
+    return f"tiles/{digest}"
+
+
 class Cache:
     def __init__(self, location: str) -> None:
         self.storage = open_storage(location)
@@ -60,7 +72,11 @@ class Cache:
         try:
             trace = Trace(**record["trace"])
             shaped = isinstance(trace.figures, dict) and isinstance(trace.further_inputs, dict)
-            if shaped and trace.key == key and DIGEST.fullmatch(trace.blob) and all(map(is_safe, trace.files.keys())):
+            shaped = shaped and all(len(row) == 3 and isinstance(row[2], dict) for row in trace.items or ())
+            named = all(map(DIGEST.fullmatch, [trace.blob, *trace.tiles.values()]))
+            beside = {f"{_TILE_PLACE.sub('', path)}/zarr.json" for path in trace.tiles}
+            placed = beside <= trace.files.keys() and all(map(_TILE_PLACE.search, trace.tiles))
+            if shaped and named and placed and trace.key == key and all(map(is_safe, trace.files.keys())):
                 return trace
         except AttributeError, KeyError, TypeError:
             pass
@@ -89,7 +105,18 @@ class Cache:
 
     def put(self, trace: Trace, recipe: dict[str, Any], packed: bytes) -> None:
         self.storage.write(object_path(trace.blob), packed)
-        self.storage.write(trace_path(trace.key), seal({"format": FORMAT, "trace": asdict(trace), "recipe": recipe}))
+        parts = {each.name: getattr(trace, each.name) for each in fields(trace)}
+        self.storage.write(trace_path(trace.key), seal({"format": FORMAT, "trace": parts, "recipe": recipe}))
+
+    def tile(self, digest: str) -> bytes | None:
+        """None if it is absent or damaged."""
+        data = self.storage.read(tile_path(digest)) if DIGEST.fullmatch(digest) else None
+        return data if data and sha256(data) == digest else None
+
+    def put_tile(self, data: bytes) -> str:
+        digest = sha256(data)
+        self.storage.write(tile_path(digest), data)
+        return digest
 
     def mark_used(self, key: str) -> None:
         self.storage.touch(trace_path(key))

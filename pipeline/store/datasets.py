@@ -2,32 +2,33 @@
 
 import hashlib
 import json
-import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xarray as xr
-import zarr
-from zarr.codecs import BloscCodec
-from zarr.core.buffer.cpu import Buffer
-from zarr.storage import MemoryStore
 
 from pipeline.errors import BuildError
 from pipeline.paths import is_safe
+from pipeline.store import chunks
+from pipeline.store.tiles import CHUNKS, Fetch, Stored, Tiled, read_only
 
-CHUNK_VALUES = 1 << 20
-ZARR_CODECS = {"bytes", "blosc"}
-
-warnings.filterwarnings("ignore", message=r"The data type \((FixedLengthUTF32|NullTerminatedBytes)")
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 @dataclass(frozen=True)
 class Variable:
     dims: tuple[str, ...]
-    values: np.ndarray
+    values: np.ndarray | Tiled
     attrs: str
+
+    def bound(self, fetch: Fetch | None) -> np.ndarray | Tiled:
+        """The values, with stored tiles to be read through `fetch`."""
+        if isinstance(self.values, Tiled):
+            return replace(self.values, fetch=fetch) if fetch else self.values
+        return self.values.view()
 
 
 @dataclass(frozen=True)
@@ -40,54 +41,96 @@ class Frozen:
     variables: dict[str, Variable]
     attrs: str
 
+    @staticmethod
+    def of(variables: Mapping[Any, tuple[Sequence[Any], Any, Mapping[Any, Any]]], attrs: Mapping[Any, Any]) -> Frozen:
+        """From each variable's dimensions, values and attributes."""
+        made = {str(name): _variable(name, *variables[name]) for name in sorted(variables, key=str)}
+        sizes: dict[str, int] = {}
+        for name, variable in made.items():
+            shape = variable.values.shape
+            if len(shape) != len(variable.dims) or shape != tuple(
+                map(sizes.setdefault, variable.dims, shape, strict=True)
+            ):
+                raise BuildError(f"its variable {name} has the shape {shape}, which does not fit {variable.dims}.")
+        return Frozen(made, as_json(attrs))
+
     @property
-    def size(self) -> int:
-        return len(self.attrs) + sum(variable.values.nbytes for variable in self.variables.values())
+    def nbytes(self) -> int:
+        return len(self.attrs) + sum(getattr(variable.values, "nbytes", 0) for variable in self.variables.values())
+
+    def stored(self, put: Callable[[bytes], str]) -> Frozen:
+        """With each tile handed to `put`, and only referred to."""
+        tiled = {
+            name: replace(variable, values=variable.values.stored(put))
+            for name, variable in self.variables.items()
+            if isinstance(variable.values, Tiled)
+        }
+        return Frozen(self.variables | tiled, self.attrs)
+
+    @property
+    def tiles(self) -> dict[str, str]:
+        """The digest of each stored tile, by its path as a zarr chunk."""
+        return {
+            chunks.chunk_path(name, index): tile.digest
+            for name, variable in self.variables.items()
+            if isinstance(variable.values, Tiled)
+            for index, tile in variable.values.tiles.items()
+            if isinstance(tile, Stored)
+        }
 
     def digest(self) -> str:
         hasher = hashlib.sha256(self.attrs.encode())
         for name, variable in self.variables.items():
             values = variable.values
             hasher.update(json.dumps([name, variable.dims, values.dtype.str, values.shape, variable.attrs]).encode())
-            hasher.update(values.reshape(-1).view(np.uint8).data)
+            if isinstance(values, Tiled):
+                assert values.digest
+                hasher.update(values.digest.encode())
+            else:
+                hasher.update(values.reshape(-1).view(np.uint8).data)
         return hasher.hexdigest()
 
-    def thaw(self) -> xr.Dataset:
+    def thaw(self, fetch: Fetch | None = None) -> xr.Dataset:
+        from pipeline.store.lazy_dataset import dataset_of
+
         attrs = json.loads(self.attrs)
         coordinates = attrs.pop("coordinates", "").split()
-        variables = {name: (v.dims, v.values.view(), json.loads(v.attrs)) for name, v in self.variables.items()}
-        dataset = xr.Dataset(variables, attrs=attrs)
+        variables = {name: (v.dims, v.bound(fetch), json.loads(v.attrs)) for name, v in self.variables.items()}
+        dataset = dataset_of(variables, attrs)
         return dataset.set_coords(coordinates) if coordinates else dataset
+
+
+def is_dataset(kind: Any) -> bool:
+    """Asked without importing xarray, which a build of dataclasses can do without."""
+    return isinstance(kind, type) and issubclass(kind, getattr(sys.modules.get("xarray"), "Dataset", ()))
 
 
 def freeze(dataset: xr.Dataset) -> Frozen:
     if "coordinates" in dataset.attrs:
         raise BuildError("xarray keeps the attribute coordinates for itself; give it another name.")
-    variables = {}
-    for name, variable in sorted(dataset.variables.items(), key=lambda item: str(item[0])):
-        values = np.asarray(variable.values)
-        if values.dtype.kind in "OT" and all(isinstance(each, str) for each in values.flat):
-            values = np.array(values.tolist(), dtype=str).reshape(values.shape)
-        if values.dtype.kind not in "biufcUSmM":
-            raise BuildError(
-                f"its variable {name} holds {values.dtype}; only numbers, booleans and text can be stored."
-            )
-        if not is_safe(name) or "/" in str(name) or name == "zarr.json":
-            raise BuildError(f"its variable {name!r} needs a name that can be a folder's.")
-        values = np.asarray(values, dtype=values.dtype.newbyteorder("="), order="C")
-        variables[str(name)] = Variable(tuple(map(str, variable.dims)), _read_only(values), _as_json(variable.attrs))
+    variables = {name: (each.dims, each.values, each.attrs) for name, each in dataset.variables.items()}
     # This attribute is how xarray itself marks the coordinates that are not dimensions.
     coordinates = " ".join(sorted(str(name) for name in dataset.coords if dataset[name].dims != (name,)))
-    return Frozen(variables, _as_json(dataset.attrs | ({"coordinates": coordinates} if coordinates else {})))
+    return Frozen.of(variables, dataset.attrs | ({"coordinates": coordinates} if coordinates else {}))
 
 
-def _read_only(values: np.ndarray) -> np.ndarray:
-    view = values.view()
-    view.flags.writeable = False
-    return view
+def _variable(name: Any, dims: Sequence[Any], values: Any, attrs: Mapping[Any, Any]) -> Variable:
+    if not is_safe(name) or "/" in str(name) or name == "zarr.json":
+        raise BuildError(f"its variable {name!r} needs a name that can be a folder's.")
+    values = values if isinstance(values, Tiled) else storable(values, f"its variable {name}")
+    return Variable(tuple(map(str, dims)), values, as_json(attrs))
 
 
-def _as_json(attrs: Mapping[Any, Any]) -> str:
+def storable(given: Any, what: str) -> np.ndarray:
+    values = np.asarray(given)
+    if values.dtype.kind in "OT" and all(isinstance(each, str) for each in values.flat):
+        values = np.array(values.tolist(), dtype=str).reshape(values.shape)
+    if values.dtype.kind not in chunks.FILL_VALUES:
+        raise BuildError(f"{what} holds {values.dtype}; only numbers, booleans and text can be stored.")
+    return read_only(np.asarray(values, dtype=values.dtype.newbyteorder("="), order="C"))
+
+
+def as_json(attrs: Mapping[Any, Any]) -> str:
     def plain(value: Any) -> Any:
         if isinstance(value, np.ndarray | np.generic):
             return value.tolist()
@@ -97,43 +140,34 @@ def _as_json(attrs: Mapping[Any, Any]) -> str:
 
 
 def to_zarr(frozen: Frozen) -> dict[str, bytes]:
-    stored: dict[str, Any] = {}
-    group = zarr.create_group(MemoryStore(stored), zarr_format=3, attributes=json.loads(frozen.attrs))
+    """The files of a zarr group, but for the chunks that are tiles."""
+    files = {"zarr.json": f'{{"attributes": {frozen.attrs}, "zarr_format": 3, "node_type": "group"}}'.encode()}
     for name, variable in frozen.variables.items():
         values = variable.values
-        array = group.create_array(
-            name,
-            shape=values.shape,
-            dtype=values.dtype,
-            chunks=_chunks(values.shape),
-            compressors=BloscCodec(cname="lz4", clevel=5, shuffle="shuffle"),
-            dimension_names=variable.dims,
-            attributes=json.loads(variable.attrs),
-            config={"write_empty_chunks": True},
-        )
-        if values.size:
-            array[...] = values
-    return {path: stored.pop(path).to_bytes() for path in sorted(stored)}
+        shape = CHUNKS if isinstance(values, Tiled) else chunks.chunk_shape(values.shape)
+        document = chunks.describe(values.dtype, values.shape, shape, variable.dims, json.loads(variable.attrs))
+        files[f"{name}/zarr.json"] = json.dumps(document).encode()
+        if not isinstance(values, Tiled):
+            for index, window in chunks.windows(values.shape, shape).items():
+                files[chunks.chunk_path(name, index)] = chunks.encode_chunk(values[(*window, ...)], shape)
+    return files
 
 
-def _chunks(shape: tuple[int, ...]) -> tuple[int, ...]:
-    chunks = [max(side, 1) for side in shape]
-    while np.prod(chunks) > 1.5 * CHUNK_VALUES:
-        longest = int(np.argmax(chunks))
-        chunks[longest] = -(-chunks[longest] // 2)
-    return tuple(chunks)
-
-
-def from_zarr(files: Mapping[str, bytes]) -> Frozen:
-    """Raises ValueError for a group that `to_zarr` could not have written, since other codecs can run code."""
-    store = MemoryStore({path: Buffer.from_bytes(data) for path, data in files.items()}, read_only=True)
+def from_zarr(files: Mapping[str, bytes], tiles: Mapping[str, str]) -> Frozen:
+    """Raises KeyError, TypeError, ValueError or RuntimeError for a group that `to_zarr` could not have written."""
     variables = {}
     for name in sorted(path.removesuffix("/zarr.json") for path in files if path.endswith("/zarr.json")):
-        metadata = json.loads(files[f"{name}/zarr.json"])
-        if metadata["zarr_format"] != 3 or not {codec["name"] for codec in metadata["codecs"]} <= ZARR_CODECS:
-            raise ValueError(f"{name} is not stored as worldbake stores arrays")
-        array = zarr.open_array(store, path=name, mode="r", zarr_format=3)
-        values = np.asarray(array[...], dtype=array.dtype, order="C")
-        dims = tuple(metadata.get("dimension_names") or ())
-        variables[name] = Variable(dims, _read_only(values), json.dumps(metadata["attributes"]))
+        document = json.loads(files[f"{name}/zarr.json"])
+        dtype, shape, chunk_shape, dims = chunks.read_description(document)
+        parts = [(at, chunks.chunk_path(name, at), part) for at, part in chunks.windows(shape, chunk_shape).items()]
+        values: np.ndarray | Tiled
+        if parts and parts[0][1] in tiles:
+            values = Tiled(shape, dtype, {at: Stored(tiles[path], *chunks.extent_of(part)) for at, path, part in parts})
+        else:
+            values = np.empty(shape, dtype)
+            for _, path, part in parts:
+                within = tuple(map(slice, chunks.extent_of(part)))
+                values[part] = chunks.decode_chunk(files[path], dtype, chunk_shape)[within]
+            values.flags.writeable = False
+        variables[name] = Variable(dims, values, json.dumps(document["attributes"]))
     return Frozen(variables, json.dumps(json.loads(files["zarr.json"])["attributes"]))

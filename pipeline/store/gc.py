@@ -3,13 +3,14 @@
 import re
 import time
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 
 from pipeline.records import TEMPORARY_SUFFIX, sha256
 from pipeline.store.backends import Entry
-from pipeline.store.cache import DIGEST, Cache, object_path
+from pipeline.store.cache import DIGEST, Cache
 
-_OBJECT = re.compile(rf"objects/({DIGEST.pattern})\.zip")
+_OBJECT = re.compile(rf"objects/{DIGEST.pattern}\.zip|tiles/{DIGEST.pattern}")
 _TRACE = re.compile(rf"traces/({DIGEST.pattern})")
 _PROBE = re.compile(r"probes/[0-9a-f]{16}")
 TEMPORARY_SECONDS = 3600
@@ -25,9 +26,10 @@ class Upkeep:
 
 
 def _listing(cache: Cache) -> tuple[dict[str, Entry], dict[str, Entry]]:
-    """The traces by key and the objects by path. What killed builds left long ago is deleted on the way."""
+    """The traces by key, and the objects and tiles by path. What killed builds left long ago is deleted on the way."""
     # Traces are listed first: an object is written before its trace, so each listed trace has its object listed too.
-    everything = [entry for folder in ("traces", "objects", "probes") for entry in cache.storage.entries(folder)]
+    folders = "traces", "objects", "tiles", "probes"
+    everything = [entry for folder in folders for entry in cache.storage.entries(folder)]
     for entry in everything:
         age = time.time() - entry.time
         is_temporary = entry.path.endswith(TEMPORARY_SUFFIX)
@@ -37,22 +39,24 @@ def _listing(cache: Cache) -> tuple[dict[str, Entry], dict[str, Entry]]:
     return traces, {entry.path: entry for entry in everything if _OBJECT.fullmatch(entry.path)}
 
 
-def trim(cache: Cache, most_bytes: int) -> Upkeep:
-    """Drop the least recently used results until the cache is no larger than `most_bytes`."""
+def trim(cache: Cache, most_bytes: int, in_use: Container[str] = ()) -> Upkeep:
+    """Drop the least recently used results until the cache is no larger than `most_bytes`, but for the keys in use."""
     traces, objects = _listing(cache)
     size = before = sum(entry.size for entry in [*traces.values(), *objects.values()])
     dropped = 0
     if size > most_bytes:
-        object_of = {entry.path: object_path(t.blob) for key, entry in traces.items() if (t := cache.trace(key))}
-        users = Counter(object_of.values())
-        unused = [entry for path, entry in objects.items() if path not in users]
-        for entry in sorted([*traces.values(), *unused], key=lambda entry: entry.time):
+        held_by = {entry.path: t.paths for key, entry in traces.items() if (t := cache.trace(key))}
+        users = Counter(path for paths in held_by.values() for path in paths)
+        # While a build goes on, an object with no trace may be about to get one.
+        unused = [] if in_use else [entry for path, entry in objects.items() if path not in users]
+        idle = [entry for key, entry in traces.items() if key not in in_use]
+        for entry in sorted([*idle, *unused], key=lambda entry: entry.time):
             if size <= most_bytes:
                 break
             cache.storage.delete(entry.path)
             size -= entry.size
             dropped += entry.path not in objects
-            if path := object_of.get(entry.path):
+            for path in held_by.get(entry.path, ()):
                 users[path] -= 1
                 if not users[path] and path in objects:
                     cache.storage.delete(path)
@@ -65,12 +69,12 @@ def verify(cache: Cache) -> Upkeep:
     traces, objects = _listing(cache)
     before = sum(entry.size for entry in [*traces.values(), *objects.values()])
     for path in list(objects):
-        if object_path(sha256(cache.storage.read(path) or b"")) != path:
+        if sha256(cache.storage.read(path) or b"") not in path:
             cache.storage.delete(objects.pop(path).path)
     count = len(traces)
     for key in list(traces):
         trace = cache.trace(key)
-        if trace is None or object_path(trace.blob) not in objects:
+        if trace is None or not trace.paths <= objects.keys():
             cache.storage.delete(traces.pop(key).path)
     size = sum(entry.size for entry in [*traces.values(), *objects.values()])
     return Upkeep(len(traces), size, count - len(traces), before - size)

@@ -1,36 +1,46 @@
-"""Decoded results kept in memory, so that the next stage, or the next build in this process, need not read them."""
+"""Decoded results and tiles kept in memory, so that the next stage, or the next build here, need not read them."""
 
 import threading
 import weakref
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import Any
 
 MOST_BYTES = 160 * 2**20
+LEAST_CHARGE = 2**15  # bytes that the smallest entry counts for, which bounds their number
 
 _guard = threading.Lock()
-_kept: OrderedDict[str, Any] = OrderedDict()
+_kept: OrderedDict[str, tuple[Any, int]] = OrderedDict()
+_total = 0
 _oversize: list[Any] = []  # the latest that was too large for `_kept`
 _in_use: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 _locks: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
 
-def get(blob: str) -> Any:
-    with _guard:
-        if blob in _kept:
-            _kept.move_to_end(blob)
-        return _in_use.get(blob)
+def shared(key: str, read: Callable[[], Any]) -> Any:
+    """What is kept under the key, or else what `read` gives. Two threads do not both read it."""
+    with lock_for(key):
+        with _guard:
+            value = _in_use.get(key)
+        if value is None:
+            value = read()
+        keep(key, value)
+        return value
 
 
-def keep(blob: str, frozen: Any) -> None:
+def keep(key: str, value: Any) -> None:
     """Of those too large to keep, the latest stays all the same: a dozen stages in a row read a large terrain."""
+    global _total
+    charge = max(value.nbytes, LEAST_CHARGE)
     with _guard:
-        _in_use[blob] = frozen
-        if frozen.size <= MOST_BYTES:
-            _kept[blob] = frozen
-        else:
-            _oversize[:] = [frozen]
-        while len(_kept) > 256 or sum(each.size for each in _kept.values()) > MOST_BYTES:
-            _kept.popitem(last=False)
+        _in_use[key] = value
+        if charge > MOST_BYTES:
+            _oversize[:] = [value]
+            return
+        _total += charge - _kept.pop(key, (None, 0))[1]
+        _kept[key] = value, charge
+        while _total > MOST_BYTES:
+            _total -= _kept.popitem(last=False)[1][1]
 
 
 def lock_for(key: str) -> Any:
@@ -40,7 +50,9 @@ def lock_for(key: str) -> Any:
 
 
 def clear() -> None:
+    global _total
     with _guard:
+        _total = 0
         _kept.clear()
         _oversize.clear()
         _in_use.clear()

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pipeline import kernel
-from pipeline.stages.geometry.ground import from_origin, height_at
+from pipeline.stages.geometry.ground import height_at, interpolate
 from pipeline.stages.model.heightfield import Heightfield
 
 
@@ -37,14 +37,13 @@ def base_height_at(height: np.ndarray, cell: float, x: float, z: float) -> float
 
 
 @kernel
-def _base_heights_at(height: np.ndarray, cell: float, x: np.ndarray, z: np.ndarray) -> np.ndarray:
-    found = np.empty(len(x))
-    for i in range(len(x)):
-        found[i] = base_height_at(height, cell, x[i], z[i])
+def _base_heights_at(height: np.ndarray, cols: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    found = np.empty(len(cols))
+    for i in range(len(cols)):
+        found[i] = base_height_at(height, 1.0, cols[i], rows[i])
     return found
 
 
 def base_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
     """The base ground under points of any shape."""
-    xs, zs = from_origin(terrain, x, z)
-    return _base_heights_at(terrain.height, terrain.cell, xs.flatten(), zs.flatten()).reshape(xs.shape)
+    return interpolate(_base_heights_at, terrain, x, z)

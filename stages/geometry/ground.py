@@ -1,10 +1,16 @@
 """The one ground surface: each cell is split from (col+1, row) to (col, row+1), as Godot's collision splits it."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pipeline import kernel
+from pipeline import Tiled, kernel
 from pipeline.stages.model.heightfield import Heightfield
+
+MOST_READ_WHOLE = 4097**2  # samples; up to here one array is quicker than a look-up by tile
+REACH = 2  # samples from a point's own that a surface may read
 
 
 @kernel(error_model="numpy", allocates=False)
@@ -25,17 +31,34 @@ def height_at(height: np.ndarray, cell: float, x: float, z: float) -> float:
 
 
 @kernel
-def _heights_at(height: np.ndarray, cell: float, x: np.ndarray, z: np.ndarray) -> np.ndarray:
-    found = np.empty(len(x))
-    for i in range(len(x)):
-        found[i] = height_at(height, cell, x[i], z[i])
+def _heights_at(height: np.ndarray, cols: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    found = np.empty(len(cols))
+    for i in range(len(cols)):
+        found[i] = height_at(height, 1.0, cols[i], rows[i])
     return found
 
 
 def ground_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
     """The ground under points of any shape."""
+    return interpolate(_heights_at, terrain, x, z)
+
+
+def interpolate(surface: Callable[..., np.ndarray], terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
+    """`surface(height, cols, rows)` at these points. Of a large map, only the tiles under them are read."""
     xs, zs = from_origin(terrain, x, z)
-    return _heights_at(terrain.height, terrain.cell, xs.flatten(), zs.flatten()).reshape(xs.shape)
+    cols, rows = xs.flatten() / terrain.cell, zs.flatten() / terrain.cell
+    height = vars(terrain)["height"]
+    if not isinstance(height, Tiled) or height.is_read or math.prod(height.shape) <= MOST_READ_WHOLE:
+        return surface(terrain.height, cols, rows).reshape(xs.shape)
+    found = np.full(len(cols), np.nan)
+    on_map = np.flatnonzero((cols >= 0) & (cols <= height.shape[1] - 1) & (rows >= 0) & (rows <= height.shape[0] - 1))
+    for group in height.group(rows[on_map].astype(int), cols[on_map].astype(int)).values():
+        across, down = cols[on_map[group]], rows[on_map[group]]
+        top, left = max(int(down.min()) - REACH, 0), max(int(across.min()) - REACH, 0)
+        near = height[top : int(down.max()) + REACH + 1, left : int(across.max()) + REACH + 1]
+        near.flags.writeable = False  # one type, so one compilation
+        found[on_map[group]] = surface(near, across - left, down - top)
+    return found.reshape(xs.shape)
 
 
 def from_origin(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> tuple[np.ndarray, ...]:

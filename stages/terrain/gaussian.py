@@ -4,6 +4,7 @@ A Gaussian is two narrower ones in a row, and after the first so little detail i
 carries it all. So the first is worked out only at those samples, and the second fills the rest back in.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -14,42 +15,68 @@ REACH = 4.6  # standard deviations at which a Gaussian is cut off; 4e-6 of its w
 STRIDE = 0.6  # standard deviations between the samples kept; the error from that is 2e-6 of the local relief
 TAPS_AT_ONCE = 4
 STRIP = 128  # rows transposed at a time, so that they stay in the processor's cache
-BAND = 1024  # rows at a time where there are voids, which need two more copies of what is blurred
 
 Filter = tuple[np.ndarray, np.ndarray]
 """For each row made, the rows that it is made from and their weights."""
 
 
-def blur(height: np.ndarray, sigma: float) -> np.ndarray:
-    """Float32 heights under a Gaussian of `sigma` cells. The edges extend outward; voids count for nothing and stay."""
-    if sigma * REACH < 1:
-        return height.copy()
-    blurred = _blur_whole(height, sigma)
-    spread = int(sigma * REACH)
-    if not np.isnan(blurred[::spread, ::spread]).any():
+class Blur:
+    """A Gaussian of `sigma` cells over some rows and columns of a map, which gives the same however the map is cut up.
+
+    The edges extend outward; voids count for nothing and stay.
+    """
+
+    def __init__(self, shape: tuple[int, ...], sigma: float, rows: slice, cols: slice) -> None:
+        (self._down, top), (self._across, left) = _chain(shape[0], sigma, rows), _chain(shape[1], sigma, cols)
+        self.reads = top, left
+        self._own = tuple(slice(a.start - b.start, a.stop - b.start) for a, b in ((rows, top), (cols, left)))
+
+    @staticmethod
+    def halo(sigma: float) -> int:
+        """About how far it reads, in cells."""
+        return math.ceil(sigma * REACH * math.sqrt(2))
+
+    def __call__(self, height: np.ndarray) -> np.ndarray:
+        """Float32 heights, from those in the window that it `reads`."""
+        if not self._down:
+            return height.copy()
+        blurred = self._weighed(height)
+        if (near_a_void := np.isnan(blurred)).any():
+            solid = ~np.isnan(height)
+            weight = np.where(solid[self._own], self._weighed(solid), np.nan)
+            np.copyto(blurred, self._weighed(np.where(solid, height, 0)) / weight, where=near_a_void)
         return blurred
-    halo = 2 * spread
-    for top in range(0, len(height), BAND):
-        first = max(top - halo, 0)
-        band = height[first : top + BAND + halo]
-        solid = ~np.isnan(band)
-        weight = np.where(solid, _blur_whole(solid.astype(np.float32), sigma), np.nan)
-        mean = _blur_whole(np.where(solid, band, 0), sigma) / weight
-        blurred[top : top + BAND] = mean[top - first : top - first + BAND]
-    return blurred
+
+    def _weighed(self, height: np.ndarray) -> np.ndarray:
+        first, *rest = self._down
+        rows = _apply(height, first)
+        made = np.empty((len(rows), len(self._across[-1][0])), np.float32)
+        for top in range(0, len(rows), STRIP):
+            made[top : top + STRIP] = _apply(rows[top : top + STRIP].T, *self._across).T
+        return _apply(made, *rest)
 
 
-def _blur_whole(height: np.ndarray, sigma: float) -> np.ndarray:
-    first, *rest = _filters(height.shape[0], sigma)
-    across = _filters(height.shape[1], sigma)
-    rows = _apply(height, first)
-    for top in range(0, len(rows), STRIP):
-        rows[top : top + STRIP] = _apply(rows[top : top + STRIP].T, *across).T
-    return _apply(rows, *rest)
+def blur(height: np.ndarray, sigma: float) -> np.ndarray:
+    """All of an array."""
+    rows, cols = height.shape
+    return Blur(height.shape, sigma, slice(0, rows), slice(0, cols))(height)
 
 
+def _chain(count: int, sigma: float, wanted: slice) -> tuple[list[Filter], slice]:
+    """The parts of an axis's filters that make the wanted samples, and the samples that they read."""
+    chain: list[Filter] = []
+    for sources, weights in reversed(_filters(count, sigma)):
+        read = slice(int(sources[wanted].min()), int(sources[wanted].max()) + 1)
+        chain.insert(0, (sources[wanted] - read.start, weights[wanted]))
+        wanted = read
+    return chain, wanted
+
+
+@functools.lru_cache(maxsize=4)
 def _filters(count: int, sigma: float) -> list[Filter]:
     """What blurs `count` samples along one axis: one filter, or one that thins them and one that fills them in."""
+    if sigma * REACH < 1:
+        return []
     stride, samples = int(sigma * STRIDE), np.arange(count)
     if stride < 2:
         return [_gaussian(samples, sigma, count)]

@@ -142,7 +142,7 @@ def test_a_dataset_reads_back_exactly_as_a_fresh_one_is_handed_on():
         attrs={"z": (1, 2), "a": np.float32(0.5), "nested": {"b": None, "a": np.arange(2)}},
     )
     fresh = datasets.freeze(dataset)
-    stored = datasets.from_zarr(datasets.to_zarr(fresh))
+    stored = datasets.from_zarr(datasets.to_zarr(fresh), {})
     assert stored.digest() == fresh.digest()
     xr.testing.assert_identical(stored.thaw(), fresh.thaw())
     xr.testing.assert_equal(stored.thaw(), dataset)

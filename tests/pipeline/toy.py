@@ -132,6 +132,50 @@ def sea() -> Mark:
 def atlas(marks: dict[str, Mark]):
     return {"atlas.txt": "\\n".join(f"{name} {mark.at}" for name, mark in marks.items()).encode()}
 """,
+    "toy_land.py": """
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline import Item, stage
+from pipeline.stages.model.heightfield import Heightfield
+
+
+@dataclass(frozen=True)
+class Dig:
+    ground: Heightfield
+    pits: list[tuple[int, int]]
+
+
+@stage
+def land(*, corner: float = 0.0) -> Heightfield:
+    height = np.add.outer(np.arange(600) * 2.0, np.arange(700))
+    height[-1, -1] += corner
+    return Heightfield(height, 1.0)
+
+
+@stage
+def digs(land: Heightfield, *, pits: list[tuple[int, int]] = [(5, 5), (550, 650)]):
+    items = []
+    for key, (rows, cols) in land.tiles().items():
+        inside = [(r, c) for r, c in pits if rows.start <= r < rows.stop and cols.start <= c < cols.stop]
+        own = [(r - rows.start, c - cols.start) for r, c in inside]
+        items += [Item(key, Dig(land.window(rows, cols), own))] if own else []
+    return items
+
+
+@stage(over="digs")
+def dig(*, item: Dig) -> Heightfield:
+    height = item.ground.height.copy()
+    for pit in item.pits:
+        height[pit] -= 5
+    return item.ground.replaced(height=height)
+
+
+@stage
+def dug(land: Heightfield, dig: dict[tuple[int, int], Heightfield]) -> Heightfield:
+    return land.patched(dig.values())
+""",
     "input.txt": "10",
 }
 

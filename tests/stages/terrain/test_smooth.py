@@ -3,9 +3,12 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.terrain import gaussian
-from pipeline.stages.terrain.gaussian import blur
-from pipeline.stages.terrain.smooth import smooth
+from pipeline.stages.terrain.gaussian import Blur, blur
+from pipeline.stages.terrain.smooth import smooth, smooth_block, smooth_blocks
+
+
+def smoothed(terrain, sigma):
+    return smooth(terrain, {each.key: smooth_block(item=each.value) for each in smooth_blocks(terrain, sigma=sigma)})
 
 
 def crags(rows, cols):
@@ -27,8 +30,7 @@ def test_the_blur_is_within_a_centimetre_of_the_exact_gaussian(shape, sigma):
 
 
 @pytest.mark.parametrize("sigma", [0.5, 2, 10])
-def test_voids_stay_void_and_count_for_nothing_across_the_seams_of_bands(sigma, monkeypatch):
-    monkeypatch.setattr(gaussian, "BAND", 64)
+def test_voids_stay_void_and_count_for_nothing(sigma):
     height = crags(300, 120)
     height[50:140, 30:70] = height[-1, -1] = np.nan
     solid = ~np.isnan(height)
@@ -51,5 +53,22 @@ def test_the_width_is_in_metres_whatever_the_cell(cell):
     metres = np.arange(0, 200 + cell, cell)
     wall = np.tile(metres == 100, (3, 1)).astype(np.float32)
     terrain = Heightfield(wall, cell)
-    spread = smooth(terrain, sigma=10.0).height[1]
+    spread = smoothed(terrain, 10.0).height[1]
     assert np.sqrt(spread @ (metres - 100) ** 2) == pytest.approx(10, abs=0.01)
+
+
+@pytest.mark.parametrize("sigma", [0.1, 0.5, 3.3, 3.4, 7, 40])
+def test_any_window_is_blurred_exactly_as_the_whole_is(sigma):
+    height, rng = crags(300, 260), np.random.default_rng(1)
+    height[20:30, 200:230] = np.nan
+    whole = blur(height, sigma)
+    for _ in range(12):
+        window = tuple(slice(*sorted(rng.choice(side + 1, 2, replace=False))) for side in height.shape)
+        part = Blur(height.shape, sigma, *window)
+        np.testing.assert_array_equal(part(height[part.reads]), whole[window])
+
+
+def test_a_map_smoothed_in_blocks_equals_one_smoothed_whole():
+    terrain = Heightfield(crags(40, 4200), 2.0, origin=(-100.0, 30.0))
+    assert len(smooth_blocks(terrain, sigma=20.0)) == 3
+    np.testing.assert_array_equal(smoothed(terrain, 20.0).height, blur(terrain.height, 10.0))

@@ -1,0 +1,173 @@
+"""Nested values as JSON, with their arrays packed into one pool a type, and back again by their annotations."""
+
+import base64
+import dataclasses
+import functools
+import json
+import math
+import typing
+from collections import abc
+from typing import Any
+
+import numpy as np
+
+from pipeline.declare import Dims, Item
+from pipeline.errors import BuildError
+from pipeline.graph.items import as_key
+from pipeline.store.chunks import windows
+from pipeline.store.datasets import is_dataset, storable
+from pipeline.store.tiles import CHUNKS, Fetch, Stored, Tiled, TiledRecord
+
+POOL = "packed_"
+PACKED = {"pool", "start", "shape"}
+PAIRS = "__pairs__"  # a dict whose keys are not all text
+SEQUENCES = (tuple, list, abc.Sequence, np.ndarray)  # any of which may be given for another, as for a point
+PLAIN = (str, int, float, bool)
+
+
+def is_record(annotation: Any) -> bool:
+    return isinstance(annotation, type) and dataclasses.is_dataclass(annotation)
+
+
+@functools.lru_cache(maxsize=512)
+def fields_of(kind: type) -> dict[str, tuple[Any, Dims | None]]:
+    """Each field's type, and its dimensions if it is a variable."""
+    plain, marked = typing.get_type_hints(kind), typing.get_type_hints(kind, include_extras=True)
+    return {
+        field.name: (
+            plain[field.name],
+            next((mark for mark in getattr(marked[field.name], "__metadata__", ()) if isinstance(mark, Dims)), None),
+        )
+        for field in dataclasses.fields(kind)
+        if field.init
+    }
+
+
+def unread(record: Any, name: str) -> Any:
+    """A field, which stays in tiles if it is in tiles."""
+    return vars(record)[name] if isinstance(record, TiledRecord) else getattr(record, name)
+
+
+class Packer:
+    def __init__(self) -> None:
+        self._pools: dict[str, list[np.ndarray]] = {}
+        self._sizes: dict[str, int] = {}
+
+    @property
+    def pools(self) -> dict[str, np.ndarray]:
+        return {name: np.concatenate(arrays) for name, arrays in self._pools.items()}
+
+    def encode(self, value: Any, in_item: bool = False) -> Any:
+        """An item refers to stored tiles. Anywhere else they are copied, so that what is published is complete."""
+        kind: type = type(value)
+        if value is None or kind in PLAIN:
+            return value
+        if isinstance(value, np.generic):
+            return value.item()
+        if in_item and isinstance(value, Tiled) and value.digest:
+            tiles = list(value.tiles.values())
+            return {"tiles": tiles, "shape": value.shape, "offset": value.offset, "dtype": value.dtype.str}
+        if isinstance(value, np.ndarray | Tiled):
+            return self._pack(value)
+        if is_record(kind):
+            return {name: self.encode(unread(value, name), in_item or kind is Item) for name in fields_of(kind)}
+        if isinstance(value, list | tuple):
+            return [self.encode(each, in_item) for each in value]
+        if is_dataset(kind):
+            variables = {name: [each.dims, self._pack(each.values)] for name, each in value.variables.items()}
+            return {"variables": variables, "attrs": self.encode(value.attrs)}
+        if isinstance(value, abc.Mapping):
+            if all(isinstance(key, str) for key in value):
+                return {key: self.encode(each, in_item) for key, each in value.items()}
+            return {PAIRS: self.encode(list(value.items()), in_item)}
+        raise BuildError(f"it holds a {kind.__name__}; use numbers, text, arrays, lists, dicts or dataclasses.")
+
+    def _pack(self, given: np.ndarray | Tiled) -> dict[str, Any]:
+        values = storable(given, "an array")
+        name = POOL + {"U": "text", "S": "bytes"}.get(values.dtype.kind, values.dtype.name)
+        start = self._sizes.get(name, 0)
+        self._sizes[name] = start + values.size
+        self._pools.setdefault(name, []).append(values.ravel())
+        return {"pool": name, "start": start, "shape": list(values.shape)}
+
+
+@dataclasses.dataclass(frozen=True)
+class Unpacker:
+    pools: abc.Mapping[str, Any]
+    fetch: Fetch | None
+
+    def decode(self, hint: Any, value: Any) -> Any:
+        if not isinstance(value, list | dict):
+            return value
+        origin, arguments = _taken_apart(hint)
+        if origin is typing.Union:
+            fitting = [each for each in arguments if _could_be(each, value)]
+            fullest = max(fitting, key=lambda each: len(fields_of(each)) if is_record(each) else 0, default=Any)
+            return self.decode(fullest, value)
+        if isinstance(value, list):
+            if origin is np.ndarray:
+                return np.asarray(self.decode(Any, value))
+            if origin is tuple and arguments and ... not in arguments:
+                return tuple(self.decode(each, item) for each, item in zip(arguments, value, strict=True))
+            items = [self.decode(arguments[0] if arguments else Any, item) for item in value]
+            return tuple(items) if origin in (tuple, abc.Sequence) else items
+        if value.keys() == PACKED and value["pool"] in self.pools:
+            start, shape = value["start"], value["shape"]
+            values = self.pools[value["pool"]][start : start + math.prod(shape)].reshape(shape)
+            return self.decode(hint, values.tolist()) if origin in (tuple, list) else values
+        if origin is np.ndarray:
+            return self._tiled(**value)
+        if origin is Item:
+            needs = {name: list(map(as_key, keys)) for name, keys in value["needs"].items()}
+            return Item(as_key(value["key"]), self.decode((*arguments, Any)[0], value["value"]), needs)
+        if is_record(origin):
+            fields = fields_of(origin)
+            return origin(
+                **{name: self.decode(fields[name][0], each) for name, each in value.items() if name in fields}
+            )
+        if is_dataset(origin):
+            variables = {name: (dims, self.decode(Any, place)) for name, (dims, place) in value["variables"].items()}
+            return origin(variables, attrs=self.decode(Any, value["attrs"]))
+        inner = arguments[1] if len(arguments) == 2 else Any
+        pairs = value[PAIRS] if PAIRS in value else value.items()
+        return {as_key(key): self.decode(inner, each) for key, each in pairs}
+
+    def _tiled(self, tiles: list[list[Any]], shape: list[int], offset: list[int], dtype: str) -> Tiled:
+        indices = windows((shape[0] + offset[0], shape[1] + offset[1]), CHUNKS) if tiles else {}
+        stored = {index: Stored(*tile) for index, tile in zip(indices, tiles, strict=True)}
+        return Tiled(tuple(shape), np.dtype(dtype), stored, tuple(offset), self.fetch)
+
+
+def _taken_apart(hint: Any) -> tuple[Any, tuple[Any, ...]]:
+    origin = typing.get_origin(hint) or hint
+    if isinstance(origin, typing.TypeAliasType):
+        return _taken_apart(origin.__value__)
+    return _taken_apart(hint.__origin__) if origin is typing.Annotated else (origin, typing.get_args(hint))
+
+
+def _could_be(hint: Any, value: list[Any] | dict[str, Any]) -> bool:
+    """Whether a member of a union could have been encoded as this."""
+    origin, arguments = _taken_apart(hint)
+    if origin is typing.Union:
+        return any(_could_be(each, value) for each in arguments)
+    if isinstance(value, list):
+        return origin in SEQUENCES
+    if origin in SEQUENCES:
+        return value.keys() == PACKED or (origin is np.ndarray and "tiles" in value)
+    if is_record(origin):
+        return fields_of(origin).keys() <= value.keys()
+    return is_dataset(origin) or origin in (dict, abc.Mapping)
+
+
+def to_text(value: Any) -> str:
+    """An item's value, whole, as JSON."""
+    packer = Packer()
+    encoded = packer.encode(value, in_item=True)
+    pools = {name: [each.dtype.str, base64.b64encode(each.tobytes()).decode()] for name, each in packer.pools.items()}
+    return json.dumps([encoded, pools])
+
+
+def from_text(annotation: Any, text: str, fetch: Fetch | None = None) -> Any:
+    encoded, pools = json.loads(text)
+    arrays = {name: np.frombuffer(base64.b64decode(data), dtype) for name, (dtype, data) in pools.items()}
+    return Unpacker(arrays, fetch).decode(annotation, encoded)
