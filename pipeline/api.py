@@ -54,6 +54,13 @@ class World:
         return sorted(set(found))
 
     def __getitem__(self, name: str) -> Any:
+        return self._read(name, None)
+
+    def read[R](self, name: str, kind: type[R]) -> R:
+        """A stage's result as the dataclass that it returned."""
+        return self._read(name, kind)
+
+    def _read(self, name: str, kind: type | None) -> Any:
         plan, results = self._plan, self._results(name, self._done)
         if name not in self._done.job.graph.steps:
             try:
@@ -67,14 +74,8 @@ class World:
         reader = Reader(plan.run)
         if len({result.task.step.stage for result in results}) > 1:  # a target that several stages write
             return {path: data for result in results for path, data in reader.files(result).items()}
-        values = {result.task.key: reader.value(result) for result in results}
+        values = {result.task.key: reader.value(result, kind) for result in results}
         return values.get(None, values)
-
-    def read[R](self, name: str, kind: type[R]) -> R:
-        """A stage's result as the dataclass that it returned."""
-        from pipeline.store.codec import from_dataset
-
-        return from_dataset(kind, self[name])
 
     @staticmethod
     def _results(name: str, done: JobResults) -> list[Result]:
