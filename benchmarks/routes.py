@@ -17,7 +17,7 @@ from benchmarks.measure import Bench, Row, medians, require
 from pipeline import arguments, build
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.roads.deck.route import route
+from pipeline.stages.places.seeds.route import route
 from pipeline.store.codec import from_dataset
 
 STEP = 12.0  # m; the search's step on a hillside

@@ -21,7 +21,7 @@ import numpy as np
 
 from pipeline import BuildError, arguments, build
 from pipeline.stages.geometry.water import dry_samples, landmasses
-from pipeline.stages.roads.deck.route import route
+from pipeline.stages.places.seeds.route import route
 
 GRADES = (0.15, 0.2, 0.25, 0.3)
 

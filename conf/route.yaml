@@ -1,5 +1,6 @@
 route:
-  max_height: 12.0  # m; the most that a searched way's centre line may stand over the ground
+  max_height: 12.0  # m; the most that a deck's centre line may stand over the ground
+  contour_up_to: 1.45  # times its lower bound: under route=auto, a longer contoured way gives place to a shorter searched one
   waypoints: []  # [[x, z], ...] in metres, passed in this order
   keep_out: []  # [{center: [x, z], radius: r}] or [{center: [x, z], size: [across, deep], yaw: radians}]
   radius: 12.0  # m; the search lays a tighter curve only where it must

@@ -1,5 +1,7 @@
 rules:
-  max_ramp: 0.34  # rise over run; lowered if the character's slope limit needs it
+  max_ramp: null  # rise over run of the steepest deck or apron; null follows from the next two. Never past the character's
+  over_grade: 1.36  # times `grade`: how steep a ramp may be for a stretch, where that lowers its piers
+  steepest: 0.34  # rise over run that no ramp passes, whatever the grade
   crest: 0.12  # the most that the signed slope may fall at a joint
   max_bend: 12.0  # degrees at a joint off a landing
   margin: 0.5  # m past each edge within which the ground stays under the deck's top

@@ -1,5 +1,5 @@
 kind: island
-router: contour  # the route and the town that follow from this terrain
+router: auto  # the route and the town that follow from this terrain
 town: A
 seed: ${seed}
 

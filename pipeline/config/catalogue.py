@@ -61,7 +61,11 @@ class Stage(Declared):
         return self.over or self.each
 
     def applies(self, config: Mapping[str, Any]) -> bool:
-        return all(lookup(config, key) == value for key, value in self.when.items())
+        return all(lookup(config, key) in self.values_of(key) for key in self.when)
+
+    def values_of(self, key: str) -> list[Any]:
+        """Those of one key of `when` that select it."""
+        return self.when[key] if isinstance(self.when[key], list) else [self.when[key]]
 
     def code(self, sources: Sources) -> dict[str, str]:
         return sources.code_of(self.module) | assets_of(sources.find(self.module), self.assets)
@@ -129,7 +133,8 @@ def _choices(stages: Sequence[Stage]) -> dict[str, list[Any]]:
     names = Counter(stage.name for stage in stages)
     for stage in stages:
         for key, value in stage.when.items() if names[stage.name] > 1 else ():
-            choices[key] = list(dict.fromkeys([*choices.get(key, ()), value]))
+            if value is not None:  # which asks only that the key is unset
+                choices[key] = list(dict.fromkeys([*choices.get(key, ()), *stage.values_of(key)]))
     return choices
 
 

@@ -11,7 +11,7 @@ from pipeline.stages.model.finding import Finding, Rule
 REROUTE = "Change grade, route.waypoints, start or town.at."
 GAP = Rule("gap", "the floor has a gap of {}", REROUTE)
 LIP = Rule("lip", "the floor has a lip of {}", "Lower rules.max_bend or rules.max_ramp, or change town.at.")
-RAMP = Rule("ramp", "the floor slopes at {}", "Lower grade, change town.at, or raise rules.max_ramp.", unit="")
+RAMP = Rule("ramp", "the floor slopes at {}", "Change town.at, or raise rules.max_ramp.", unit="")
 WALL = Rule("wall across", "a box {} high stands in the way", f"{REROUTE} If a plug-in adds it, see plugins.")
 HEADROOM = Rule("headroom", "a box hangs only {} over the floor", f"{REROUTE} If a plug-in adds it, see plugins.")
 

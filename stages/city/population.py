@@ -47,7 +47,7 @@ def population(
             "at": (("spawn", "xz"), np.concatenate([car_at, person_at]).round(3)),
             "heading": (("spawn", "xz"), np.concatenate([car_heading, person_heading]).astype(np.int8)),
         },
-        attrs={"hand": hand, "figures": {"cars": len(car_at), "people": len(chosen)}},
+        attrs={"hand": hand},
     )
 
 

@@ -33,7 +33,7 @@ class Deck:
 class Rules:
     """Build to `ramp_limit`, `clear_height` and `edge_limit`, which take the character into account."""
 
-    max_ramp: Annotated[float, Range(gt=0)]
+    max_ramp: Annotated[float, Range(gt=0)] | None
     crest: Annotated[float, Range(gt=0)]
     max_bend: Annotated[float, Range(gt=0, le=45)]
     margin: Annotated[float, Range(ge=0)]
@@ -45,10 +45,18 @@ class Rules:
     character_height: Annotated[float, Key("character.height"), Range(gt=0)]
     step: Annotated[float, Key("character.step"), Range(gt=0)]
     slope_limit: Annotated[float, Key("character.slope_limit"), Range(gt=0, lt=90)]
+    steepest: Annotated[float, Range(gt=0)]
+    over_grade: Annotated[float, Range(ge=1)]
+    grade: Annotated[float, Key("grade"), Range(gt=0)]
+
+    @property
+    def steepest_grade(self) -> float:
+        """The limit on ramps at any `grade`."""
+        return min(self.max_ramp or self.steepest, math.tan(math.radians(self.slope_limit)))
 
     @property
     def ramp_limit(self) -> float:
-        return min(self.max_ramp, math.tan(math.radians(self.slope_limit)))
+        return self.steepest_grade if self.max_ramp else min(self.steepest_grade, self.over_grade * self.grade)
 
     @property
     def clear_height(self) -> float:

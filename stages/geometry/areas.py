@@ -1,13 +1,14 @@
 """Areas as users give them, and their shapes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 import numpy as np
 import shapely
 
 from pipeline import InputError, Key, Range
+from pipeline.stages.model.landmarks import Rectangle
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,13 @@ class Area:
     size: tuple[Annotated[float, Range(ge=0)], Annotated[float, Range(ge=0)]] = (0.0, 0.0)
     yaw: float = 0.0
     polygon: list[tuple[float, float]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, rectangle: Rectangle) -> Area:
+        return cls(rectangle.center, size=rectangle.size, yaw=rectangle.yaw)
+
+    def grown(self, by: float) -> Area:
+        return replace(self, radius=self.radius + by)
 
     @property
     def shape(self) -> shapely.Geometry:

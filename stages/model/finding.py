@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -66,6 +66,14 @@ class Finding:
         fix = self.rule.fix + (" The spur follows city.at." if self.on == "spur" else "")
         place = f"{self.on}, at x={x:.1f} z={z:.1f}, height {y:.1f}"
         return f'Rule "{self.rule.name}" ({place}): {told}; the limit is {limit}. {fix}'
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a stage that joins the collection `findings` returns. A broken one keeps the world from being written."""
+
+    findings: tuple[Finding, ...] = ()
+    figures: dict[str, Any] = field(default_factory=dict)
 
 
 def refuse_broken(findings: Sequence[Finding]) -> None:

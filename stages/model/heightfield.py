@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pipeline import Dims, Tiled, TiledRecord
+from pipeline.stages.model.landmarks import Landmarks
 
 OVERVIEW = 2048  # samples a side
 OF_THE_WHOLE = ("landmarks", "source", "notes", "figures")  # what a part of the map does not carry
@@ -35,7 +36,7 @@ class Heightfield(TiledRecord):
     river: Annotated[np.ndarray | None, Dims("z", "x")] = None
     keep_out: Annotated[np.ndarray | None, Dims("z", "x")] = None
     origin: tuple[float, float] = (0.0, 0.0)
-    landmarks: dict[str, Any] = field(default_factory=dict)
+    landmarks: Landmarks | None = None
     source: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 

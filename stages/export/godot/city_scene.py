@@ -11,14 +11,14 @@ FOLDER = "godot/world"
 READER = "lookups.gd"
 
 
-@stage(target="godot", when={"places": None})
+@stage(target="godot", when={"places": None, "city.kind": ["subdivide", "file"]})
 def city_scene_files(city_parts: Scene) -> Files:
     writer = PartWriter(FOLDER, f"{FOLDER}/city")
     writer.write(f"{FOLDER}/city.tscn", tree_of(city_parts.parts, "World").children["City"])
     return writer.files
 
 
-@stage(target="godot", assets=[READER], when={"places": None})
+@stage(target="godot", assets=[READER], when={"places": None, "city.kind": ["subdivide", "file"]})
 def city_reader_files(lookup_files: Files) -> Files:
     files = lookup_files | {f"city/{READER}": Path(__file__).with_name(READER).read_bytes()}
     return {f"{FOLDER}/{path}": content for path, content in files.items()}

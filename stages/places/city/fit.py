@@ -3,16 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
-from pipeline import Key, Range
+from pipeline import BuildError, Key, Range
 from pipeline.stages.geometry.water import dry_at
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.landmarks import Plan, Rectangle
 
-CityAt = Annotated[tuple[float, float] | None, Key("city.at")]
-SMALLER = "Lower city.size or city.tile, or choose another city.at"
+CityAt = Annotated[Plan | None, Key("city.at")]
 
 
 @dataclass(frozen=True)
@@ -25,36 +25,46 @@ class Plinth:
 PlinthConfig = Annotated[Plinth, Key("plinth")]
 
 
-def fit_plinth(
-    terrain: Heightfield, at: tuple[float, float] | None, extent: Sequence[float], plinth: Plinth
-) -> dict[str, Any] | str | None:
-    """The plinth for a city `extent` metres across, centred on `at` or else on the terrain's kept ground.
+@dataclass(frozen=True)
+class Block:
+    """What a city stands on: its `top`, walkway included, and the `lowest` ground under it."""
 
-    It is a `center`, a `size`, the `level` of its top and the `lowest` ground under it. Where the city is too large
-    the answer is the reason, and where it has been given no ground at all, None.
-    """
-    size = np.add(extent, 2 * plinth.margin)
-    if at is None:
-        kept = terrain.landmarks.get("city_ground")
-        if kept is None:
-            return None
-        if (size > kept["size"]).any():
-            across, deep = np.subtract(kept["size"], 2 * plinth.margin)
-            return f"it is too large for its ground, which holds {across:g} x {deep:g} m. {SMALLER}"
-        at = kept["center"]
-    too_large = f"it is too large for its ground at [{at[0]:g},{at[1]:g}]"
+    top: Rectangle
+    lowest: float
 
-    cell, (rows, cols) = terrain.cell, terrain.height.shape
-    (west, north), (east, south) = (at - size / 2) / cell, (at + size / 2) / cell
+
+def too_large(at: Plan, extent: Sequence[float], key: str, trouble: str) -> BuildError:
+    return BuildError(
+        f"The city ({extent[0]:g} x {extent[1]:g} m) is too large for its ground at {key}.at=[{at[0]:g},{at[1]:g}]: "
+        f"{trouble}. Lower {key}.size or city.tile, or choose another {key}.at."
+    )
+
+
+def ground_under(terrain: Heightfield, at: Plan, extent: Sequence[float], margin: float, key: str) -> np.ndarray:
+    """The samples under a city that is `extent` metres across and centred on `at`. They must all be dry and free."""
+    half, cell, (rows, cols) = np.divide(extent, 2) + margin, terrain.cell, terrain.height.shape
+    (west, north), (east, south) = (at - half) / cell, (at + half) / cell
     if not (west >= 0 and north >= 0 and east <= cols - 1 and south <= rows - 1):
-        return f"{too_large}, and would run off the map. {SMALLER}"
+        raise too_large(at, extent, key, "it would run off the map")
     under = np.s_[math.floor(north) : math.ceil(south) + 1, math.floor(west) : math.ceil(east) + 1]
     z, x = np.ogrid[under]
     for band in np.array_split(z, 1 + z.size * x.size // 1_000_000):
         if not dry_at(terrain, *np.broadcast_arrays(x * cell, band * cell)).all():
-            return f"{too_large}, and would stand on water, a void or a keep-out area. {SMALLER}"
-    ground = terrain.height[under]
-    lowest, level = float(ground.min()), round(float(ground.max()) + plinth.lift, 3)
+            raise too_large(at, extent, key, "it would stand on water, a void or a keep-out area")
+    return terrain.height[under]
+
+
+def block_at(
+    at: Plan, extent: Sequence[float], level: float, ground: np.ndarray, plinth: Plinth, key: str = "city"
+) -> Block:
+    lowest = float(ground.min())
     if level - lowest > plinth.max_height:
-        return f"{too_large}, where its plinth would be {level - lowest:.0f} m high, over plinth.max_height. {SMALLER}"
-    return {"center": list(at), "size": size.tolist(), "level": level, "lowest": lowest}
+        raise too_large(at, extent, key, f"its plinth would be {level - lowest:.0f} m high, over plinth.max_height")
+    across, deep = (side + 2 * plinth.margin for side in extent)
+    return Block(Rectangle(at, (across, deep), level=level), lowest)
+
+
+def fit_plinth(terrain: Heightfield, at: Plan, extent: Sequence[float], plinth: Plinth) -> Block:
+    """A plinth that clears all the ground under it, for a world whose ground is not dug."""
+    ground = ground_under(terrain, at, extent, plinth.margin, "city")
+    return block_at(at, extent, round(float(ground.max()) + plinth.lift, 3), ground, plinth)

@@ -13,7 +13,7 @@ from pipeline.stages.places.street.buildings import Fabric, FabricConfig, Form
 from pipeline.stages.places.street.forms import building_boxes
 
 
-@stage(config="town")
+@stage(config="town", when={"places": None})
 def town_boxes(
     plan_town: xr.Dataset,
     *,

@@ -70,7 +70,7 @@ def promising_ground(
     from scipy import ndimage
 
     ramp = street.rules.ramp_limit
-    low, high = np.maximum(start - search.reach, 0), np.minimum(start + search.reach, land.extent)
+    low, high = np.maximum(start - search.reach, 0), np.minimum(start + search.reach, land.terrain.extent)
     step = max(math.ceil((high - low).max() / search.samples), FINEST_STEP)
     # Whole metres, so that a site can be typed back as town.at.
     xs, zs = (np.arange(math.ceil(first), last + 1e-6, step) for first, last in zip(low, high, strict=True))

@@ -11,15 +11,17 @@ from pipeline import BuildError, InputError, Key, Range, stage
 from pipeline.stages.deck.boxes import yaw_of
 from pipeline.stages.deck.falls import drops
 from pipeline.stages.deck.shape import DeckConfig, Rules, RulesConfig, left_of, runs_and_headings
+from pipeline.stages.geometry.areas import Area
 from pipeline.stages.model.character import CharacterConfig
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.places.seeds.results import Way, WorldSite
 from pipeline.stages.places.street.allot import allot
 from pipeline.stages.places.street.buildings import Building, Fabric, FabricConfig, Form, forms_of, ids_of
 from pipeline.stages.places.street.forms import sign_board
 from pipeline.stages.places.street.plots import Frontage, Plots, survey_plots
 from pipeline.stages.places.street.street import SIDES, StreetConfig, beside, spaced
 from pipeline.stages.places.street.volumes import mouth_place, street_place
-from pipeline.stages.roads.way.land import Area, Land, place_text
+from pipeline.stages.roads.way.land import Land, place_text
 
 GROUND_STEP = 0.5  # m between the samples under an apron
 APRON_VERGE = 0.2  # m by which an apron is wider than its doorway on each side
@@ -37,11 +39,11 @@ class Spacing:
     gap: Annotated[float, Range(ge=0)]
 
 
-@stage(config="town")
+@stage(config="town", when={"places": None})
 def plan_town(
     terrain: Heightfield,
-    site: xr.Dataset,
-    relax_heights: xr.Dataset,
+    site: WorldSite,
+    relax_heights: Way,
     *,
     name: str,
     buildings: list[Building],
@@ -53,9 +55,9 @@ def plan_town(
     rules: RulesConfig,
     character: CharacterConfig,
 ) -> xr.Dataset:
-    points, first = relax_heights["points"].values, relax_heights.attrs["street"]
-    at, yard = site["street"].values[0], site.attrs["yard"]
-    spawn = {"name": "spawn", "at": [yard["center"][0], yard["level"], yard["center"][1]], "yaw": yard["yaw"]}
+    points, first = relax_heights.points, relax_heights.street
+    at, yard = site.street[0], site.yard
+    spawn = {"name": "spawn", "at": [yard.center[0], yard.level, yard.center[1]], "yaw": yard.yaw}
     attrs: dict[str, Any] = {"name": name, "at": at.tolist(), "buildings": [], "plots": [], "aprons": [], "places": []}
     attrs |= {"markers": [spawn], "figures": {"buildings": len(buildings)}, "notes": []}
 
@@ -66,9 +68,9 @@ def plan_town(
         # One who stands in a doorway may still be on its apron, a little over the sill.
         doorway = (2 * (character.radius + elbow), rules.clear_height + character.radius * rules.ramp_limit)
         forms = forms_of(buildings, forms, doorway, fabric, rules.ramp_limit)
-        heading = np.array(site.attrs["street_heading"])
+        heading = np.array(site.street_heading)
         way = way_areas(points[: first + 1, ::2], at, heading, street.first_plot, street.width)
-        front = Frontage(Land(terrain, [*site.attrs["no_plots"], *way]), street, at, heading, points[first:, 1])
+        front = Frontage(Land(terrain, [*site.no_plots, *way]), street, at, heading, points[first:, 1])
         plots = {form: plots_for(front, form, forms[form], rules) for form in forms}
         chosen = choose_plots(front, buildings, forms, plots, spacing, rules)
         for building, its_id, (side, door) in zip(buildings, ids, chosen.tolist(), strict=True):
@@ -90,8 +92,8 @@ def plan_town(
                     f"{its_id} slid from {building.along:g} to {front.doors[door]:.0f} m up the street."
                 )
         attrs["places"].append(street_place(front, attrs["buildings"]))
-    if site.attrs["mouth"]:
-        attrs["places"].append(mouth_place(Land(terrain), site.attrs["mouth"]))
+    if site.mouth:
+        attrs["places"].append(mouth_place(Land(terrain), site.mouth))
     return xr.Dataset(attrs=attrs)
 
 
@@ -101,7 +103,7 @@ def way_areas(plan: np.ndarray, at: np.ndarray, heading: np.ndarray, first_plot:
     along = (plan - at) @ heading
     radius = width / 2 + WAY_CLEARANCE
     return [
-        {"center": (plan[i] + plan[i + 1]) / 2, "size": [0.0, runs[i]], "yaw": yaw_of(headings[i]), "radius": radius}
+        Area(tuple((plan[i] + plan[i + 1]) / 2), radius, (0.0, runs[i]), float(yaw_of(headings[i])))
         for i in np.flatnonzero(np.maximum(along[:-1], along[1:]) + radius > first_plot)
     ]
 
@@ -154,8 +156,8 @@ def choose_plots(
         which = f"town.buildings.{homeless[0]}" if homeless else f"all {len(buildings)} buildings"
         raise BuildError(
             f"The street at town.at={place_text(front.at)} has no room for {which}: a plot must be dry and free, "
-            f"with an apron no steeper than {rules.ramp_limit:.2f}. Move town.at (`survey` ranks the sites), "
-            "lengthen street.length or street.apron, or list fewer town.buildings."
+            f"with an apron no steeper than {rules.ramp_limit:.2f} (which follows grade). Move town.at "
+            "(`survey` ranks the sites), lengthen street.length or street.apron, or list fewer town.buildings."
         )
     return chosen
 

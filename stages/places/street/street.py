@@ -9,7 +9,7 @@ import numpy as np
 from pipeline import Key, Range
 from pipeline.stages.deck.boxes import yaw_of
 from pipeline.stages.deck.shape import DeckConfig, RulesConfig, left_of
-from pipeline.stages.roads.way.land import Area
+from pipeline.stages.geometry.areas import Area
 
 SIDES = {"left": 1.0, "right": -1.0}
 """Walking up the street, as multiples of `left_of` its heading. Arrays by side are in this order."""
@@ -59,14 +59,10 @@ class Street:
             return []
         near, far = min(self.width, self.frontage), self.frontage + self.plot_depth
         middle = (self.first_plot + self.length) / 2
+        size, yaw = (far - near, self.length - self.first_plot), float(yaw_of(heading))
         return [
-            {
-                "name": f"the plots on the street's {name}",
-                "center": beside(at, heading, middle, side * (near + far) / 2).tolist(),
-                "size": [far - near, self.length - self.first_plot],
-                "yaw": float(yaw_of(heading)),
-            }
-            for name, side in SIDES.items()
+            Area(tuple(beside(at, heading, middle, side * (near + far) / 2).tolist()), size=size, yaw=yaw)
+            for side in SIDES.values()
         ]
 
 

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from pipeline.stages.deck.boxes import yaw_of
+from pipeline.stages.model.landmarks import Rectangle
 from pipeline.stages.places.street.plots import Frontage
 from pipeline.stages.places.street.street import beside, spaced
-from pipeline.stages.roads.way.land import Area, Land
+from pipeline.stages.roads.way.land import Land
 
 BELOW, ABOVE = 2.0, 12.0  # m that a place reaches under its lowest floor and over its highest
 
@@ -27,8 +28,8 @@ def street_place(front: Frontage, buildings: list[dict[str, Any]]) -> dict[str, 
     return place("street", middle, [across, street.length], float(yaw_of(front.heading)), heights)
 
 
-def mouth_place(land: Land, mouth: Area) -> dict[str, Any]:
-    center, heading = np.array(mouth["center"]), np.array([np.sin(mouth["yaw"]), np.cos(mouth["yaw"])])
-    across, deep = (spaced(-side / 2, side / 2, 5.0) for side in mouth["size"])
+def mouth_place(land: Land, mouth: Rectangle) -> dict[str, Any]:
+    center, heading = np.array(mouth.center), np.array([np.sin(mouth.yaw), np.cos(mouth.yaw)])
+    across, deep = (spaced(-side / 2, side / 2, 5.0) for side in mouth.size)
     ground = land.ground(beside(center, heading, deep[:, None], across))
-    return place("ridge_mouth", center, mouth["size"], mouth["yaw"], ground)
+    return place("ridge_mouth", center, list(mouth.size), mouth.yaw, ground)

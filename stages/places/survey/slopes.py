@@ -65,7 +65,7 @@ def faces_of(land: Land, summit: np.ndarray, gentle: float, walkable: float) -> 
         bearings = (index + (np.arange(RAYS) + 0.5) / RAYS - 0.5) * 2 * np.pi / len(FACES)
         rays = np.stack([np.sin(bearings), -np.cos(bearings)], axis=-1)[:, None]
         # The first pass finds the foot; the second spends all its samples between the top and the foot.
-        coarse = np.linspace(0, np.linalg.norm(land.extent), STEPS)
+        coarse = np.linspace(0, np.linalg.norm(land.terrain.extent), STEPS)
         profile = median_profile(land.for_way(summit + rays * coarse[:, None]))
         if np.isnan(profile).all():
             continue

@@ -8,6 +8,7 @@ import numpy as np
 
 from pipeline import BuildError, Key, Range
 from pipeline.stages.geometry.ground import height_at
+from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.roads.way.line import Hairpin, Line
 
 STRAIGHT_STEPS = 2  # out of the gate and out of each landing, in line with it
@@ -63,10 +64,12 @@ def trace(
     contour: Contour,
     hairpin: Hairpin,
     bend: float,
+    first_leg: float = 1.0,
 ) -> Line:
     """The line from the start to the foot, or to where it meets a void or comes down to the flank's floor.
 
     No point off a landing bends by more than `bend` radians: a step that turns further is laid in equal parts.
+    Up to its first hairpin it falls at the share `first_leg` of the grade.
     """
     points, landings = [start], []
     heading = math.atan2(start_heading[0], -start_heading[1])
@@ -99,7 +102,7 @@ def trace(
         if at_foot or math.isnan(slope) or height <= flank.floor:
             break
         # Turned from across the slope toward downhill by this much, the line falls at exactly the grade.
-        toward_downhill = math.asin(grade / max(slope, grade))
+        toward_downhill = math.asin(min(grade * (1.0 if landings else first_leg) / max(slope, 1e-9), 1.0))
         if height + UPHILL_EDGE * slope > flank.top:
             toward_downhill = math.pi / 2
         turn = _short_way(downhill + clockwise * (math.pi / 2 - toward_downhill) - heading)
@@ -121,7 +124,7 @@ def stop_short(line: Line, barred: np.ndarray, distance: float) -> Line:
     """The line up to `distance` before its first `barred` point. It never ends on a landing or just after one."""
     if not barred.any():
         return line
-    along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(line.points, axis=0).T))])
+    along = Polyline(line.points).stations
     end = max(int(np.searchsorted(along, along[barred.argmax()] - distance)) - 1, STRAIGHT_STEPS)
     for first, last in line.landings[::-1]:
         if first < end < last + STRAIGHT_STEPS:

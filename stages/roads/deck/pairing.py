@@ -1,21 +1,22 @@
-"""Which junction to pair with which gate, judged by the search's own coarse guide to the cost of a deck."""
+"""Which two ends to pair, judged by the search's own coarse guide to the cost of a deck."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from pipeline.stages.deck.shape import Rectangles
 from pipeline.stages.deck.solids import plan_lengths
+from pipeline.stages.geometry.areas import Area
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.roads.deck.junctions import THRESHOLD, Ends
+from pipeline.stages.roads.deck.ends import THRESHOLD, Ends, Terminal
 from pipeline.stages.roads.search.guide import FINEST, FORD_PRICE, obstacle_table, survey
 from pipeline.stages.roads.way.clearance import outline
 from pipeline.stages.roads.way.land import Land
 from pipeline.stages.roads.way.line import Line
-from pipeline.stages.roads.way.request import Area, Search
+from pipeline.stages.roads.way.request import Point, Search
 
 RUN_OUT = np.arange(0.0, 13.0, 2.0)  # m off each end on which the ground is judged
 SLACK = 400.0  # m; junctions this much further from the plinth than the nearest are still looked at
@@ -25,28 +26,42 @@ CRAMPED_PRICE = 120.0  # m of spur that is sooner laid than use an end with no r
 ROOM = 4.0  # curve radii between two ends, for the bends that bring them into line
 
 
+@dataclass(frozen=True)
+class Barred:
+    """What a deck keeps off."""
+
+    areas: list[Area]
+    lines: list[Line]
+
+    def and_(self, terminal: Terminal) -> Barred:
+        return self if terminal.ground is None else Barred([*self.areas, terminal.ground], self.lines)
+
+
 def best_pairs(
-    terrain: Heightfield, starts: Ends, goals: Ends, way: Line, areas: list[Area], plinth: Area, search: Search
+    terrain: Heightfield, start: Terminal, goal: Terminal, barred: Barred, search: Search, via: Sequence[Point]
 ) -> Iterator[tuple[Ends, Ends]]:
     """Pairs of ends, the most promising first. Each pair differs from those before it at both ends if it can."""
-    if not (len(starts.index) and len(goals.index)):
-        return
-    center = np.array(plinth.center)
-    away = np.hypot(*(starts.at[:, ::2] - center).T)
+    assert goal.ground is not None, "the goal is a place"
+    starts, goals, barred = start.ends, goal.ends, barred.and_(start)
+    aim = np.array(via[0]) if len(via) else np.array(goal.ground.center or goal.ground.shape.centroid.coords[0])
+    away = np.hypot(*(starts.at[:, ::2] - aim).T)
     starts = starts[away + starts.price <= 1.5 * (away + starts.price).min() + SLACK]
-    start_cost = _prices(terrain, center, np.zeros(2), starts, way, areas, search)
+    start_cost = _prices(terrain, aim, np.zeros(2), starts, barred, search)
     tried = np.zeros(len(goals.index))
     room = ROOM * search.radius
+    # Neighbours may have no two ends with that much room between them.
+    least = min(room, np.linalg.norm(starts.at[:, None] - goals.at, axis=2).max() / 3)
     while start_cost.min() < FORD_PRICE:
-        start = starts[int(start_cost.argmin())]
-        near = np.linalg.norm(starts.at - start.at, axis=1) < room
-        start_cost[near & (starts.outward @ start.outward > 0)] = np.inf
-        goal_cost = _prices(terrain, start.at[::2], start.outward, goals, way, [*areas, plinth], search) + tried
-        goal_cost[np.linalg.norm(goals.at - start.at, axis=1) < room] = np.inf
+        first = starts[int(start_cost.argmin())]
+        near = np.linalg.norm(starts.at - first.at, axis=1) < least
+        start_cost[near & (starts.outward @ first.outward > 0)] = np.inf
+        source = (np.array(via[-1]), np.zeros(2)) if len(via) else (first.at[::2], first.outward)
+        goal_cost = _prices(terrain, *source, goals, barred.and_(goal), search) + tried
+        goal_cost[np.linalg.norm(goals.at - first.at, axis=1) < least] = np.inf
         if goal_cost.min() < FORD_PRICE:
-            goal = goals[int(goal_cost.argmin())]
-            tried[np.linalg.norm(goals.at - goal.at, axis=1) < room] += CRAMPED_PRICE
-            yield start, goal
+            last = goals[int(goal_cost.argmin())]
+            tried[np.linalg.norm(goals.at - last.at, axis=1) < least] += CRAMPED_PRICE
+            yield first, last
 
 
 def with_run_out(terrain: Heightfield, ends: Ends, areas: list[Area], search: Search) -> Ends:
@@ -54,7 +69,7 @@ def with_run_out(terrain: Heightfield, ends: Ends, areas: list[Area], search: Se
     if not len(ends.index):
         return ends
     deck = search.pieces.deck
-    land = Land(terrain, [{**asdict(area), "radius": area.radius + deck.width} for area in (*areas, *search.keep_out)])
+    land = Land(terrain, [area.grown(deck.width) for area in (*areas, *search.keep_out)])
     past = ends.at + np.insert(ends.outward, 1, 0.0, axis=1) * THRESHOLD
     lines = [np.vstack([lead, at, end]) for lead, at, end in zip(ends.leads, ends.at, past, strict=True)]
     owner = np.repeat(np.arange(len(lines)), [len(line) - 1 for line in lines])
@@ -81,20 +96,14 @@ def _buried(terrain: Heightfield, first: np.ndarray, last: np.ndarray, search: S
 
 
 def _prices(
-    terrain: Heightfield,
-    source: np.ndarray,
-    outward: np.ndarray,
-    ends: Ends,
-    way: Line,
-    areas: list[Area],
-    search: Search,
+    terrain: Heightfield, source: np.ndarray, outward: np.ndarray, ends: Ends, barred: Barred, search: Search
 ) -> np.ndarray:
-    """The rough cost of a deck from `source` to each end. The way is a wall on the guide, so its two sides differ."""
+    """The rough cost of a deck from `source` to each end. A road is a wall on the guide, so its two sides differ."""
     room = 1.2 * np.abs(ends.at[:, ::2] - source).max() + 3 * ROOM * search.radius
     spacing = max(FINEST, 2 * room / math.sqrt(NODES), terrain.cell / 4)
-    extent = Land(terrain).extent
+    extent = terrain.extent
     stops = np.clip([source + spacing * LEADS[1] * outward] * 2, 0, extent)
-    obstacles = obstacle_table(terrain, stops, [*areas, *search.keep_out], [way], search)
+    obstacles = obstacle_table(terrain, stops, [*barred.areas, *search.keep_out], barred.lines, search)
     obstacles[2:, -1] = np.maximum(obstacles[2:, -1], 0.7 * spacing)
     guide = survey(
         terrain, stops, obstacles, search, room=room, nodes=NODES * np.minimum(extent / (2 * room), 1).prod()

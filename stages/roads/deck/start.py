@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from pipeline.stages.deck.shape import Rectangles, left_of
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.water import dry_at, dry_samples, landmasses
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.landmarks import Plan, Rectangle
 from pipeline.stages.roads.way.clearance import outline
 
 SURVEY_SIDE = 512  # the most blocks a side on which a summit is sought
@@ -72,9 +73,7 @@ def default_start(terrain: Heightfield, near: ArrayLike | None, yard: Yard) -> t
     return float((col * stride + stride // 2) * cell), float((row * stride + stride // 2) * cell)
 
 
-def lay_yard(
-    terrain: Heightfield, start: ArrayLike, toward: ArrayLike, yard: Yard
-) -> tuple[list[float], dict[str, Any]]:
+def lay_yard(terrain: Heightfield, start: ArrayLike, toward: ArrayLike, yard: Yard) -> tuple[Plan, Rectangle]:
     """The heading out of the gate at `start`, and the yard behind it.
 
     It faces `toward` as nearly as it can while the yard stays low and the way has ground in front to run out on.
@@ -103,7 +102,7 @@ def lay_yard(
 
     least = yard.width + 2 * yard.margin + 1
     best = None
-    for rank, size in enumerate((yard.size, np.minimum(yard.size, least))):
+    for rank, size in enumerate((yard.size, (min(yard.size[0], least), min(yard.size[1], least)))):
         x, z = under(np.linspace(-size[1], 0, 25), np.linspace(-size[0] / 2, size[0] / 2, 25))
         top = np.nan_to_num(ground_at(terrain, x, z), nan=-np.inf).max((1, 2))
         level = np.maximum(top, (floor - EASY_GRADE * np.maximum(RUN_OUT - LEVEL_RUN, 0)).max(1))
@@ -120,15 +119,11 @@ def lay_yard(
     _, pick, size = best
     center = gate - heading[pick] * size[1] / 2
     level = _level(terrain, gate, heading[pick], size, yard)
-    return heading[pick].tolist(), {
-        "center": center.tolist(),
-        "size": [float(side) for side in size],
-        "yaw": math.atan2(*heading[pick]),
-        "level": round(level, 3),
-    }
+    floor_plan = Rectangle(tuple(center.tolist()), size, math.atan2(*heading[pick]), round(level, 3))
+    return tuple(heading[pick].tolist()), floor_plan
 
 
-def _level(terrain: Heightfield, gate: np.ndarray, heading: np.ndarray, size: Any, yard: Yard) -> float:
+def _level(terrain: Heightfield, gate: np.ndarray, heading: np.ndarray, size: Plan, yard: Yard) -> float:
     """The lowest floor that clears the ground under the yard, and under a level run out of it."""
     back, ahead = np.array([[-size[1], 0.0], [0.0, LEVEL_RUN]])
     half = np.array([size[0] / 2, yard.width / 2 + yard.margin])

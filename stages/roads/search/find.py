@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import xarray as xr
 
 from pipeline import InputError
+from pipeline.stages.geometry.areas import Area, shape_of
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.roads.search.ends import end_states
@@ -16,11 +16,12 @@ from pipeline.stages.roads.search.finish import finish
 from pipeline.stages.roads.search.guide import discs, obstacle_table, survey
 from pipeline.stages.roads.search.problem import Problem
 from pipeline.stages.roads.search.refusal import Refusal
+from pipeline.stages.roads.search.remedy import remedy_for
 from pipeline.stages.roads.search.steps import COST, Land
 from pipeline.stages.roads.search.tidy import reverse, walked
 from pipeline.stages.roads.way.heights import NoDeck
 from pipeline.stages.roads.way.line import Line
-from pipeline.stages.roads.way.request import Area, Point, Pose, Search
+from pipeline.stages.roads.way.request import Point, Pose, Search
 
 
 @dataclass(frozen=True)
@@ -69,12 +70,14 @@ def find_way(
             f"grade={search.grade:g} is steeper than a ramp may be ({steepest:.3g}). "
             "Lower grade, or raise rules.max_ramp and character.slope_limit."
         )
-    for index, area in enumerate(search.keep_out):
-        if not area.radius and not any(area.size):
-            raise InputError(f"route.keep_out.{index} covers nothing: give it a radius or a size.")
+    shape_of(search.keep_out)  # refuses an area that covers nothing
     stops = _stops(start, waypoints, goal, search.pieces.deck.width)
-    obstacles = obstacle_table(terrain, stops[[0, -1]], [*keep_out, *search.keep_out], clear_of, search)
-    problem = Problem(terrain, start, goal, stops, obstacles, search)
+
+    def problem_under(limits: Search) -> Problem:
+        obstacles = obstacle_table(terrain, stops[[0, -1]], [*keep_out, *limits.keep_out], clear_of, limits)
+        return Problem(terrain, start, goal, stops, obstacles, limits)
+
+    problem = problem_under(search)
     refusal = Refusal(problem)
     refusal.check_stops()
     for attempt in ATTEMPTS:
@@ -88,42 +91,10 @@ def find_way(
                 refusal.no_deck = failure
                 posed = _round_the_trouble(posed, failure.places)
 
-    # Find the limit to relax by trying it.
-    quick = replace(search, effort=search.effort / 4)
-    higher, steeper = max(2 * search.max_height, search.max_height + 10), math.floor(steepest * 100) / 100
-    for remedy, eased in (
-        (f"route.max_height={higher:g}", replace(quick, max_height=higher)),
-        (f"grade={steeper:g}", replace(quick, grade=max(steeper, search.grade))),
-    ):
-        if eased != quick and _arrival(replace(problem, search=eased), ATTEMPTS[2], None):
-            raise refusal.no_way(remedy)
-    raise refusal.no_way(None)
+    def gets_through(eased: Search) -> bool:
+        return _arrival(problem_under(eased), ATTEMPTS[2], None) is not None
 
-
-def way_to_street(
-    terrain: Heightfield,
-    site: xr.Dataset,
-    search: Search,
-    waypoints: Sequence[Point],
-    *,
-    flank: Line | None = None,
-) -> Line:
-    """The way from the yard's gate, or from the foot of a `flank`, to the street."""
-    yard, street = site.attrs["yard"], site["street"].values
-    if flank is None:
-        start = Pose(site.attrs["start"], site.attrs["start_heading"], yard["level"], key="start")
-    else:
-        step = flank.points[-1] - flank.points[-2]
-        start = Pose(tuple(flank.points[-1]), tuple(step / np.hypot(*step)), key="the contour's foot")
-    return find_way(
-        terrain,
-        start,
-        Pose(tuple(street[0]), site.attrs["street_heading"], street=Line(street), level=site.attrs["street_level"]),
-        search,
-        waypoints=[*waypoints, *site["waypoints"].values],
-        keep_out=[Area(area["center"], size=area["size"], yaw=area["yaw"]) for area in (yard, *site.attrs["keep_out"])],
-        clear_of=[Line(street)] + ([] if flank is None else [flank]),
-    )
+    raise refusal.no_way(remedy_for(search, gets_through))
 
 
 def _stops(start: Pose, waypoints: Sequence[Point], goal: Pose, width: float) -> np.ndarray:

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from pipeline import kernel
 from pipeline.stages.deck.shape import on_landing, runs_and_headings
+from pipeline.stages.geometry.areas import Area
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.water import dry_at, sea_level_of
 from pipeline.stages.model.heightfield import Heightfield
@@ -15,12 +17,13 @@ from pipeline.stages.roads.search.heap import pop, push
 from pipeline.stages.roads.search.steps import CORNER, Land, inside
 from pipeline.stages.roads.way.clearance import mask_of
 from pipeline.stages.roads.way.line import Line
-from pipeline.stages.roads.way.request import Area, Search
+from pipeline.stages.roads.way.request import Search
 
 CEILING = 0.96  # the share of the height limit that the search may use, since it only probes the ground
 RAMP_SHARE = 0.92  # and of the steepest ramp, so that the deck can make up for what crests and straight pieces lose
 ZIGZAG = 0.25  # what turning back adds to each metre of length that a slope steeper than the grade calls for
 FINEST = 8.0  # m between the guide's nodes
+MOST_STROKES = 64  # across one polygon
 FORD_PRICE = 1e5  # m of deck for each crossing of barred ground, which may hide a gap that the grid misses
 # The nearest 16 do on gentle ground. On a slope, a line at the grade needs a finer choice of headings.
 NEIGHBOURS = np.array(
@@ -40,15 +43,34 @@ def obstacle_table(
     deck, margin = search.pieces.deck, search.pieces.rules.margin
     table = [discs(ends, 0.0)]
     for area in areas:
-        shape = [math.sin(area.yaw), math.cos(area.yaw), area.size[1] / 2, area.size[0] / 2]
-        table.append(np.array([[*area.center, *shape, area.radius + deck.width / 2 + max(margin, 0.5)]]))
+        rounding = area.radius + deck.width / 2 + max(margin, 0.5)
+        if area.center is None:
+            table += [_strokes(line, rounding) for line in _hatched(np.array(area.polygon))]
+        else:
+            shape = [math.sin(area.yaw), math.cos(area.yaw), area.size[1] / 2, area.size[0] / 2]
+            table.append(np.array([[*area.center, *shape, rounding]]))
     lakes = terrain.lakes
     table += [discs([lake.center], lake.radius) for lake in lakes]
     for line in (line for line in lines if len(line.points) > 1):
-        runs, heading = runs_and_headings(line.points)
         apart = deck.width + 0.5 + CORNER * deck.width / 2 * on_landing(len(line.points), line.landings)
-        table.append(np.column_stack([(line.points[1:] + line.points[:-1]) / 2, heading, runs / 2, 0 * runs, apart]))
+        table.append(_strokes(line.points, apart))
     return np.vstack(table)
+
+
+def _strokes(points: np.ndarray, rounding: float | np.ndarray) -> np.ndarray:
+    """Rows of an obstacle table, one for each piece of a line."""
+    runs, heading = runs_and_headings(points)
+    return np.column_stack([(points[1:] + points[:-1]) / 2, heading, runs / 2, 0 * runs, rounding + 0 * runs])
+
+
+def _hatched(corners: np.ndarray) -> list[np.ndarray]:
+    """A polygon's edge, which keeps a line out, and strokes across it, which keep the guide out."""
+    polygon = shapely.make_valid(shapely.remove_repeated_points(shapely.Polygon(corners)))
+    west, north, east, south = polygon.bounds
+    rows = np.linspace(north, south, min(int((south - north) / FINEST), MOST_STROKES) + 2)[1:-1]
+    across = shapely.MultiLineString([[(west, z), (east, z)] for z in rows]).intersection(polygon)
+    lines = [*shapely.get_rings(shapely.get_parts(polygon)), *shapely.get_parts(across)]
+    return [shapely.get_coordinates(line) for line in lines if line.length]
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,8 @@ class Refusal:
             if not len(end.seeds):
                 raise self._error(
                     f"No way: no deck can leave {self._name(index)}: the ground there is barred, or too steep for "
-                    f"route.max_height={self.problem.search.max_height:g}. Move it, or raise route.max_height."
+                    f"route.max_height={self.problem.search.max_height:g}. Move it, raise route.max_height, "
+                    f"or narrow deck.width={self.problem.search.pieces.deck.width:g}."
                 )
             if end.lead and kept_out(self.problem.obstacles, end.goal[[X, Z]]):
                 raise self._error(
@@ -73,7 +74,8 @@ class Refusal:
     def no_way(self, remedy: str | None) -> BuildError:
         """`remedy` is an override under which a search did arrive."""
         search = self.problem.search
-        limits = f"grade={search.grade:g} and route.max_height={search.max_height:g}"
+        width = search.pieces.deck.width
+        limits = f"deck.width={width:g}, grade={search.grade:g} and route.max_height={search.max_height:g}"
         message = f"No way found from {self._name(0)} to {self._name(-1)} at {limits}."
         if self.no_deck:
             message += f" The search found a line, but no deck fits it. {self.no_deck}"

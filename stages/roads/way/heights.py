@@ -35,10 +35,10 @@ RULES = {
     ),
     "max height": (
         "the deck stands no higher than route.max_height",
-        "Raise route.max_height, or move town.at if that is the street",
+        "Raise route.max_height, narrow deck.width, or move town.at if that is the street",
     ),
     "no climbing": ("the way never climbs on the flank", "Raise grade, move start, or use route=search"),
-    "ramp": ("no ramp is steeper than rules.max_ramp", "Lower grade, move start, or raise rules.max_ramp"),
+    "ramp": ("no ramp is steeper than grade and rules.max_ramp allow", "Move start, or raise rules.max_ramp"),
     "crest": ("the slope falls by no more than rules.crest at a joint", "Lower grade, or raise rules.crest"),
     "ends": ("the deck meets the level at its ends", "Move start, or lower grade"),
 }

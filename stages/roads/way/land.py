@@ -1,38 +1,17 @@
-"""The ground that a town may stand on."""
+"""The ground that a deck may pass over, and that a town may stand on."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike
 
+from pipeline.stages.geometry.areas import Area
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.water import dry_at, nearest_sample
 from pipeline.stages.model.heightfield import Heightfield
-
-Area = dict[str, Any]
-"""Ground in plan: a `name`, a `center` [x, z], and a `size` [across, deep] and `yaw`, or a `radius`."""
-
-
-def inside(area: Area, points: np.ndarray) -> np.ndarray:
-    """Whether each point (x, z) is in the area."""
-    dx, dz = points[..., 0] - area["center"][0], points[..., 1] - area["center"][1]
-    sin, cos = np.sin(area["yaw"]), np.cos(area["yaw"])
-    across, deep = area["size"]
-    past_side = np.maximum(np.abs(dx * cos - dz * sin) - across / 2, 0)
-    past_end = np.maximum(np.abs(dx * sin + dz * cos) - deep / 2, 0)
-    return past_side**2 + past_end**2 <= area.get("radius", 0.0) ** 2
-
-
-def inside_any(areas: Sequence[Area], points: np.ndarray) -> np.ndarray:
-    found = np.zeros(points.shape[:-1], dtype=bool)
-    low, high = (np.array([bound(points[..., 0]), bound(points[..., 1])]) for bound in (np.min, np.max))
-    for area in areas:
-        reach = np.hypot(*area["size"]) / 2 + area.get("radius", 0.0)
-        if ((low - reach <= area["center"]) & (area["center"] <= high + reach)).all():
-            found |= inside(area, points)
-    return found
 
 
 def place_text(point: ArrayLike) -> str:
@@ -42,61 +21,86 @@ def place_text(point: ArrayLike) -> str:
 
 @dataclass(frozen=True)
 class Land:
-    """A terrain, less its water, voids, keep-out mask and `closed` areas. A way may cross `unbuilt` areas."""
+    """A terrain, less its water, voids, keep-out mask and `closed` areas. A way may cross `unbuilt` areas.
+
+    `names` says what to call a closed area in a message.
+    """
 
     terrain: Heightfield
     closed: Sequence[Area] = ()
     unbuilt: Sequence[Area] = ()
+    names: Sequence[str] = ()
 
-    @property
-    def extent(self) -> np.ndarray:
-        """The map's far corner, (x, z)."""
-        return (np.array(self.terrain.height.shape[::-1]) - 1) * self.terrain.cell
+    def closing(self, areas: Mapping[str, Area]) -> Land:
+        """This land less further areas, by name."""
+        return replace(self, closed=[*self.closed, *areas.values()], names=[*self.names, *areas])
 
     def ground(self, points: np.ndarray) -> np.ndarray:
         return ground_at(self.terrain, points[..., 0], points[..., 1])
 
-    def masked(self, name: str, points: np.ndarray) -> np.ndarray:
-        """The terrain's `river` or `keep_out` mask at the sample nearest each point."""
-        if (mask := getattr(self.terrain, name)) is None:
+    def masked(self, mask: np.ndarray | None, points: np.ndarray) -> np.ndarray:
+        """One of the terrain's masks, at the sample nearest each point."""
+        if mask is None:
             return np.zeros(points.shape[:-1], dtype=bool)
         return mask[nearest_sample(self.terrain, points[..., 0], points[..., 1])]
 
     def for_way(self, points: np.ndarray) -> np.ndarray:
         """The ground under points (x, z), or NaN where no deck may pass. A deck bridges rivers."""
-        free = dry_at(self.terrain, points[..., 0], points[..., 1]) & ~inside_any(self.closed, points)
+        free = dry_at(self.terrain, points[..., 0], points[..., 1]) & ~_covered(self._closed, points)
         return np.where(free, self.ground(points), np.nan)
 
     def for_plots(self, points: np.ndarray) -> np.ndarray:
         """The ground under points (x, z), or NaN where nothing may be built."""
-        return np.where(self.masked("river", points) | inside_any(self.unbuilt, points), np.nan, self.for_way(points))
+        barred = self.masked(self.terrain.river, points) | _covered(self._unbuilt, points)
+        return np.where(barred, np.nan, self.for_way(points))
 
     def with_closed_masked(self) -> Heightfield:
         """The terrain, with the closed areas added to its keep-out mask."""
         if not self.closed:
             return self.terrain
-        cell, shape = self.terrain.cell, self.terrain.height.shape
-        mask = self.terrain.keep_out.copy() if self.terrain.keep_out is not None else np.zeros(shape, dtype=bool)
+        terrain, along = self.terrain, self.terrain.coordinates()
+        mask = terrain.keep_out.copy() if terrain.keep_out is not None else np.zeros(terrain.height.shape, dtype=bool)
         for area in self.closed:
-            # Grown by a cell, so that an area between samples still counts.
-            grown = {**area, "radius": area.get("radius", 0.0) + cell}
-            reach = np.hypot(*area["size"]) / 2 + grown["radius"]
-            cols, rows = (
-                np.flatnonzero(np.abs(np.arange(count) * cell - middle) <= reach)
-                for count, middle in zip(shape[::-1], area["center"], strict=True)
-            )
-            for band in np.array_split(rows, 1 + rows.size * cols.size // 1_000_000):
-                mask[np.ix_(band, cols)] |= inside(grown, np.stack(np.meshgrid(cols, band), axis=-1) * cell)
-        return replace(self.terrain, keep_out=mask)
+            grown = area.grown(terrain.cell).shape  # so that an area between samples still counts
+            west, north, east, south = grown.bounds
+            cols = slice(*np.searchsorted(along["x"], [west, east]))
+            rows = slice(*np.searchsorted(along["z"], [north, south]))
+            mask[rows, cols] |= shapely.intersects_xy(grown, along["x"][cols], along["z"][rows, None])
+        return replace(terrain, keep_out=mask)
 
     def fault(self, point: np.ndarray) -> str | None:
         """Why a way can neither start nor end at this point, if there is a reason."""
-        if not ((point >= 0) & (point <= self.extent)).all():
-            return f"is off the map, which runs from [0,0] to {place_text(self.extent)} in metres"
+        if not ((point >= 0) & (point <= self.terrain.extent)).all():
+            return f"is off the map, which runs from [0,0] to {place_text(self.terrain.extent)} in metres"
         if np.isnan(self.ground(point)):
             return "is in a void, where the terrain has no ground"
-        if self.masked("keep_out", point):
+        if self.masked(self.terrain.keep_out, point):
             return "is in the terrain's keep-out mask"
         if not dry_at(self.terrain, *point):
             return f"is in the sea or a lake: the ground there is at {self.ground(point):.1f} m"
-        return next((f"is inside {area['name']}" for area in self.closed if inside(area, point)), None)
+        inside = shapely.intersects_xy(self._closed, *point)
+        return f"is inside {self.names[inside.argmax()]}" if inside.any() else None
+
+    @functools.cached_property
+    def _closed(self) -> np.ndarray:
+        return _shapes(self.closed)
+
+    @functools.cached_property
+    def _unbuilt(self) -> np.ndarray:
+        return _shapes(self.unbuilt)
+
+
+def _shapes(areas: Sequence[Area]) -> np.ndarray:
+    shapes = np.array([area.shape for area in areas], dtype=object)
+    shapely.prepare(shapes)
+    return shapes
+
+
+def _covered(shapes: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Whether each point is in any of the shapes. For speed, only those within its bounds are tried."""
+    x, z = points[..., 0], points[..., 1]
+    found = np.zeros(x.shape, dtype=bool)
+    for shape, (west, north, east, south) in zip(shapes, shapely.bounds(shapes), strict=True):
+        near = (west <= x) & (x <= east) & (north <= z) & (z <= south)
+        found[near] |= shapely.intersects_xy(shape, x[near], z[near])
+    return found

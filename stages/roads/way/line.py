@@ -1,11 +1,10 @@
-"""A way in plan, the cut into straight pieces that both routers share, and the route dataset."""
+"""A way in plan, and the cut into straight pieces that both routers share."""
 
 import math
 from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
-import xarray as xr
 
 from pipeline import Key, Range
 from pipeline.stages.deck.shape import DeckConfig, RulesConfig, left_of, turns
@@ -103,19 +102,3 @@ def cut(line: Line, pieces: Pieces, keep: np.ndarray | None = None) -> Line:
     while joints[-1] < count - 1:
         joints.append(reach[joints[-1]])
     return Line(line.points[joints], np.searchsorted(joints, line.landings))
-
-
-def route_dataset(site: xr.Dataset, *, flank: Line | None = None, searched: Line | None = None) -> xr.Dataset:
-    """The way in plan, from lines that are already cut: the `flank`, then the `searched` line, then the street.
-
-    The way never climbs on the flank, and `route.max_height` binds the searched line.
-    """
-    way = Line(np.zeros((1, 2)))
-    ends = []
-    for part in (flank, searched, Line(site["street"].values)):
-        way = way if part is None else way.then(part)
-        ends.append(len(way.points) - 1)
-    return xr.Dataset(
-        {"plan": (("joint", "xz"), way.points), "landings": (("landing", "end"), way.landings)},
-        attrs={"foot": ends[0], "street": ends[1]},
-    )

@@ -5,19 +5,10 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from pipeline import Key, Range
+from pipeline.stages.geometry.areas import Area
 from pipeline.stages.roads.way.line import HairpinConfig, Line, PiecesConfig
 
 Point = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Area:
-    """Ground to keep out of: a disc, or a rectangle whose first size lies along x at yaw 0."""
-
-    center: Point
-    radius: Annotated[float, Range(ge=0)] = 0.0
-    size: tuple[Annotated[float, Range(ge=0)], Annotated[float, Range(ge=0)]] = (0.0, 0.0)
-    yaw: float = 0.0
 
 
 @dataclass(frozen=True)

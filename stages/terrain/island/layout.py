@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+
+from pipeline.stages.model.landmarks import Landmarks, Plan, Rectangle, TownSite
 
 SIDE = 2048  # m across the map, at 1 m cells
 RIM_RADIUS = 88.0  # m from the summit to the outer edge of the rim
@@ -23,8 +24,9 @@ def _yaw(direction: np.ndarray) -> float:
     return round(math.atan2(direction[0], direction[1]), 6)
 
 
-def _listed(values: np.ndarray) -> list[Any]:
-    return np.round(values, 6).tolist()
+def _plan(point: np.ndarray) -> Plan:
+    x, z = np.round(point, 6).tolist()
+    return x, z
 
 
 @dataclass(frozen=True)
@@ -53,24 +55,20 @@ class Layout:
     def yard(self) -> np.ndarray:
         return self.gate - YARD_SIZE[1] / 2 * heading(self.gate_bearing)
 
-    def landmarks(self, yard_level: float, city_level: float, mouth_side: float) -> dict[str, Any]:
+    def landmarks(self, yard_level: float, city_level: float, mouth_side: float) -> Landmarks:
         out = heading(self.gate_bearing)
-        return {
-            "summit": _listed(self.summit),
-            "start": _listed(self.gate),
-            "start_heading": out.tolist(),
-            "yard": {"center": _listed(self.yard), "size": list(YARD_SIZE), "yaw": _yaw(out), "level": yard_level},
-            "sites": {
-                name: {"at": _listed(site.at), "heading": site.heading.tolist(), "waypoints": _listed(site.waypoints)}
+        return Landmarks(
+            summit=_plan(self.summit),
+            start=_plan(self.gate),
+            start_heading=tuple(out.tolist()),
+            yard=Rectangle(_plan(self.yard), YARD_SIZE, _yaw(out), yard_level),
+            sites={
+                name: TownSite(_plan(site.at), tuple(site.heading.tolist()), tuple(map(_plan, site.waypoints)))
                 for name, site in self.sites.items()
             },
-            "mouth": {
-                "center": _listed(self.mouth),
-                "size": [mouth_side] * 2,
-                "yaw": _yaw(heading(self.mouth_bearing)),
-            },
-            "city_ground": {"center": _listed(self.city), "size": [CITY_SIDE] * 2, "level": city_level},
-        }
+            mouth=Rectangle(_plan(self.mouth), (mouth_side, mouth_side), _yaw(heading(self.mouth_bearing))),
+            city_ground=Rectangle(_plan(self.city), (CITY_SIDE, CITY_SIDE), level=city_level),
+        )
 
 
 def lay_out(rng: np.random.Generator, mouth_side: float) -> Layout:

@@ -16,7 +16,23 @@ from pipeline.stages.model.heightfield import Heightfield
 DECK = Deck(
     4.0, 0.4, 0.3, 1.4, 24.0, pier_size=1.0, pier_from=1.6, pier_spacing=2.0, radius=0.4, jump=0.91, over_jump=0.3
 )
-RULES = Rules(0.34, 0.12, 12.0, 0.5, 0.8, 0.08, 2.2, 0.4, 0.48, character_height=1.8, step=0.5, slope_limit=42.0)
+RULES = Rules(
+    0.34,
+    0.12,
+    12.0,
+    0.5,
+    0.8,
+    0.08,
+    2.2,
+    0.4,
+    0.48,
+    character_height=1.8,
+    step=0.5,
+    slope_limit=42.0,
+    steepest=0.34,
+    over_grade=1.36,
+    grade=0.25,
+)
 
 
 def ground(height=0.0, cell=1.0, **attrs):

@@ -47,7 +47,7 @@ def test_the_island_is_about_two_kilometres_across_with_sea_all_round(terrain):
 
 
 def test_the_cone_falls_300_m_in_about_400_m_by_steep_faces_and_one_gentle_one(terrain):
-    ground = profiles(terrain, terrain.landmarks["summit"], np.arange(88, 510))
+    ground = profiles(terrain, terrain.landmarks.summit, np.arange(88, 510))
     assert 280 < np.median(ground[:, 0] - ground[:, 400]) < 320
     steepest = np.degrees(np.arctan((ground[:, :-20] - ground[:, 20:]).max(axis=1) / 20))
     assert (steepest < 45).sum() >= 8
@@ -56,7 +56,7 @@ def test_the_cone_falls_300_m_in_about_400_m_by_steep_faces_and_one_gentle_one(t
 
 
 def test_the_cone_is_rough_from_one_metre_to_the_next(terrain):
-    col, row = np.add(terrain.landmarks["summit"], (0, -250)).astype(int)
+    col, row = np.add(terrain.landmarks.summit, (0, -250)).astype(int)
     assert 0.1 < np.diff(terrain.height[row, col - 50 : col + 50], 2).std() < 0.8
 
 
@@ -65,25 +65,25 @@ def test_the_lake_lies_in_the_crater_with_its_whole_edge_buried(terrain):
     ground = profiles(terrain, lake.center, np.array([0, lake.radius]))
     assert ground[:, 0].max() < lake.level - 3
     assert ground[:, 1].min() > lake.level
-    assert np.hypot(*np.subtract(terrain.landmarks["yard"]["center"], lake.center)) > lake.radius + 7
+    assert np.hypot(*np.subtract(terrain.landmarks.yard.center, lake.center)) > lake.radius + 7
 
 
 def test_the_yard_lies_just_over_the_rim_and_the_ground_falls_away_from_its_gate(terrain):
     marks = terrain.landmarks
-    yard, heading = marks["yard"], marks["start_heading"]
-    across, deep = yard["size"]
-    floor = under(terrain, marks["start"], heading, np.linspace(-across / 2, across / 2, 41), np.linspace(-deep, 0, 29))
-    assert yard["level"] == 315.7
-    assert 0.1 < yard["level"] - floor.max() < 0.3
-    assert yard["level"] - floor.min() < 1.2
-    assert under(terrain, marks["start"], heading, np.arange(-3, 4), np.array([10.0])).max() < yard["level"] - 4
+    yard, heading = marks.yard, marks.start_heading
+    across, deep = yard.size
+    floor = under(terrain, marks.start, heading, np.linspace(-across / 2, across / 2, 41), np.linspace(-deep, 0, 29))
+    assert yard.level == 315.7
+    assert 0.1 < yard.level - floor.max() < 0.3
+    assert yard.level - floor.min() < 1.2
+    assert under(terrain, marks.start, heading, np.arange(-3, 4), np.array([10.0])).max() < yard.level - 4
 
 
 def test_every_site_has_even_dry_ground_for_a_street_and_its_plots(terrain):
-    sites = terrain.landmarks["sites"]
+    sites = terrain.landmarks.sites
     assert list(sites) == ["A", "B", "C", "D"]
     for site in sites.values():
-        ground = under(terrain, site["at"], site["heading"], np.arange(-18, 19), np.arange(170))
+        ground = under(terrain, site.at, site.heading, np.arange(-18, 19), np.arange(170))
         assert ground.min() > 1
         assert np.abs(ground[6:] - ground[:-6]).max() / 6 < 0.12
         assert np.abs(ground[:, 6:] - ground[:, :-6]).max() / 6 < 0.12
@@ -91,21 +91,21 @@ def test_every_site_has_even_dry_ground_for_a_street_and_its_plots(terrain):
 
 def test_the_ridge_curls_round_site_a_and_opens_only_toward_the_volcano(terrain):
     marks = terrain.landmarks
-    site = marks["sites"]["A"]
-    middle = np.add(site["at"], np.multiply(site["heading"], 85))
+    site = marks.sites["A"]
+    middle = np.add(site.at, np.multiply(site.heading, 85))
     ground = profiles(terrain, middle, np.arange(260))
     walled = ground.max(axis=1) > ground[0, 0] + 12
-    east, south = np.subtract(marks["summit"], middle)
+    east, south = np.subtract(marks.summit, middle)
     off_volcano = np.abs((np.arange(0, 360, 5) - np.degrees(np.arctan2(east, -south)) + 180) % 360 - 180)
     assert walled[off_volcano > 65].all()
     assert not walled[off_volcano < 15].any()
 
 
 def test_the_ground_kept_for_the_city_is_level_and_holds_the_default_city(terrain):
-    kept = terrain.landmarks["city_ground"]
-    side = np.arange(-kept["size"][0] / 2, kept["size"][0] / 2 + 1)
-    assert min(kept["size"]) > 168 * 3
-    assert np.abs(under(terrain, kept["center"], (0, 1), side, side) - kept["level"]).max() < 0.05
+    kept = terrain.landmarks.city_ground
+    side = np.arange(-kept.size[0] / 2, kept.size[0] / 2 + 1)
+    assert min(kept.size) > 168 * 3
+    assert np.abs(under(terrain, kept.center, (0, 1), side, side) - kept.level).max() < 0.05
 
 
 def test_the_creek_runs_unbroken_to_the_sea_between_the_volcano_and_the_mouth(terrain):
@@ -114,11 +114,11 @@ def test_the_creek_runs_unbroken_to_the_sea_between_the_volcano_and_the_mouth(te
     rows, cols = np.nonzero(parts == np.bincount(parts[river]).argmax())
     assert len(rows) > 0.9 * river.sum()
     assert height[rows, cols].min() < 0.3
-    col = int(marks["mouth"]["center"][0])
-    assert marks["mouth"]["center"][1] < rows[cols == col].mean() < marks["summit"][1] - 500
+    col = int(marks.mouth.center[0])
+    assert marks.mouth.center[1] < rows[cols == col].mean() < marks.summit[1] - 500
 
 
 def test_the_seeds_figures_are_config():
     terrain = grown("terrain.cone.rim=250", "terrain.roughness=0")
-    assert terrain.landmarks["yard"]["level"] == 250
+    assert terrain.landmarks.yard.level == 250
     assert 245 < terrain.height.max() < 260

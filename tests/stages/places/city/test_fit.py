@@ -8,8 +8,8 @@ import xarray as xr
 from pipeline.stages.city.cells import BUILDING, ROAD
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.places.city.fit import Plinth, fit_plinth
-from pipeline.stages.places.city.plinth import city_site
-from pipeline.stages.roads.deck.junctions import junctions
+from pipeline.stages.places.seeds.city_site import city_site
+from pipeline.stages.roads.deck.ends import junctions
 
 PLINTH = Plinth(margin=4, lift=0.3, max_height=20)
 

@@ -9,12 +9,12 @@ import xarray as xr
 from pipeline import arguments
 from pipeline.stages.deck.boxes import axes_of
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.places.city.ground import city_ground
+from pipeline.stages.places.seeds.city_ground import city_ground
+from pipeline.stages.places.seeds.has_street import has_street
+from pipeline.stages.places.seeds.site import site
 from pipeline.stages.places.street.boxes import town_boxes
-from pipeline.stages.places.street.has_street import has_street
 from pipeline.stages.places.street.heading import lowest_profile
 from pipeline.stages.places.street.plan import plan_town
-from pipeline.stages.places.street.site import site
 from pipeline.stages.places.street.street import beside
 from pipeline.stages.roads.way.land import Land
 

@@ -8,7 +8,7 @@ from pipeline import arguments
 from pipeline.stages.deck.shape import on_landing, turns
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.roads.deck.route import route
+from pipeline.stages.places.seeds.route import route
 from pipeline.stages.roads.way.heights import lowest_deck
 from pipeline.stages.roads.way.line import Line
 

@@ -5,10 +5,11 @@ import pytest
 from PIL import Image
 
 from pipeline import BuildError, InputError
+from pipeline.stages.geometry.areas import Area
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.roads.search.find import find_way
 from pipeline.stages.roads.way.heights import height_over_ground
-from pipeline.stages.roads.way.request import Area, Pose
+from pipeline.stages.roads.way.request import Pose
 from tests.stages.roads.way.making import (
     bends_of,
     deck_over,

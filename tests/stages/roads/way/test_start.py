@@ -3,7 +3,7 @@ import pytest
 
 from pipeline import BuildError, arguments
 from pipeline.stages.geometry.ground import ground_at
-from pipeline.stages.places.street.site import site
+from pipeline.stages.places.seeds.site import site
 from pipeline.stages.roads.deck.start import default_start, lay_yard
 from tests.stages.roads.way.making import hills, terrain_of
 

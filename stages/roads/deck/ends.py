@@ -1,13 +1,15 @@
-"""The places at which a spur may leave the way."""
+"""The places at which a deck may begin or end: on another deck, or at a gate."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from pipeline.stages.deck.shape import Rules, left_of, on_landing, runs_and_headings, turns
+from pipeline.stages.geometry.areas import Area
+from pipeline.stages.model.landmarks import Rectangle
+from pipeline.stages.model.place import Gate
 
 THRESHOLD = 1.0  # m of level deck at each end of a spur, so that no parapet leans from a ramp over the floor beyond
 EASE = 0.03  # rise over run added to the way's last ramp where a spur carries it on, to lift it off the ground
@@ -33,6 +35,15 @@ class Ends:
 
     def __getitem__(self, chosen: np.ndarray | int) -> Ends:
         return Ends(*(field[chosen] for field in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Terminal:
+    """A place or a road at one end of a deck. `name` is for messages, and `ground` is what a place covers."""
+
+    name: str
+    ends: Ends
+    ground: Area | None = None
 
 
 def leads_of(count: int, *last: np.ndarray) -> np.ndarray:
@@ -75,12 +86,22 @@ def junctions(points: np.ndarray, landings: np.ndarray, street: int, width: floa
     )
 
 
-def yard_junctions(yard: Mapping[str, Any]) -> Ends:
+def floor_ends(at: np.ndarray, outward: np.ndarray) -> Ends:
+    """Ends that cost nothing, and need no ramp."""
+    return Ends(np.arange(len(at)), at, outward, np.zeros(len(at)), leads_of(len(at)))
+
+
+def gate_ends(gates: Sequence[Gate]) -> Ends:
+    at, outward = [gate.lead[0] for gate in gates], [gate.outward for gate in gates]
+    return floor_ends(np.reshape(at, (-1, 3)), np.reshape(outward, (-1, 2)))
+
+
+def yard_junctions(yard: Rectangle) -> Ends:
     """The middle of each wall of the yard but the gate's. The yard is level however steep the way is."""
-    ahead = np.array([math.sin(yard["yaw"]), math.cos(yard["yaw"])])
+    ahead = np.array([math.sin(yard.yaw), math.cos(yard.yaw)])
     outward = np.array([left_of(ahead), -left_of(ahead), -ahead])
-    plan = yard["center"] + outward * (np.array(yard["size"])[[0, 0, 1], None] / 2 - 0.02)
-    return Ends(np.zeros(3, dtype=int), np.insert(plan, 1, yard["level"], axis=1), outward, np.zeros(3), leads_of(3))
+    plan = yard.center + outward * (np.array(yard.size)[[0, 0, 1], None] / 2 - 0.02)
+    return Ends(np.zeros(3, dtype=int), np.insert(plan, 1, yard.level, axis=1), outward, np.zeros(3), leads_of(3))
 
 
 def _ramps_on(points: np.ndarray, rules: Rules) -> Iterator[np.ndarray]:

@@ -1,16 +1,16 @@
 """The start, and the land that is free for a town: what `site` and the survey share."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
-import xarray as xr
 
 from pipeline import InputError, Key
+from pipeline.stages.geometry.areas import Area, KeepOut, shape_of
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.places.seeds.results import CityGround
 from pipeline.stages.roads.deck.start import YardConfig, default_start
-from pipeline.stages.roads.way import request
-from pipeline.stages.roads.way.land import Area, Land, place_text
+from pipeline.stages.roads.way.land import Land, place_text
 from pipeline.stages.roads.way.request import Point
 
 MOUTH_VERGE = 2.5  # m between the mouth and a plot, which covers the eaves
@@ -22,21 +22,20 @@ class Ends:
     start: Annotated[Point | None, Key("start")]
     at: Point | None
     yard: YardConfig
-    keep_out: Annotated[list[request.Area], Key("route.keep_out")]
+    keep_out: KeepOut
 
 
 EndsConfig = Annotated[Ends, Key("town")]
 
 
-def open_land(terrain: Heightfield, city_ground: xr.Dataset, ends: Ends) -> Land:
+def open_land(terrain: Heightfield, city_ground: CityGround, ends: Ends) -> Land:
     """The terrain less the city's ground and the areas that `route.keep_out` lists. Only B builds in the mouth."""
-    closed: list[Area] = [
-        {**asdict(area), "center": list(area.center), "size": list(area.size), "name": f"route.keep_out.{index}"}
-        for index, area in enumerate(ends.keep_out)
-    ]
-    closed += [{**area, "name": "the city's ground (city.at)"} for area in city_ground.attrs["areas"]]
-    mouth = terrain.landmarks.get("mouth")
-    return Land(terrain, closed, [{**mouth, "radius": MOUTH_VERGE}] if mouth and ends.site != "B" else [])
+    shape_of(ends.keep_out)  # refuses an area that covers nothing
+    closed = {f"route.keep_out.{index}": area for index, area in enumerate(ends.keep_out)}
+    closed |= dict(zip(["the city's ground (city.at)"], city_ground.areas, strict=False))
+    marks = terrain.landmarks
+    unbuilt = [Area.of(marks.mouth).grown(MOUTH_VERGE)] if marks and ends.site != "B" else []
+    return Land(terrain, unbuilt=unbuilt).closing(closed)
 
 
 def checked_point(land: Land, key: str, point: Point) -> np.ndarray:
@@ -50,6 +49,6 @@ def find_start(land: Land, ends: Ends) -> np.ndarray:
     if ends.start is not None:
         return checked_point(land, "start", ends.start)
     if land.terrain.landmarks:
-        return np.array(land.terrain.landmarks["start"], dtype=np.float64)
+        return np.array(land.terrain.landmarks.start, dtype=np.float64)
     near = None if ends.at is None else checked_point(land, "town.at", ends.at)
     return np.array(default_start(land.with_closed_masked(), near, ends.yard))

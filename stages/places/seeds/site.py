@@ -1,14 +1,16 @@
 """The `site` stage: everything about the two ends that the route must know, and nothing about any building."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-import xarray as xr
 
 from pipeline import BuildError, InputError, stage
+from pipeline.stages.geometry.areas import Area
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.landmarks import Plan
+from pipeline.stages.places.seeds.ends import EndsConfig, checked_point, find_start, open_land
+from pipeline.stages.places.seeds.results import CityGround, HasStreet, WorldSite
 from pipeline.stages.places.street.candidates import Search, SearchConfig, rank_sites
-from pipeline.stages.places.street.ends import EndsConfig, checked_point, find_start, open_land
 from pipeline.stages.places.street.heading import choose_heading, street_heights
 from pipeline.stages.places.street.street import Street, StreetConfig, beside
 from pipeline.stages.roads.deck.start import lay_yard
@@ -19,44 +21,43 @@ from pipeline.stages.roads.way.request import Waypoints
 SMALLER = "shorten street.length, or set town.buildings=[] for a way with no street"
 
 
-@stage(config="town")
+@stage(config="town", when={"places": None})
 def site(
     terrain: Heightfield,
-    has_street: xr.Dataset,
-    city_ground: xr.Dataset,
+    has_street: HasStreet,
+    city_ground: CityGround,
     *,
     ends: EndsConfig,
     waypoints: Waypoints,
     street: StreetConfig,
     search: SearchConfig,
-) -> xr.Dataset:
+) -> WorldSite:
     name, landmarks = ends.site, terrain.landmarks
-    if name != "auto" and not landmarks:
+    if name != "auto" and landmarks is None:
         raise InputError(f"town={name} is a site on the built-in island. On a file, use town=auto or town.at=[x,z].")
-    with_street = has_street.attrs["value"]
+    with_street = has_street.value
     land = open_land(terrain, city_ground, ends)
     start = find_start(land, ends)
 
-    passes = []
+    passes: Sequence[Plan] = ()
     if ends.at is not None:
         at, heading = checked_point(land, "town.at", ends.at), None
-    elif name == "auto":
+    elif name == "auto" or landmarks is None:
         at, heading = best_site(land, street, search, start, with_street), None
     else:
-        given = landmarks["sites"][name]
-        at, heading, passes = np.array(given["at"]), np.array(given["heading"]), given["waypoints"]
+        given = landmarks.sites[name]
+        at, heading, passes = np.array(given.at), np.array(given.heading), given.waypoints
     if np.linalg.norm(at - start) < 2 * street.width:
         raise InputError(f"The start and the town are both at {place_text(at)}. Move start or town.at.")
 
-    if landmarks and np.array_equal(start, landmarks["start"]):
-        start_heading, yard = landmarks["start_heading"], landmarks["yard"]
+    if landmarks and np.array_equal(start, landmarks.start):
+        start_heading, yard = landmarks.start_heading, landmarks.yard
     else:
         start_heading, yard = lay_yard(terrain, start, waypoints[0] if waypoints else at, ends.yard)
-    yard_area = {**yard, "name": "the yard", "radius": street.width / 2}
 
-    joints, keep_out = at[None], list(city_ground.attrs["areas"])
+    joints, keep_out = at[None], list(city_ground.areas)
     if with_street:
-        land = Land(terrain, [*land.closed, yard_area], land.unbuilt)
+        land = land.closing({"the yard": Area.of(yard).grown(street.width / 2)})
         if heading is None:
             heading = heading_from(land, street, at, np.array([start, *waypoints]))
         joints = beside(at, heading, street.stations, 0.0)
@@ -65,26 +66,25 @@ def site(
         if fault := land.fault(joint):
             raise BuildError(f"The street at {place_text(joint)} {fault}. Move that, or choose another town.")
 
-    attrs: dict[str, Any] = {
-        "name": name if ends.at is None else "auto",
-        "start": start.tolist(),
-        "start_heading": start_heading,
-        "yard": yard,
-        "street_heading": heading.tolist() if with_street and heading is not None else None,
-        "street_level": street_level(land, street, at, heading) if with_street and heading is not None else None,
-        "keep_out": [{key: area[key] for key in ("center", "size", "yaw")} for area in keep_out],
-        "no_plots": [*land.closed, *land.unbuilt],
-        "mouth": landmarks.get("mouth"),
-        "summit": landmarks.get("summit"),
-        "notes": [],
-    }
-    if ends.start is None and not landmarks:
-        attrs["notes"].append(f"The way starts on the summit at start={place_text(start)}.")
+    notes = []
+    if ends.start is None and landmarks is None:
+        notes.append(f"The way starts on the summit at start={place_text(start)}.")
     if ends.at is None and name == "auto":
-        attrs["notes"].append(f"The best site found is town.at={place_text(at)}; `survey` shows the others.")
-    passes_array = np.array(passes, dtype=np.float64).reshape(-1, 2)
-    return xr.Dataset(
-        {"street": (("joint", "xz"), joints), "waypoints": (("waypoint", "xz"), passes_array)}, attrs=attrs
+        notes.append(f"The best site found is town.at={place_text(at)}; `survey` shows the others.")
+    return WorldSite(
+        name=name if ends.at is None else "auto",
+        start=tuple(start.tolist()),
+        start_heading=start_heading,
+        yard=yard,
+        street=joints,
+        waypoints=np.array(passes, dtype=np.float64).reshape(-1, 2),
+        street_heading=tuple(heading.tolist()) if with_street and heading is not None else None,
+        street_level=street_level(land, street, at, heading) if with_street and heading is not None else None,
+        keep_out=tuple(keep_out),
+        no_plots=(*land.closed, *land.unbuilt),
+        mouth=landmarks.mouth if landmarks else None,
+        summit=landmarks.summit if landmarks else None,
+        notes=tuple(notes),
     )
 
 
@@ -94,7 +94,7 @@ def best_site(land: Land, street: Street, search: Search, start: np.ndarray, wit
     if not sites:
         raise BuildError(
             f"town=auto found no site that is dry, gentle and roomy enough for the town within reach of the start at "
-            f"{place_text(start)}. Move start, give town.at, {SMALLER}."
+            f"{place_text(start)}. Move start, give town.at, raise grade, {SMALLER}."
         )
     return sites[0].at
 
@@ -116,5 +116,6 @@ def street_level(land: Land, street: Street, at: np.ndarray, heading: np.ndarray
     except NoDeck:
         raise BuildError(
             f"The ground at town.at={place_text(at)} is too steep for a street: it would stand over "
-            f"route.max_height={street.max_height:g}. Move town.at (`survey` ranks the sites), {SMALLER}."
+            f"route.max_height={street.max_height:g}. Move town.at (`survey` ranks the sites), raise grade or "
+            f"rules.max_ramp (a ramp may be {street.rules.ramp_limit:.3g}), {SMALLER}."
         ) from None

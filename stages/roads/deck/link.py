@@ -1,0 +1,99 @@
+"""A deck to a place, from another place or from a road: the best pair of ends between which the search finds a way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Annotated
+
+import numpy as np
+
+from pipeline import BuildError, InputError, Key, Range
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.roads.deck.ends import THRESHOLD, Ends, Terminal
+from pipeline.stages.roads.deck.pairing import Barred, best_pairs, with_run_out
+from pipeline.stages.roads.search.find import find_way
+from pipeline.stages.roads.way.heights import lowest_deck
+from pipeline.stages.roads.way.line import Line
+from pipeline.stages.roads.way.request import Point, Pose, SearchConfig
+
+
+@dataclass(frozen=True)
+class Linking:
+    detour_price: Annotated[float, Range(ge=0)]
+    attempts: Annotated[int, Range(ge=1, le=100)]
+    search: SearchConfig
+
+
+LinkingConfig = Annotated[Linking, Key("spur")]
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """`points` run from the edge of one floor to the edge of the other. `start` and `goal` are the ends' `index`."""
+
+    points: np.ndarray
+    landings: np.ndarray
+    start: int
+    goal: int
+
+
+class NoRunOut(BuildError):
+    """No deck can leave a terminal."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        super().__init__(f"{terminal.name} has no level place with free ground within route.max_height under it.")
+        self.terminal = terminal
+
+
+def link(
+    terrain: Heightfield, start: Terminal, goal: Terminal, barred: Barred, config: Linking, via: Sequence[Point] = ()
+) -> Link:
+    """`goal` is a place. `barred` holds all that the deck keeps off, but for the two terminals' own ground."""
+    search = config.search
+    goal, start = (
+        _with_run_out(terrain, one, barred.and_(other), config) for one, other in ((goal, start), (start, goal))
+    )
+    trouble = BuildError(f"no level place on {start.name} has open ground that leads to {goal.name}.")
+    for first, last in islice(best_pairs(terrain, start, goal, barred, search, via), config.attempts):
+        leave, arrive = _pose(first, 1, start.name), _pose(last, -1, goal.name)
+        lead = np.vstack([first.leads, first.at])
+        try:
+            line = find_way(
+                terrain,
+                leave,
+                arrive,
+                search,
+                waypoints=via,
+                keep_out=barred.and_(start).and_(goal).areas,
+                clear_of=[*barred.lines, Line(lead[:, ::2])],
+            )
+            heights = lowest_deck(
+                terrain,
+                line,
+                search.pieces.deck,
+                search.pieces.rules,
+                search.lift,
+                first=leave.height,
+                last=arrive.height,
+                max_height=search.max_height,
+            )
+        except InputError:
+            raise
+        except BuildError as error:
+            trouble = error
+            continue
+        points = np.vstack([lead, np.insert(line.points, 1, heights, axis=1), last.at])
+        return Link(points.round(6), line.landings + len(lead), int(first.index), int(last.index))
+    raise trouble
+
+
+def _with_run_out(terrain: Heightfield, terminal: Terminal, barred: Barred, config: Linking) -> Terminal:
+    ends = with_run_out(terrain, terminal.ends, barred.areas, config.search)
+    if not len(ends.index):
+        raise NoRunOut(terminal)
+    return replace(terminal, ends=ends)
+
+
+def _pose(end: Ends, sign: int, name: str) -> Pose:
+    x, y, z = (end.at + np.insert(end.outward, 1, 0.0) * THRESHOLD).tolist()
+    return Pose((x, z), tuple((sign * end.outward).tolist()), y, key=name)
