@@ -5,6 +5,7 @@ defaults:
   - deck
   - export
   - grid
+  - ground
   - hairpin
   - map
   - pieces

@@ -11,11 +11,12 @@ from pipeline.stages.model.heightfield import Heightfield
 
 @dataclass(frozen=True, eq=False)
 class Bed:
-    """Ground brought to a line of (x, y, z), level across its `width`."""
+    """Ground brought to a line of (x, y, z), level across its `width`. With `cut_only`, lower ground is left be."""
 
     id: str
     points: np.ndarray
     width: float
+    cut_only: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,11 @@ class Earthworks:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Ground(Heightfield):
-    """The finished ground. `moved` is the metres that earthworks added (+) or dug (-) at each sample."""
+    """The finished ground. `moved` is the metres that earthworks added (+) or dug (-) at each sample.
+
+    A sample is `paved` if it is a corner of a triangle that lies close under a road or a pad.
+    """
 
     moved: Annotated[np.ndarray, Dims("z", "x")]
+    paved: Annotated[np.ndarray, Dims("z", "x")]
     figures: dict[str, Any] = field(default_factory=dict)

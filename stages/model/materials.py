@@ -41,6 +41,7 @@ MATERIALS = {
     "cobbles": Material("#968e82"),
     "trail": Material("#b89f72"),
     "stone": Material("#8f8a80"),
+    "steel": Material("#b4b8bc", roughness=0.6),
     "timber": Material("#6b4f35"),
     "tone0": Material("#c9b79c"),
     "tone1": Material("#b0735a"),

@@ -46,7 +46,7 @@ class Road:
     """One edge of the network. `points` is the surface's centre line from node to node, and it is level across.
 
     `start` and `end` name a place or a junction. `place` is the village whose street it is, and `serves` the roads of
-    the config that run along it. Only a deck has `landings`.
+    the config that run along it. Only a deck has `landings`. A `paved` road's surface is laid by its place.
     """
 
     id: str
@@ -59,3 +59,4 @@ class Road:
     place: str | None = None
     serves: tuple[str, ...] = ()
     landings: tuple[tuple[int, int], ...] = ()
+    paved: bool = False

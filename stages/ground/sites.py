@@ -1,0 +1,49 @@
+"""The earthworks of places and plug-ins, from the collection `earthworks`."""
+
+import numpy as np
+import shapely
+
+from pipeline import BuildError, stage
+from pipeline.stages.ground.config import SamplingConfig, SlopesConfig
+from pipeline.stages.ground.grid import dug_cell
+from pipeline.stages.ground.ribbon import distinct
+from pipeline.stages.ground.works import Designer, Works, joined
+from pipeline.stages.model.earthwork import Earthworks
+from pipeline.stages.model.heightfield import Heightfield
+
+FARTHEST = 1e6  # m from the origin
+
+
+@stage(gathers=["earthworks"])
+def site_works(
+    terrain: Heightfield, earthworks: dict[str, Earthworks], *, sampling: SamplingConfig, slopes: SlopesConfig
+) -> Works:
+    for name, each in earthworks.items():
+        _check(name, each)
+    return works_of(list(earthworks.values()), Designer(terrain, dug_cell(terrain, sampling), slopes))
+
+
+def works_of(earthworks: list[Earthworks], designer: Designer) -> Works:
+    """Large pads come first, so that a smaller one may stand on them."""
+    pads = sorted((pad for each in earthworks for pad in each.pads), key=lambda pad: -shapely.Polygon(pad.outline).area)
+    return joined([*map(designer.pad, pads), *(designer.bed(bed) for each in earthworks for bed in each.beds)])
+
+
+def _are_points(values: np.ndarray, axes: int, least: int) -> bool:
+    return values.ndim == 2 and values.shape[1] == axes and len(values) >= least and (np.abs(values) < FARTHEST).all()
+
+
+def _check(name: str, earthworks: Earthworks) -> None:
+    lead = f"Stage {name} joins earthworks, but"
+    for bed in earthworks.beds:
+        if not (_are_points(bed.points, 3, 2) and distinct(bed.points).sum() > 1):
+            raise BuildError(f"{lead} its bed {bed.id!r} does not have two or more different points of (x, y, z).")
+        if not 0 < bed.width < FARTHEST:
+            raise BuildError(f"{lead} its bed {bed.id!r} has the width {bed.width}; expected metres over 0.")
+    for pad in earthworks.pads:
+        if not (_are_points(pad.outline, 2, 3) and abs(pad.level) < FARTHEST):
+            raise BuildError(f"{lead} its pad {pad.id!r} does not have a level and three or more points of (x, z).")
+        if not (outline := shapely.Polygon(pad.outline)).is_valid:
+            raise BuildError(
+                f"{lead} the outline of its pad {pad.id!r} is no polygon: {shapely.is_valid_reason(outline)}."
+            )
