@@ -3,6 +3,7 @@
 # It expects worldbake as a submodule at tools/worldbake, the level's config in world/level.yaml (with
 # `out: assets/world`), the built assets committed there, and the libraries' versions pinned in world/constraints.txt
 # (`pip freeze --exclude worldbake`). Bytes repeat only on one platform, so build the committed assets on Linux too.
+# Put `assets/world/** -text` in .gitattributes, `outputs/` in .gitignore, and an empty .gdignore in tools/.
 name: world
 on: [push, pull_request]
 
@@ -15,16 +16,16 @@ jobs:
     env:
       WORLDBAKE_HOME: ${{ github.workspace }}/outputs/home
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           submodules: true
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.14"
       - run: pip install ./tools/worldbake -c world/constraints.txt
 
       # Entries are found by content, so any earlier cache is safe to restore.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: |
             outputs/cache
@@ -34,7 +35,7 @@ jobs:
 
       - name: Rebuild
         run: worldbake --config-dir world --config-name level out=outputs/rebuilt cache_size=1GB
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: rebuilt-world
           path: outputs/rebuilt

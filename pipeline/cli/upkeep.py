@@ -16,7 +16,9 @@ def _settings(request: Request) -> Settings:
 
 def _where_allowed(cache: Cache, work: Callable[[Cache], cache_gc.Upkeep]) -> cache_gc.Upkeep:
     """Of a read-only cache, only this user's own results can be looked after."""
-    cache.storage.delete(trace_path("0"))  # there is none: this finds out whether deleting is allowed
+    absent = trace_path("0")  # these find out whether the cache is there, and whether deleting is allowed
+    cache.storage.read(absent)
+    cache.storage.delete(absent)
     if cache.storage.is_read_only:
         say(f"The cache is read-only here, so this covers only your own results in {cache.storage.own.location}.")
     return work(cache)

@@ -1,6 +1,10 @@
 import itertools
+import sys
 
 import pytest
+
+if sys.platform == "win32":
+    pytest.skip("builds are forked, and stopped by signals", allow_module_level=True)
 
 from tests.pipeline.mishaps import build_in_a_process, play
 from tests.pipeline.toy import contents

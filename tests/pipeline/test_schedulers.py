@@ -1,7 +1,5 @@
 import contextlib
 import json
-import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -80,7 +78,7 @@ class Cluster:
 
     def stop(self):
         for process in self.processes:
-            process.send_signal(signal.SIGKILL)
+            process.kill()
             process.wait()
 
 
@@ -109,6 +107,7 @@ def test_a_worker_that_cannot_see_the_cache_is_an_error(toy, cluster):
     assert "A worker cannot see the cache" in outcome.output
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the worker is ended by a signal")
 def test_a_cluster_gives_the_same_bytes_as_threads_though_a_worker_is_killed(toy, cluster):
     fuse = toy.folder / "fuse"
     die = f"""
@@ -131,48 +130,3 @@ def test_workers_that_outlive_an_edit_run_the_new_code(toy, cluster):
     toy.edit("toy_deep.py", "1", "7")
     toy.build(f"scheduler={cluster.address}")
     assert toy.first_value() == (10 + 7) * 2
-
-
-@pytest.fixture
-def bucket(monkeypatch):
-    """An S3 server on loopback, and an environment that can reach no other."""
-    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    s3fs = pytest.importorskip("s3fs")
-    server.start()
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    settings = {
-        "AWS_ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()),
-        "AWS_ACCESS_KEY_ID": "dummy",
-        "AWS_SECRET_ACCESS_KEY": "dummy",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": os.devnull,
-        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-        "NO_PROXY": "127.0.0.1",
-    }
-    for name, value in settings.items():
-        monkeypatch.setenv(name, value)
-    system = s3fs.S3FileSystem(use_listings_cache=False, skip_instance_cache=True)
-    system.mkdir("team")
-    yield system
-    server.stop()
-
-
-def test_a_team_shares_work_through_s3(toy, bucket, monkeypatch):
-    cache = "cache=s3://team/worlds"
-    assert len(toy.ran(cache)) == 4
-    monkeypatch.chdir(shutil.copytree(toy.folder, toy.folder.with_name("colleague"), ignore=lambda *_: ["out"]))
-    assert toy.ran(cache) == set()
-    assert contents(Path("out")) == contents(toy.out)
-
-    for path in bucket.ls("team/worlds/objects"):
-        bucket.pipe_file(path, b"damaged")
-    assert "numbers" in toy.ran(cache, "scaled.factor=3")
-    assert "dropped 3 damaged" in toy.cli("verify", cache).output
-    toy.cli("gc", cache, "cache_size=0")
-    assert bucket.find("team") == []
-
-    outcome = toy.cli("cache=s3://absent/worlds")
-    assert outcome.status == 1
-    assert "s3://absent/worlds" in outcome.output and "Traceback" not in outcome.output

@@ -1,8 +1,12 @@
 import csv
+import re
 from collections import Counter
+
+import pytest
 
 from pipeline import BuildError
 from pipeline.output.folder import OutputFolder
+from pipeline.output.publish import Publisher
 from pipeline.output.swap import Swap
 from tests.pipeline.toy import contents
 
@@ -81,3 +85,50 @@ def test_a_job_that_cannot_be_written_stops_no_other(toy):
 def test_every_job_of_a_sweep_gets_the_same_time_in_out(toy):
     assert toy.cli("-m", "seed=0,1", "out=out/${now:%S.%f}").status == 0
     assert len(list(toy.out.glob("*/1/title.txt"))) == 1
+
+
+def test_a_job_that_fails_does_not_keep_the_earlier_sweeps_world(toy):
+    toy.cli("-m", "scaled.factor=1,2")
+    toy.write("out/1/title.txt", "edited")
+    assert toy.cli("-m", "scaled.factor=1,13").status == 1
+    assert contents(toy.out / "1") == {".failed": False, ".failed/why.txt": b"13"}
+    assert (toy.out / "1/.edited/title.txt").read_text() == "edited"
+
+
+def listed_jobs(toy):
+    """The seeds in the table, each of which must be what its folder holds, and on the page."""
+    if not (toy.out / "sweep.csv").exists():
+        assert not (toy.out / "index.html").exists()
+        return []
+    seeds = [row["seed"] for row in table(toy)]
+    assert seeds == [toy.record(f"out/{row['job']}")["job"]["seed"] for row in table(toy)]
+    assert seeds == re.findall(r">seed=(\d+)", (toy.out / "index.html").read_text(encoding="utf-8"))
+    return seeds
+
+
+def test_the_table_and_the_page_tell_the_truth_during_a_sweep_and_after_a_stop(toy, monkeypatch):
+    toy.cli("-m", "seed=0,1,2")
+    publish, seen = Publisher.publish, []
+
+    def watch(self, done):
+        if len(seen) == 2:
+            raise BuildStopped
+        report = publish(self, done)
+        seen.append(listed_jobs(toy))
+        return report
+
+    monkeypatch.setattr(Publisher, "publish", watch)
+    with pytest.raises(BuildStopped):
+        toy.cli("-m", "seed=10,11,12")
+    assert seen[0] == [] and len(listed_jobs(toy)) == 2 and set(listed_jobs(toy)) < {"10", "11", "12"}
+
+
+class BuildStopped(BaseException):
+    """Ctrl-C, but for ending the process."""
+
+
+def test_a_sweep_with_nothing_to_do_leaves_its_table_alone(toy):
+    toy.cli("-m", "scaled.factor=1,13")
+    before = (toy.out / "sweep.csv").stat()
+    toy.cli("-m", "scaled.factor=1,13")
+    assert (toy.out / "sweep.csv").stat().st_mtime_ns == before.st_mtime_ns

@@ -3,18 +3,18 @@
 One thread builds just what is drawn. Another then brings `out` up to date, and gives way to any newer change.
 """
 
-import os
-import shlex
-import subprocess
 import threading
 import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 from pipeline import BuildError, Watcher, World, build, configure
 from pipeline.config.compose import ConfigFiles
 from pipeline.config.overrides import split
+from pipeline.privacy import relative_path
+from pipeline.shell import command_line
 from pipeline.stages.export.live.saves import Saves, patterns_for
 
 DRAWN = "targets=[emit_boxes,world_markers,view_ground]"
@@ -75,11 +75,12 @@ class Session:
     def is_latest(self, overrides: Sequence[str]) -> bool:
         return self._overrides == overrides
 
-    def command_line(self, overrides: Sequence[str]) -> str:
-        words = ["python", "-m", "pipeline"]
-        words += ["--config-dir", self._files.folder] if self._files.folder else []
-        words += ["--config-name", self._files.name] if self._files.name != ConfigFiles.name else []
-        return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([*words, *overrides])
+    def command_line(self, world: World, overrides: Sequence[str]) -> str:
+        """What builds the drawn world, fit to be passed on: it names `out` only if that is in the working folder."""
+        words = [word for word in world.overrides if word != DRAWN]
+        if any(split(each).key == "out" for each in overrides) and world.out.absolute().is_relative_to(Path.cwd()):
+            words.append(f"out={relative_path(str(world.out))}")
+        return command_line(words)
 
     def build(self, overrides: Sequence[str], *, write: bool = False, watcher: Watcher | None = None) -> World:
         files = self._files

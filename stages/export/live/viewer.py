@@ -2,29 +2,22 @@
 
 import contextlib
 from collections.abc import Sequence
-from typing import Any
 
 import viser
 
 from pipeline import BuildError, World
 from pipeline.stages.export.live.controls import Controls
+from pipeline.stages.export.live.private_server import HOST, PrivateServer
 from pipeline.stages.export.live.replay import Replay
 from pipeline.stages.export.live.scene import LAYERS, SIGHTS, Scene
 from pipeline.stages.export.live.session import Session
 from pipeline.stages.export.live.status import Status
 
-HOST = "127.0.0.1"
-
-
-class _PrivateServer(viser.ViserServer):
-    def request_share_url(self, *arguments: Any, **options: Any) -> None:
-        """With the button hidden, viser would still open a public tunnel for any page that sent the request."""
-
 
 class Viewer:
     def __init__(self, session: Session, port: int) -> None:
         self._session = session
-        self.server = server = _PrivateServer(HOST, port, label="worldbake", verbose=False)
+        self.server = server = PrivateServer(port)
         self.address, gui = f"http://{HOST}:{server.get_port()}", server.gui
         gui.configure_theme(control_width="large", show_logo=False, show_share_button=False)
         gui.main_panel.dock_right()
@@ -50,7 +43,7 @@ class Viewer:
 
     def show(self, world: World, overrides: Sequence[str], began: float) -> None:
         self._scene.show(world)
-        self._status.shown(world, self._session.command_line(overrides), began)
+        self._status.shown(world, self._session.command_line(world, overrides), began)
         self._controls.follow(world.config, overrides)
         self._replay.follow(overrides, self._scene.markers.get("city"))
 

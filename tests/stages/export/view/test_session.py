@@ -114,12 +114,20 @@ def test_a_heightfield_that_was_missing_at_first_is_built_each_time_it_is_saved(
 def test_a_config_that_was_broken_at_first_is_built_once_mended(live, tmp_path):
     config = tmp_path / "mine.yaml"
     config.write_text("defaults: [config, _self_\n")
-    session, display = live(files=ConfigFiles(str(tmp_path), "mine"))
+    _, display = live(files=ConfigFiles(str(tmp_path), "mine"))
     display.next("failed")
     config.write_text("defaults: [config, _self_]\ngrade: 0.22\n")
     assert display.world().config["grade"] == 0.22
-    words = ["python", "-m", "pipeline", "--config-dir", str(tmp_path), "--config-name", "mine", "town.name=a $b"]
-    assert shlex.split(session.command_line(["town.name=a $b"])) == words
+
+
+def test_the_shown_command_holds_no_secret_and_no_absolute_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "world").mkdir()
+    (tmp_path / "world/mine.yaml").write_text("defaults: [config, _self_]\n")
+    given = ["town.name=a $b", "targets=[]", f"out={tmp_path}/assets", "cache=memory://me:hunter2@team"]
+    session = Session(given, ConfigFiles(str(tmp_path / "world"), "mine"))
+    words = ["--config-dir", "world", "--config-name", "mine", "town.name=a $b", "targets=[]", "out=assets"]
+    assert shlex.split(session.command_line(session.build(given), given)) == ["python", "-m", "pipeline", *words]
 
 
 def test_a_plugin_is_rebuilt_when_it_or_a_module_that_it_lacked_is_saved(live, tmp_path, monkeypatch):
