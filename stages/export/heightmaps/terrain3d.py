@@ -50,7 +50,7 @@ def _region_size(ground: Heightfield) -> int:
             f"Terrain3D's vertex_spacing runs from {SPACING[0]:g} to {SPACING[1]:g} m, and this ground's samples are "
             f"{ground.cell:.5g} m apart. Rescale the map with terrain.wide, or in a level set ground.cell."
         )
-    rows, cols = ground.height.shape
+    rows, cols = ground.shape
     fitting = [size for size in REGION_SIZES if size * MOST_REGIONS >= max(rows, cols)]
     if not fitting:
         raise BuildError(

@@ -11,18 +11,16 @@ import numpy as np
 import xarray as xr
 
 from pipeline import InputError
-from pipeline.stages.terrain.read import earth
+from pipeline.stages.terrain.read import names, units
+from pipeline.stages.terrain.read.labelled import SYSTEM_KEYS, VALUE_KEYS, of_labelled, of_variable, system_in
 from pipeline.stages.terrain.read.raster import Layout, Raster, check_size, choose_layer, of_array
-
-EASTWARD = ("x", "lon", "longitude", "easting")
-NORTHWARD = ("y", "lat", "latitude", "northing")
 
 
 @contextmanager
 def _decoding(format: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, EOFError, OSError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (ValueError, TypeError, EOFError, OSError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"it is truncated, damaged or not {format} of numbers.") from error
 
 
@@ -34,13 +32,45 @@ def open_npy(path: Path) -> Raster:
 def open_npz(path: Path, layout: Layout) -> Raster:
     with _decoding("a NumPy archive"), path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
         shapes = {name: _stored_shape(archive.zip, name) for name in archive.files}
-        name = choose_layer([name for name, shape in shapes.items() if len(shape) >= 2], layout.layer)
+        axes = [name for name, shape in shapes.items() if len(shape) in (1, 2) and names.axis_of(name)]
+        grids = [name for name, shape in shapes.items() if len(shape) >= 2]
+        name = choose_layer([each for each in grids if layout.layer or each not in axes] or grids, layout.layer)
         check_size(shapes[name][0], int(np.prod(shapes[name][1:])), "Save it as .npy, which can be cropped.")
-        raster = of_array("npz", archive[name])
+        told = {key: archive[key].item() for key, shape in shapes.items() if shape in ((), (1,)) and _tells(key)}
+        told = {key: value.decode() if isinstance(value, bytes) else value for key, value in told.items()}
+        heights = xr.DataArray(archive[name], name=name, attrs=told)
+        if heights.ndim == 2:
+            axes += [each for each in ("z", "Z") if len(shapes.get(each, ())) == 1]
+            heights = _with_axes(heights, {axis: archive[axis] for axis in axes if axis != name})
+        raster = of_labelled("npz", heights, system_in(told))
         if shapes.get("cell") in ((), (1,), (2,)):
             x, z = np.broadcast_to(archive["cell"], 2)
             raster.cell = float(x), float(z)
         return raster
+
+
+def _tells(key: str) -> bool:
+    """Only what is used is read, since an archive's other members may be pickles."""
+    return key in (*SYSTEM_KEYS, *VALUE_KEYS) or bool(units.stated_in({key: "m"}))
+
+
+def _with_axes(heights: xr.DataArray, coordinates: dict[str, np.ndarray]) -> xr.DataArray:
+    """Fit arrays of coordinates, single or from `meshgrid`, to the axes. On a square, rows are taken to run east."""
+    for name, values in coordinates.items():
+        fitting = [axis for axis in (0, 1) if len(values) == heights.shape[axis]] or [
+            axis for axis in (0, 1) if len(values) == heights.shape[axis] + 1
+        ]
+        if values.ndim == 2:
+            fitting = [axis for axis in (0, 1) if values.shape == heights.shape and not np.ptp(values, 1 - axis).any()]
+        if not fitting:
+            continue
+        axis = fitting[-1 if names.axis_of(name) in names.EASTWARD else 0]
+        along = values.take(0, 1 - axis) if values.ndim == 2 else values[: heights.shape[axis]]
+        if heights.dims[axis] not in heights.coords:
+            heights = heights.rename({heights.dims[axis]: name}).assign_coords({name: along})
+    if not heights.coords and any(values.shape == heights.shape for values in coordinates.values()):
+        raise InputError(f"its {' and '.join(coordinates)} do not form a regular grid. Resample it to one.")
+    return heights
 
 
 def _stored_shape(archive: Any, name: str) -> tuple[int, ...]:
@@ -56,46 +86,21 @@ def open_zarr(path: Path, layout: Layout) -> Raster:
     with _decoding("a zarr store"):
         root = zarr.open(zarr.storage.LocalStore(path, read_only=True), mode="r")
         if isinstance(root, zarr.Array):
-            raster = of_array("zarr", root)
+            name, array = "", root
         else:
-            members = dict(root.members(max_depth=None))
-            arrays = {
-                name: array for name, array in members.items() if isinstance(array, zarr.Array) and array.ndim > 1
-            }
+            members = root.members(max_depth=None)
+            arrays = {name: array for name, array in members if isinstance(array, zarr.Array) and array.ndim > 1}
             name = choose_layer(sorted(arrays), layout.layer)
-            if getattr(arrays[name].metadata, "dimension_names", None) or "_ARRAY_DIMENSIONS" in arrays[name].attrs:
-                group, _, variable = name.rpartition("/")
-                dataset = xr.open_zarr(root.store, group=group or None, chunks=None, consolidated=False)
-                raster = of_labelled("zarr", dataset[variable])
-                raster.sea_level = dataset.attrs.get("sea_level")
-            else:
-                raster = of_array("zarr", arrays[name])
+            array = arrays[name]
+        group, _, variable = name.rpartition("/")
+        if name and (getattr(array.metadata, "dimension_names", None) or "_ARRAY_DIMENSIONS" in array.attrs):
+            dataset = xr.open_zarr(root.store, group=group or None, chunks=None, consolidated=False, decode_cf=False)
+            heights = dataset[variable]
+            mapping = dataset.get(heights.attrs.get("grid_mapping", "spatial_ref"), dataset.get("crs", heights))
+            raster = of_labelled("zarr", heights, system_in(mapping.attrs, heights.attrs, dataset.attrs))
+            raster.sea_level = dataset.attrs.get("sea_level")
+        else:
+            raster = of_variable("zarr", array, variable, dict(array.attrs))
+        raster.blank = float(array.fill_value or 0)
     raster.read = _decoding("a zarr store")(raster.read)
     return raster
-
-
-def of_labelled(format: str, heights: xr.DataArray) -> Raster:
-    """A raster whose axes may have coordinates: x east, and either z south or y north."""
-    heights = heights.squeeze()
-    if heights.ndim != 2:
-        return of_array(format, heights.variable)
-    if str(heights.dims[0]).lower() in EASTWARD:
-        heights = heights.transpose()
-    header: dict[str, Any] = {"notes": [], "unit": earth.unit_named(heights.attrs.get("units")) or 1.0}
-    down, across = map(str, heights.dims)
-    if down in heights.coords and across in heights.coords:
-        steps = [earth.even_step(heights[axis].values, axis) for axis in (across, down)]
-        south_up = (steps[1] > 0) == (down.lower() in NORTHWARD)
-        if south_up:
-            header["notes"].append("The file is stored south-up, and was turned north-up.")
-        heights = heights[:: -1 if south_up else 1, :: -1 if steps[0] < 0 else 1]
-        step = abs(steps[0]), abs(steps[1])
-        middle = float(heights[across].mean()), float(heights[down].mean())
-        axis_unit = str(heights[across].attrs.get("units", ""))
-        if unit := earth.unit_named(axis_unit):
-            header["cell"] = step[0] * unit, step[1] * unit
-        else:
-            degrees = down.lower().startswith("lat") or axis_unit.startswith("degree")
-            header["cell"] = earth.cell_without_system(step, middle, header["notes"], degrees=degrees)
-        header["surveyed"] = True
-    return of_array(format, heights.variable, **header)

@@ -1,6 +1,5 @@
 """Damage that GDAL would read past without a word."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +16,6 @@ def check_whole(source: DatasetReader, path: Path) -> None:
         _check_own_header(source, path)
     if source.driver in ("ENVI", "netCDF"):
         _check_length(source, path)
-    if source.driver == "AAIGrid":
-        _check_text(source, path)
 
 
 def _sample_bytes(source: DatasetReader) -> int:
@@ -44,17 +41,3 @@ def _check_length(source: DatasetReader, path: Path) -> None:
         compressed = file.read(4).startswith((b"\x1f\x8b", b"\x89HDF"))
     if not compressed and path.stat().st_size < needed:
         raise InputError(f"it is truncated: its header describes {needed:,} bytes.")
-
-
-def _check_text(source: DatasetReader, path: Path) -> None:
-    """GDAL reads a word in an ASCII grid as 0, and shears the ground if the header miscounts it."""
-    count = 0
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if not count and re.match(rb"\W*(?!nan)[a-z]", line, re.IGNORECASE):
-                continue
-            if line.lower().replace(b"nan", b"").translate(None, b"0123456789+-.,e \t\r\n\x1a"):
-                raise InputError(f"line {number} holds something other than numbers.")
-            count += len(line.strip(b"\x1a").split())
-    if count and count != source.width * source.height:
-        raise InputError(f"its header describes {source.width} x {source.height} values, but it holds {count:,}.")

@@ -31,7 +31,7 @@ def open_exr(path: Path, layout: Layout) -> Raster:
             )
         return of_array("EXR", channels["R"])
     names = [name for name in sorted(channels) if name != "A" or layout.layer == "A"]
-    return of_array("EXR", channels[choose_layer(names, layout.layer)])
+    return of_array("EXR", channels[choose_layer(names, layout.layer, "channels")])
 
 
 def _check_whole(path: Path) -> None:

@@ -2,43 +2,57 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from pipeline import InputError
 from pipeline.stages.model.sidecar import sidecar_of
-from pipeline.stages.terrain.read import arrays, raw, table
-from pipeline.stages.terrain.read.raster import Layout, Raster
+from pipeline.stages.terrain.read import arrays, raw
+from pipeline.stages.terrain.read.impostors import refuse_impostor
+from pipeline.stages.terrain.read.raster import Layout, Raster, UnknownFormat
+from pipeline.stages.terrain.read.table.cells import read_table
+from pipeline.stages.terrain.read.table.grid import as_grid
+from pipeline.stages.terrain.read.table.points import as_points
 
+TABLES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".xyz", ".asc")
 GRID_HEADERS = (b"ncols", b"nrows", b"north:", b"dsaa", b", grid,")
 ARCHIVES = (".zip", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".7z", ".rar")
 
 
-def open_raster(path: Path, layout: Layout, onto: dict[str, Any] | None = None) -> Raster:
-    """Read a file's header. `onto` is a grid to which a raster that is placed on the Earth is fitted."""
+def open_raster(path: Path, layout: Layout, onto: Raster | None = None) -> Raster:
+    """Read a file's header. If both it and `onto` name a coordinate system, it is fitted to the grid of `onto`."""
     if not path.exists():
         raise InputError("there is no such file.")
-    if path.is_file() and not path.stat().st_size:
-        raise InputError("the file is empty.")
+    refuse_impostor(path, bare=bool(layout.sample_type) or path.suffix.lower() in raw.TYPES)
     sidecar = sidecar_of(path)
     if sidecar:
         layout = replace(layout, shape=layout.shape or sidecar.shape)
-    raster = _open(path, layout, onto)
+    if sidecar and path.suffix.lower() in raw.TYPES and layout.shape == sidecar.shape:
+        raster = raw.open_raw(path, layout, judge=False)
+    else:
+        raster = _open(path, layout, onto)
     if min(raster.shape) < 2:
         raise InputError(f"expected at least 2 x 2 samples, got {raster.shape[1]} x {raster.shape[0]}.")
-    if sidecar and sidecar.shape == raster.shape:
-        raster.shape = min(sidecar.ground[0], raster.shape[0]), min(sidecar.ground[1], raster.shape[1])
-        raster.cell, raster.nodata, raster.sea_level = (sidecar.cell,) * 2, sidecar.nodata, sidecar.sea_level
-        raster.surveyed = sidecar.values == "metres"
-        raster.range = None if raster.surveyed else sidecar.range
-        raster.notes.append(f"The scale comes from {path.name}.json.")
-    return raster
+    if not sidecar or sidecar.shape != raster.shape:
+        return raster
+    return replace(
+        raster,
+        shape=(min(sidecar.ground[0], raster.shape[0]), min(sidecar.ground[1], raster.shape[1])),
+        cell=(sidecar.cell, sidecar.cell),
+        nodata=() if sidecar.nodata is None else (sidecar.nodata,),
+        sea_level=sidecar.sea_level,
+        surveyed=sidecar.values == "metres",
+        range=None if sidecar.values == "metres" else sidecar.range,
+        exported=True,
+        notes=[*raster.notes, f"The scale comes from {path.name}.json."],
+    )
 
 
-def _open(path: Path, layout: Layout, onto: dict[str, Any] | None) -> Raster:
+def _open(path: Path, layout: Layout, onto: Raster | None) -> Raster:
     ending = path.suffix.lower()
     if ending == ".zarr" or any((path / name).exists() for name in ("zarr.json", ".zarray", ".zgroup")):
         return arrays.open_zarr(path, layout)
     if path.is_file():
+        if layout.sample_type or (ending in raw.TYPES and not _gdal_can_place(path)):
+            return raw.open_raw(path, layout)
         if ending == ".npy":
             return arrays.open_npy(path)
         if ending == ".npz":
@@ -47,18 +61,19 @@ def _open(path: Path, layout: Layout, onto: dict[str, Any] | None) -> Raster:
             from pipeline.stages.terrain.read.exr import open_exr
 
             return open_exr(path, layout)
-        if ending in raw.TYPES and not _gdal_can_place(path):
-            return raw.open_raw(path, layout)
-        if ending in (*table.ENDINGS, ".asc") and not _gdal_can_place(path):
-            return table.open_table(path, layout)
+        if ending in TABLES and not _gdal_can_place(path):
+            table = read_table(path, layout.decimal)
+            return as_points(table, layout) or as_grid(table)
     from pipeline.stages.terrain.read.gdal import open_gdal
 
     try:
         return open_gdal(path, layout, onto)
-    except InputError as error:
+    except UnknownFormat as error:
         # GDAL does read a few archives, such as a zipped SRTM tile.
-        if ending in ARCHIVES and "any known format" in str(error):
+        if ending in ARCHIVES:
             raise InputError("it is an archive. Unpack it, and give the heightfield that it holds.") from error
+        if path.is_file():
+            raise InputError(f"{error} {raw.advice(path.stat().st_size, layout.shape)}") from error
         raise
 
 
@@ -70,5 +85,7 @@ def _gdal_can_place(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(1024).lower()
     # A .hdr describes binary samples, so beside a table it is another file's, such as a .bil of the same name.
-    headed = path.suffix.lower() in (*raw.TYPES, ".dat") and path.with_suffix(".hdr").exists()
+    headed = path.suffix.lower() in (*raw.TYPES, ".dat") and any(
+        path.with_suffix(each).exists() for each in (".hdr", ".HDR")
+    )
     return headed or any(word in start for word in GRID_HEADERS)

@@ -7,9 +7,9 @@ import numpy as np
 
 from pipeline import InputError
 from pipeline.stages.geometry.strips import strips
-from pipeline.stages.terrain.read import earth
-from pipeline.stages.terrain.read.raster import Raster
-from pipeline.stages.terrain.read.voids import void_undeclared
+from pipeline.stages.terrain.read import earth, units
+from pipeline.stages.terrain.read.raster import Metres, Raster
+from pipeline.stages.terrain.read.voids import FAR, SHEER, refuse_pits, void_undeclared
 
 GREY_TOLERANCE = 2  # codes of 255 by which a lossy picture's channels may differ
 OVERSHOOT = 0.5  # how far past 0 to 1, or -1 to 1, a normalised picture may stray
@@ -25,19 +25,37 @@ class Coding:
     """What a file's values stand for, where it does not say."""
 
     range: tuple[float, float] | None
-    height_unit: Literal["m", "cm", "mm", "ft"] | None
+    height_unit: Literal["m", "dm", "cm", "mm", "km", "ft", "us-ft", "in", "yd", "fathom"] | Metres | None
+    positive: Literal["up", "down"] | None
     encoding: Literal["terrarium", "terrain-rgb"] | None
-    nodata: float | None
+    nodata: float | Literal["none"] | None
 
 
 def to_metres(
-    bands: np.ndarray, raster: Raster, coding: Coding, notes: list[str], source: dict[str, Any]
+    bands: np.ndarray, raster: Raster, coding: Coding, has_sea: bool, notes: list[str], source: dict[str, Any]
 ) -> tuple[np.ndarray, bool]:
     """Heights with NaN for voids, and whether they are metres. If not, they run from 0 to 1 over the file's codes.
 
     What was assumed is added to `notes`, and the type and range of the file's own values to `source`.
     """
-    values = _one_band(bands, coding, raster.nodata if coding.nodata is None else coding.nodata, notes)
+    values, in_metres = _upward(bands, raster, coding, has_sea, notes, source)
+    positive = coding.positive or raster.positive
+    if positive == "unclear":
+        raise InputError(
+            "its values are named as depths, but it does not say which way they run. "
+            "Set terrain.positive=down if a greater value is deeper, or terrain.positive=up if it is higher."
+        )
+    if positive == "down":
+        notes.append("The values are depths, and were turned into heights.")
+        values = rescaled(values, -1.0, 0.0 if in_metres else 1.0)
+    return values, in_metres
+
+
+def _upward(
+    bands: np.ndarray, raster: Raster, coding: Coding, has_sea: bool, notes: list[str], source: dict[str, Any]
+) -> tuple[np.ndarray, bool]:
+    told = () if coding.nodata is None or coding.nodata == "none" else (coding.nodata,)
+    values = _one_band(bands, coding, raster.nodata + told, notes)
     codes = _code_range(bands.dtype, raster.bits) if not coding.encoding else None
     span = coding.range or raster.range
     is_picture = codes is not None and codes[0] == 0 and not (raster.surveyed or coding.height_unit)
@@ -77,7 +95,18 @@ def to_metres(
         return rescaled(values, 1 / codes[1], 0.0), False
     if normalised and low < high and not (raster.surveyed or coding.height_unit):
         return values, False
-    unit = earth.unit_named(coding.height_unit) or raster.unit
+    unit = _unit(raster, coding, notes)
+    if coding.nodata != "none" and not raster.exported:
+        # Cliffs rise from the sea, and a hand-made map may have them anywhere.
+        sheer = FAR if has_sea or raster.blank is None else SHEER
+        refuse_pits(
+            values, raster.blank if raster.blank and np.isfinite(raster.blank) else 0.0, abs(raster.gain) * unit, sheer
+        )
+    if raster.format == "raw" and codes == (0, 65535) and high * unit > TALLEST:
+        raise InputError(
+            f"its values reach {high:g}, which is higher than any mountain. If they are signed, set "
+            f"terrain.sample_type=int16; if they are codes, give {NEEDS_RANGE}."
+        )
     if (high - low) * raster.gain * unit > TALLEST and not coding.height_unit:
         raise InputError(
             f"its values run from {low:g} to {high:g}, which as metres is taller than any mountain. Give "
@@ -87,13 +116,26 @@ def to_metres(
     if (raster.gain, raster.offset) != (1, 0):
         notes.append(f"The file's own scale of {raster.gain:g} and offset of {raster.offset:g} were applied.")
     if unit != 1:
-        name = " (feet)" if unit in (earth.FOOT, earth.SURVEY_FOOT) else ""
+        name = " (feet)" if earth.FEET[0] < unit < earth.FEET[1] else ""
         notes.append(f"Heights in units of {unit:.4g} m{name} became metres.")
     elif not raster.surveyed:
         notes.append("The values are taken as metres.")
     if codes and codes[1] <= 255:
         notes.append(f"The file is 8-bit, so its ground is stepped, by {raster.gain * unit:.3g} m.")
     return rescaled(values, raster.gain * unit, raster.offset * unit), True
+
+
+def _unit(raster: Raster, coding: Coding, notes: list[str]) -> float:
+    """Metres in one unit of height."""
+    if isinstance(coding.height_unit, int | float):
+        return coding.height_unit
+    if stated := units.height_unit([coding.height_unit] if coding.height_unit else raster.units):
+        return stated
+    if foot := earth.foot_of(raster.placement):
+        notes.append(
+            "The file gives its heights no unit. Unless terrain.height_unit is set, they are feet, like its cells."
+        )
+    return foot or 1.0
 
 
 def rescaled(values: np.ndarray, gain: float, offset: float) -> np.ndarray:
@@ -112,7 +154,7 @@ def _code_range(dtype: np.dtype, bits: int | None) -> tuple[int, int] | None:
     return (0, 2**bits - 1) if bits and dtype.kind == "u" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
-def _one_band(bands: np.ndarray, coding: Coding, nodata: float | None, notes: list[str]) -> np.ndarray:
+def _one_band(bands: np.ndarray, coding: Coding, nodata: tuple[float, ...], notes: list[str]) -> np.ndarray:
     if coding.encoding and (len(bands) != 3 or bands.dtype != np.uint8):
         raise InputError(f"terrain.encoding={coding.encoding} needs a picture in 8-bit colour, which this is not.")
     values = np.empty(bands.shape[1:], np.float32)
@@ -134,8 +176,8 @@ def _one_band(bands: np.ndarray, coding: Coding, nodata: float | None, notes: li
                 )
             else:
                 values[rows] = part[0]
-        if nodata is not None:
-            values[values == np.float32(nodata)] = np.nan
+        for mark in nodata:
+            values[values == np.float32(mark)] = np.nan
     if coding.encoding:
         notes.append(f"The colours were unpacked as {coding.encoding}.")
     return values

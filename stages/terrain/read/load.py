@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,16 +10,22 @@ from typing import Annotated, Any
 import numpy as np
 
 from pipeline import InputError, Range
-from pipeline.stages.geometry.strips import strips
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.terrain.read import earth
 from pipeline.stages.terrain.read.formats import open_raster
 from pipeline.stages.terrain.read.heights import NEEDS_CELL, NEEDS_RANGE, Coding, rescaled, to_metres
-from pipeline.stages.terrain.read.raster import Layout, Metres, Raster, check_size
+from pipeline.stages.terrain.read.masks import read_mask
+from pipeline.stages.terrain.read.raster import Layout, Metres, Raster, check_size, flipped
+from pipeline.stages.terrain.read.resample import squared
 from pipeline.stages.terrain.read.voids import fill_small
 
 SEA_AT_ZERO = ("SRTMHGT", "DTED")  # formats that store the open sea as 0
 SEA_SHARE = 0.01
-ASPECT_TOLERANCE = 0.02  # by which a mask's proportions may differ from the map's
+
+# What no landscape passes.
+GREATEST_RELIEF = 30_000.0  # m, from the lowest to the highest ground on Mars
+STEEPEST = 20.0  # relief over the map's longer side; a close crop of a big wall has about 10
+WIDEST = 45e6  # m, more than the way round the Earth
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,9 @@ class Shaping:
     """Which part of the file becomes the world, and how large."""
 
     cell: Metres | tuple[Metres, Metres] | None
+    crs: str | None
+    flip_x: bool
+    flip_z: bool
     sea_level: float | None
     fill: Annotated[int, Range(ge=0, le=1_000_000)]
     crop: tuple[float, float, float, float] | None
@@ -58,13 +67,20 @@ def load_terrain(
 ) -> Heightfield:
     """`masks` gives the file, if any, for each boolean variable to add."""
     with _about("terrain.path", path):
-        raster = open_raster(path, layout)
+        flips = shaping.flip_x, shaping.flip_z
+        raster = flipped(earth.with_system(open_raster(path, layout), shaping.crs), *flips)
         notes = list(raster.notes)
+        notes += [
+            f"The map was flipped from {way}."
+            for way, flip in zip(("west to east", "north to south"), flips, strict=True)
+            if flip
+        ]
         cell = _cell(raster, shaping, notes)
         window = _window(raster.shape, cell, shaping.crop, notes)
         check_size(*(part.stop - part.start for part in window))
         source: dict[str, Any] = {"format": raster.format, "shape": list(raster.shape)}
-        height, in_metres = to_metres(raster.read(*window), raster, coding, notes, source)
+        has_sea = raster.format in SEA_AT_ZERO or (shaping.sea_level, raster.sea_level) != (None, None)
+        height, in_metres = to_metres(raster.read(*window), raster, coding, has_sea, notes, source)
         source["filled"], source["void"] = fill_small(height, shaping.fill, notes)
         if missing := _missing_scale(bool(cell or shaping.wide), in_metres or bool(shaping.tall)):
             error = NoScale(missing)
@@ -72,9 +88,11 @@ def load_terrain(
             raise error
         sea_level = _sea_level(height, raster, notes) if shaping.sea_level is None else shaping.sea_level
         read_shape = height.shape
-        height, side = _square(height, cell or (1.0, 1.0), notes)
+        height, side = squared(height, cell or (1.0, 1.0), notes)
         stretch = side / np.array(cell or (1.0, 1.0))[::-1]
         side = _resize(height, side, sea_level, shaping, bool(cell) and in_metres, in_metres, notes)
+        low, high = float(np.nanmin(height)), float(np.nanmax(height))
+        _refuse_unearthly(high - low, side * (max(height.shape) - 1))
     marked = {}
     # Where each row and column of the result lies among the file's own.
     rows, cols = (
@@ -84,9 +102,8 @@ def load_terrain(
     for name, file in masks.items():
         if file:
             with _about(f"terrain.{name}_mask", file):
-                marked[name] = _mask(file, layout, raster, cell, rows, cols)
+                marked[name] = read_mask(file, layout, raster, cell, flips, rows, cols)
             notes.append(f"The {name.replace('_', '-')} mask marks {marked[name].mean():.1%} of the map.")
-    low, high = float(np.nanmin(height)), float(np.nanmax(height))
     if high - low < 2:
         notes.append(f"The ground is flat to within {high - low:.2g} m. If it should not be, set terrain.range.")
     return Heightfield(
@@ -104,10 +121,12 @@ def _cell(raster: Raster, shaping: Shaping, notes: list[str]) -> tuple[float, fl
     if shaping.cell is None:
         if raster.cell and not all(0 < side < math.inf for side in raster.cell):
             raise InputError(f"its cells measure {raster.cell[0]:g} x {raster.cell[1]:g} m. Set terrain.cell.")
-        return raster.cell
+        return raster.cell or (earth.cell_of(raster.placement, notes) if raster.placement else None)
     x, z = map(float, np.broadcast_to(shaping.cell, 2))
-    if raster.cell and not np.allclose(raster.cell, (x, z)):
-        notes.append(f"terrain.cell replaces the file's own cells of {raster.cell[0]:.4g} x {raster.cell[1]:.4g} m.")
+    with suppress(InputError):  # terrain.cell is the cure for cells that cannot be worked out
+        own = raster.cell or (earth.cell_of(raster.placement, []) if raster.placement else None)
+        if own and not np.allclose(own, (x, z)):
+            notes.append(f"terrain.cell replaces the file's own cells of {own[0]:.4g} x {own[1]:.4g} m.")
     return x, z
 
 
@@ -135,7 +154,8 @@ def _window(
 
 def _sea_level(height: np.ndarray, raster: Raster, notes: list[str]) -> float | None:
     """Elsewhere, ground at exactly 0 is as likely to be a plain as the sea, so it is only pointed out."""
-    if raster.sea_level is not None or not raster.grid or (share := float((height == 0).mean())) < SEA_SHARE:
+    mapped = raster.placement and raster.placement.crs
+    if raster.sea_level is not None or not mapped or (share := float((height == 0).mean())) < SEA_SHARE:
         return raster.sea_level
     if raster.format in SEA_AT_ZERO:
         notes.append(f"The {share:.0%} of the map at exactly 0 m is taken as the sea. terrain.sea_level sets another.")
@@ -154,37 +174,6 @@ def _missing_scale(has_cell: bool, has_heights: bool) -> str | None:
             f"the file does not say how wide it is. Give {NEEDS_CELL} (its heights are known, or set by terrain.range)."
         )
     return f"the file has no scale. Give {NEEDS_CELL}, and {NEEDS_RANGE}."
-
-
-def _square(height: np.ndarray, cell: tuple[float, float], notes: list[str]) -> tuple[np.ndarray, float]:
-    """Resample the coarser axis to the finer one's step, so that no detail is lost."""
-    side, axis = min(cell), int(cell[0] > cell[1])
-    count, step = height.shape[axis], side / max(cell)
-    if (count - 1) * (1 - step) < 0.01:
-        return height, side
-    shape = list(height.shape)
-    shape[axis] = math.floor((count - 1) / step + 1e-6) + 1
-    check_size(shape[0], shape[1], "That is with square cells. Choose a part with terrain.crop.")
-    along = np.round(np.arange(shape[axis]) * step, 6)
-    square = np.empty(shape, np.float32)
-    source, target = (height.T, square.T) if axis else (height, square)
-    for rows in strips(*target.shape):
-        target[rows] = _between_rows(source, along[rows])
-    notes.append(f"Cells of {cell[0]:.4g} x {cell[1]:.4g} m were resampled to squares of {side:.4g} m.")
-    return square, side
-
-
-def _between_rows(height: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """A cubic, which shaves less off a ridge than a line does, kept between the two rows so that no cliff rings."""
-    last = len(height) - 1
-    above, below = np.floor(at).astype(int), np.minimum(np.ceil(at).astype(int), last)
-    share = (at - above).astype(np.float32)[:, None]
-    first, second = height[above], height[below]
-    rise = second - first
-    bend_above = np.nan_to_num(first - height[np.maximum(above - 1, 0)] - rise) * (above > 0)[:, None]
-    bend_below = np.nan_to_num(rise - height[np.minimum(below + 1, last)] + second) * (below < last)[:, None]
-    curve = first + share * (rise + (1 - share) / 2 * (bend_above * (1 - share) + bend_below * share))
-    return np.clip(curve, np.minimum(first, second), np.maximum(first, second))
 
 
 def _resize(
@@ -214,27 +203,15 @@ def _resize(
     return side * across
 
 
-def _mask(
-    path: Path, layout: Layout, ground: Raster, cell: tuple[float, float] | None, rows: np.ndarray, cols: np.ndarray
-) -> np.ndarray:
-    """Stretch a raster over the whole of the ground's file, and look it up at that file's `rows` and `cols`."""
-    shape = ground.shape if path.suffix.lower() in (".raw", ".r8", ".r16") else None
-    mask = open_raster(path, Layout(None, shape, layout.byte_order, layout.decimal), ground.grid)
-    aspect = ground.shape[1] / ground.shape[0]
-    aspects = np.array([aspect, aspect * cell[0] / cell[1] if cell else aspect])
-    if np.abs(aspects * mask.shape[0] / mask.shape[1] - 1).min() > ASPECT_TOLERANCE + 1 / min(mask.shape):
+def _refuse_unearthly(relief: float, extent: float) -> None:
+    if relief > GREATEST_RELIEF:
         raise InputError(
-            f"its {mask.shape[1]} x {mask.shape[0]} samples are not in the proportions of the terrain's "
-            f"{ground.shape[1]} x {ground.shape[0]}. A mask covers the whole file, before any crop."
+            f"its ground would be {relief:,.0f} m tall, which no planet's is. "
+            "Check terrain.height_unit, terrain.range, terrain.nodata and terrain.tall."
         )
-    rows, cols = (
-        ((along + 0.5) * own / theirs).astype(int)
-        for along, own, theirs in zip((rows, cols), mask.shape, ground.shape, strict=True)
-    )
-    check_size(rows[-1] + 1 - rows[0], cols[-1] + 1 - cols[0])
-    bands = mask.read(slice(int(rows[0]), int(rows[-1]) + 1), slice(int(cols[0]), int(cols[-1]) + 1))
-    light = np.nan_to_num(np.ma.filled(bands, 0).max(axis=0), copy=False)
-    # Pictures have soft edges and noise, so they are cut half way. Elsewhere any class or count is a mark.
-    brightest = light.max()
-    marked = light > (brightest / 2 if light.dtype.kind == "u" and brightest > 64 else 0)
-    return marked[np.ix_(rows - rows[0], cols - cols[0])]
+    if relief > STEEPEST * extent or extent > WIDEST:
+        raise InputError(
+            f"its ground would rise {relief:,.5g} m across {extent:,.5g} m, which no landscape does. Check "
+            "terrain.cell (in metres; for cells in degrees set terrain.crs=EPSG:4326), terrain.range, "
+            "terrain.height_unit, terrain.tall and terrain.wide."
+        )

@@ -11,7 +11,7 @@ from pipeline.stages.terrain.read.raster import Layout
 
 # Files that change how a raster is read by appearing beside it.
 _SIDECARS = (
-    *(".aux.xml", ".aux", ".hdr", ".json", ".msk", ".prj", ".tab", ".wld"),
+    *(".aux.xml", ".aux", ".hdr", ".json", ".msk", ".ovr", ".prj", ".tab", ".wld"),
     *(
         ".tfw",
         ".tifw",

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pipeline import InputError
 from pipeline.stages.geometry.strips import strips
 
 ALWAYS_VOID = (-9999, -32767, -32768)
@@ -9,6 +10,10 @@ ALWAYS_VOID = (-9999, -32767, -32768)
 SUSPECT = (-999, -999.9, -999.99, -8888, -9998, -9999.9, -9999.99, -10000, -32766, -99999, 9999, 32767, 65535, 99999)
 FAR = 300.0  # m
 ABSURD = 999_998.0  # m
+
+SHEER = 20.0  # m; in a survey, a wall this tall all round a floor at 0 is the edge of the data
+ABRUPT = 5.0  # times the step behind it that a wall is, where a slope is not
+TERRACES = 8  # a map of no more heights than this was drawn by hand, walls and all
 
 EDGE_SHARE = 0.1  # a void on the map's edge is a collar unless it is this much smaller still
 BATCH = 200_000  # samples filled by one solve
@@ -33,6 +38,38 @@ def void_undeclared(values: np.ndarray, notes: list[str]) -> None:
             values[rows][np.isin(values[rows], voids)] = np.nan
         listed = ", ".join(f"{mark:g}" for mark in voids[:4])
         notes.append(f"Samples of {listed} are taken as voids, though the file does not declare them.")
+
+
+def refuse_pits(values: np.ndarray, mark: float, metres: float, sheer: float) -> None:
+    """Programs fill with `mark` where they have no height, but it is also a height. Walls round it leave it in doubt.
+
+    One value is `metres` tall. Walls of `sheer` metres count if most of the rim has them; taller ones round any patch.
+    """
+    floor = values == np.float32(mark)
+    if not floor.any() or len(np.unique(values[:: 1 + len(values) // 512, :: 1 + values.shape[1] // 512])) <= TERRACES:
+        return
+    rims = []
+    for turn in range(4):
+        inside, height = np.rot90(floor, turn), np.rot90(values, turn)
+        row, col = np.nonzero(inside[:-2] & ~inside[1:-1])
+        drop, behind = np.abs(height[row + 1, col] - mark), np.abs(height[row + 2, col] - height[row + 1, col])
+        known = np.isfinite(drop)
+        rims.append((row[known], col[known], np.where(drop < ABRUPT * behind, 0, drop * metres)[known]))
+    walls = np.concatenate([wall for _, _, wall in rims])
+    walled = len(walls) and np.median(walls) > sheer
+    if not walled and (walls > FAR).any():
+        from scipy import ndimage
+
+        labels = ndimage.label(floor)[0]
+        patch = np.concatenate([np.rot90(labels, turn)[row, col] for turn, (row, col, _) in enumerate(rims)])
+        walled = (2 * np.bincount(patch, walls > FAR) > np.bincount(patch)).any()
+    if walled:
+        sea = f" if they are the sea, terrain.sea_level={mark * metres:g};" if walls.max() <= FAR else ""
+        raise InputError(
+            f"{int(floor.sum()):,} samples are exactly {mark:g}, behind walls of up to {walls.max():,.0f} m, as where "
+            f"data is missing. If they are voids, set terrain.nodata={mark:g};{sea} if they are ground, "
+            "terrain.nodata=none."
+        )
 
 
 def fill_small(height: np.ndarray, largest: int, notes: list[str]) -> tuple[int, int]:

@@ -7,6 +7,7 @@ import numpy as np
 import OpenEXR
 import pytest
 import rasterio
+import xarray as xr
 import yaml
 from rasterio.transform import Affine
 
@@ -92,6 +93,36 @@ def save_npy(folder, values):
 
 def table(values, delimiter=",", form="{:g}"):
     return "".join(delimiter.join(map(form.format, row)) + "\n" for row in values.tolist())
+
+
+def points(header, line, values=HILL, step=10):
+    """`line` is a pattern for each point's number `i`, `row`, `col`, east `e`, north `n` and height `h`."""
+    rows = (
+        line.format(i=i, row=row, col=col, e=431_000 + step * col, n=4_120_000 - step * row, h=height)
+        for i, ((row, col), height) in enumerate(np.ndenumerate(values.astype(float)), 1)
+    )
+    return "\n".join([header, *rows, ""])
+
+
+def save_text(path, text):
+    path.write_text(text, "utf-8")
+    return path
+
+
+def save_dataset(path, values=HILL, attrs=None, name="h", step=10, corner=(0, 0), axis=None, mapping=None):
+    """As rioxarray writes one. `axis` and `mapping` are the attributes of the coordinates and of the grid mapping."""
+    rows, cols = values.shape
+    coords = {
+        "x": ("x", corner[0] + step * np.arange(cols), {"axis": "X"} | (axis or {})),
+        "y": ("y", corner[1] - step * np.arange(rows), {"axis": "Y"} | (axis or {})),
+    }
+    attrs = (attrs or {}) | ({"grid_mapping": "projection"} if mapping else {})
+    dataset = xr.Dataset({name: (("y", "x"), values, attrs), "projection": ((), 0, mapping)}, coords)
+    if path.suffix == ".nc":
+        dataset.to_netcdf(path, engine="scipy")
+    else:
+        dataset.to_zarr(path, consolidated=False)
+    return path
 
 
 def mosaic(path, tiles):

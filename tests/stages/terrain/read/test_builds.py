@@ -4,10 +4,12 @@ import shutil
 
 import numpy as np
 import pytest
+import rasterio
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from pipeline.cli.main import main
-from tests.stages.terrain.read.samples import HILL, mosaic, save_npy, save_raster
+from tests.stages.terrain.read.samples import HILL, heights, mosaic, points, save_npy, save_raster, save_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -83,3 +85,43 @@ def test_inspect_shows_a_file_with_no_scale_and_asks_for_one(tmp_path, capsys):
 def test_inspect_without_a_file_says_so(capsys, args, cause):
     assert main(["inspect", *args]) == 2
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("ending", [".ovr", ".msk"])
+def test_an_overview_or_a_mask_that_appears_beside_a_tile_is_noticed(bake, tmp_path, ending):
+    tile = save_raster(tmp_path / "tile.tif", HILL.repeat(2, 0).repeat(2, 1))
+    path = mosaic(tmp_path / "a.vrt", ["tile.tif"])
+    text = path.read_text().replace('xSize="56" ySize="40"', 'xSize="112" ySize="80"', 1)
+    text = text.replace("SimpleSource", "ComplexSource").replace("<SrcRect", "<UseMaskBand>true</UseMaskBand><SrcRect")
+    path.write_text(text.replace("<ComplexSource>", "<NoDataValue>-9999</NoDataValue><ComplexSource>"))
+    assert np.array_equal(built(bake, path)["height"], HILL)
+    if ending == ".ovr":
+        save_raster(tmp_path / "tile.tif.ovr", HILL + 1)
+    else:
+        with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False), rasterio.open(tile, "r+") as file:
+            file.write_mask(np.broadcast_to(np.arange(112) > 9, (80, 112)))
+    assert not np.array_equal(heights(path), HILL)
+    assert np.array_equal(built(bake, path)["height"], heights(path), equal_nan=True)
+
+
+def test_the_keys_that_mend_a_file_reach_the_reader(bake, tmp_path):
+    path = save_text(tmp_path / "a.csv", points("Breite,Länge,Höhe,Klasse", "{n},{e},{h},2"))
+    keys = ["axes=[Länge,1]", "layer=Höhe", "height_unit=0.5", "flip_z=true", "nodata=none", "crs=EPSG:32633"]
+    assert np.array_equal(built(bake, path, *(f"terrain.{key}" for key in keys))["height"], HILL[::-1] / 2)
+
+
+def test_inspect_replaces_only_a_picture_that_is_as_it_left_it(tmp_path, capsys):
+    args = ["inspect", str(save_raster(tmp_path / "a.tif", HILL)), f"out={tmp_path}"]
+    theirs, ours = tmp_path / "a_hillshade.png", tmp_path / "a_hillshade_2.png"
+    Image.new("L", (4, 4)).save(theirs)
+    kept = theirs.read_bytes()
+    assert main(args) == main([*args, "terrain.sea_level=150"]) == 0
+    assert capsys.readouterr().out.count(ours.name) == 2
+    with Image.open(ours) as picture:
+        text = PngInfo()
+        text.add_text("Software", picture.info["Software"])
+        picture.rotate(180).save(ours, pnginfo=text)
+    painted = ours.read_bytes()
+    assert main(args) == 0
+    assert (theirs.read_bytes(), ours.read_bytes()) == (kept, painted)
+    assert (tmp_path / "a_hillshade_3.png").exists()

@@ -144,7 +144,7 @@ def test_a_zarr_store_with_a_damaged_chunk_is_refused(tmp_path):
 def test_a_16_bit_png_keeps_every_code(tmp_path):
     codes = np.arange(65536, dtype=np.uint16).reshape(256, 256)
     Image.fromarray(codes).save(tmp_path / "a.png")
-    assert np.array_equal(heights(tmp_path / "a.png", cell=1, range=(0, 65535)), codes)
+    assert np.array_equal(heights(tmp_path / "a.png", cell=10, range=(0, 65535 / 256)) * 256, codes)
 
 
 @pytest.mark.parametrize("mode", ["L", "P", "RGB", "RGBA", "LA"])
@@ -198,7 +198,7 @@ def test_an_ascii_grid_turns_no_word_into_a_pit(tmp_path):
     path, text = tmp_path / "a.asc", table(np.round(HILL), " ")
     path.write_text(GRID_HEADER + text.replace("150", "NaN", 1))
     assert np.abs(heights(path) - HILL).max() < 2
-    path.write_text(GRID_HEADER + text.replace("150", "NA", 1))
+    path.write_text(GRID_HEADER + text.replace("150", "l50", 1))
     assert "other than numbers" in refusal(path)
     path.write_text(GRID_HEADER.replace("56", "55") + text)
     assert "55 x 40 values" in refusal(path)
@@ -249,7 +249,7 @@ def test_a_byte_order_that_makes_noise_names_the_key(tmp_path, name, kind, told)
 def test_a_plain_ramp_is_not_mistaken_for_a_wrong_layout(tmp_path, down, across):
     ramp = np.add.outer(np.arange(64) * down, np.arange(64) * across).astype("<u2")
     ramp.tofile(tmp_path / "a.r16")
-    assert np.array_equal(heights(tmp_path / "a.r16", cell=1, range=(0, 65535)), ramp)
+    assert np.array_equal(heights(tmp_path / "a.r16", cell=10, range=(0, 65535 / 256)) * 256, ramp)
 
 
 @pytest.mark.parametrize("waves", [(2, 2), (4, 1), (1, 6), (8, 8)])
@@ -257,7 +257,7 @@ def test_ground_that_repeats_is_not_mistaken_for_a_wrong_layout(tmp_path, waves)
     down, across = (np.sin(np.arange(128) / 128 * 2 * np.pi * count) for count in waves)
     codes = (30_000 + 20_000 * np.outer(down, across)).astype("<u2")
     codes.tofile(tmp_path / "a.r16")
-    assert np.array_equal(heights(tmp_path / "a.r16", cell=1, range=(0, 65535)), codes)
+    assert np.array_equal(heights(tmp_path / "a.r16", cell=10, range=(0, 65535 / 256)) * 256, codes)
 
 
 def test_an_srtm_tile_is_placed_by_its_name(tmp_path):

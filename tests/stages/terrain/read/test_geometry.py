@@ -1,11 +1,25 @@
+import struct
+
 import numpy as np
+import pyproj
 import pytest
 import xarray as xr
 from PIL import Image
 from rasterio.transform import Affine
 
 from pipeline.stages.geometry.ground import ground_at
-from tests.stages.terrain.read.samples import HILL, heights, load, notes, refusal, save_npy, save_raster
+from tests.stages.terrain.read.samples import (
+    HILL,
+    heights,
+    load,
+    notes,
+    refusal,
+    save_dataset,
+    save_npy,
+    save_raster,
+    save_text,
+    table,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -137,3 +151,104 @@ def test_a_placed_mask_is_laid_where_it_belongs(tmp_path):
 def test_a_mask_of_other_proportions_is_refused(tmp_path):
     Image.new("L", (40, 56)).save(tmp_path / "river.png")
     assert "terrain.river_mask" in refusal(save_npy(tmp_path, HILL), cell=10, river_mask=tmp_path / "river.png")
+
+
+def test_a_terragen_file_is_not_mirrored(tmp_path):
+    header = b"TERRAGENTERRAIN SIZE" + struct.pack("<hxx4shxx4shxx", 39, b"XPTS", 56, b"YPTS", 40)
+    header += struct.pack("<4sfff4shh", b"SCAL", 8, 8, 8, b"ALTW", 128, 0)
+    (tmp_path / "a.ter").write_bytes(header + (HILL[::-1] * 64).astype("<i2").tobytes() + b"EOF ")
+    assert np.array_equal(heights(tmp_path / "a.ter"), HILL)
+
+
+EAST, NORTH = 1000 + 10.0 * np.arange(56), 9000 + 10.0 * np.arange(40)
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"topo": HILL[::-1], "x": EAST, "y": NORTH},
+        {"topo": HILL[:, ::-1], "easting": EAST[::-1], "northing": NORTH[::-1]},
+        {"topo": HILL[::-1].T, "x": EAST, "y": NORTH},
+        {"topo": HILL, "x": EAST, "z": NORTH},
+        {"Z": HILL[::-1], **dict(zip("XY", np.meshgrid(EAST, NORTH), strict=True))},
+        {"topo": HILL[::-1].T, **dict(zip("xy", np.meshgrid(EAST, NORTH, indexing="ij"), strict=True))},
+        {"topo": HILL[::-1], "y": NORTH, "cell": 10},
+    ],
+)
+def test_an_archives_coordinates_are_obeyed(tmp_path, arrays):
+    np.savez(tmp_path / "a.npz", **arrays)
+    terrain = load(tmp_path / "a.npz")
+    assert np.array_equal(terrain.height, HILL)
+    assert terrain.cell == 10
+
+
+@pytest.mark.parametrize(("keys", "axes"), [(["flip_x"], 1), (["flip_z"], 0), (["flip_x", "flip_z"], (0, 1))])
+def test_a_map_is_flipped_with_its_masks_before_it_is_cropped(tmp_path, keys, axes):
+    Image.fromarray(HILL > 200).save(tmp_path / "river.png")
+    flips = dict.fromkeys(keys, True)
+    terrain = load(
+        save_npy(tmp_path, HILL), cell=10, crop=(100, 50, 300, 200), river_mask=tmp_path / "river.png", **flips
+    )
+    assert np.array_equal(terrain.height, np.flip(HILL, axes)[5:21, 10:31])
+    assert np.array_equal(terrain.river, terrain.height > 200)
+
+
+@pytest.mark.parametrize("form", ["tif", "zarr", "cf", "npz", "key"])
+@pytest.mark.parametrize(
+    ("crs", "step", "corner", "cell"),
+    [
+        ("EPSG:3857", 10, (0, 8_399_738), 5),
+        ("EPSG:2227", 10, (6e6, 2.1e6), 3.048),
+        ("IAU_2015:49900", 0.001, (10, 0.02), 59.27),  # a degree of Mars's equator
+        ("IAU_2015:30100", 0.001, (10, 0.02), 30.32),  # and of the Moon's
+        ("+proj=eqc +R=1737400", 10, (0, 1_819_401), 5),  # at 60 north on the Moon
+    ],
+)
+def test_a_files_own_system_and_planet_count_in_every_format(tmp_path, form, crs, step, corner, cell):
+    x, y = corner[0] + step * np.arange(56), corner[1] - step * np.arange(40)
+    transform = Affine(step, 0, corner[0], 0, -step, corner[1])
+    if form == "npz":
+        np.savez(path := tmp_path / "a.npz", h=HILL, x=x, y=y, crs=crs)
+    elif form in ("tif", "key"):
+        path = save_raster(tmp_path / "a.tif", HILL, crs=crs if form == "tif" else None, transform=transform)
+    else:
+        mapping = pyproj.CRS(crs).to_cf() if form == "cf" else {"spatial_ref": pyproj.CRS(crs).to_wkt()}
+        path = save_dataset(tmp_path / "a.zarr", step=step, corner=corner, mapping=mapping)
+    assert load(path, crs=crs if form == "key" else None).cell == pytest.approx(cell, rel=0.005)
+
+
+def test_the_unit_of_coordinates_is_obeyed_or_refused(tmp_path):
+    for name in ("a.zarr", "a.nc"):
+        assert load(save_dataset(tmp_path / name, step=0.01, axis={"units": "km"})).cell == pytest.approx(10)
+    assert "terrain.cell" in refusal(save_dataset(tmp_path / "b.zarr", axis={"units": "cubits"}))
+    assert load(tmp_path / "b.zarr", cell=4).cell == 4
+
+
+def test_cells_that_could_be_degrees_or_metres_are_not_guessed(tmp_path):
+    path = save_raster(tmp_path / "a.asc", HILL / 100, "AAIGrid", None, Affine(0.05, 0, 7, 0, -0.05, 1))
+    assert "terrain.crs=EPSG:4326" in refusal(path)
+    assert load(path, crs="EPSG:4326").cell == pytest.approx(5529, abs=1)
+    assert load(path, cell=0.05).cell == 0.05
+    assert "is not understood" in refusal(path, crs="nonsense")
+    assert "no coordinates" in refusal(save_npy(tmp_path, HILL), cell=1, crs="EPSG:4326")
+
+
+def test_a_grass_grid_in_degrees_and_minutes_is_placed_and_multiplied(tmp_path):
+    header = "north: 0:20N\nsouth: 0:20S\neast: 9:04:00W\nwest: 10W\nrows: 40\ncols: 56\nmultiplier: 2\n"
+    terrain = load(save_text(tmp_path / "a.asc", header + table(HILL, " ")))
+    assert terrain.cell == pytest.approx(1843, abs=1)
+    assert np.array_equal(terrain.height[[0, -1], 0], 2 * HILL[[0, -1], 0])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"cell": 0.01},
+        {"cell": 0.01, "height_unit": "m"},
+        {"tall": 300, "wide": 0.5},
+        {"cell": 1e4, "height_unit": "km"},
+        {"cell": 1e7},
+    ],
+)
+def test_ground_that_no_landscape_has_is_refused_whichever_keys_were_given(tmp_path, keys):
+    assert "which no" in refusal(save_npy(tmp_path, HILL), **keys)

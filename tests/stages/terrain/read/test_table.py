@@ -1,7 +1,11 @@
+import string
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from pipeline.stages.terrain.read import raster
+from pipeline.stages.terrain.read.table import lines
 from tests.stages.terrain.read.samples import hill, load, refusal, same, table
 
 GROUND = hill(9, 7)
@@ -64,6 +68,32 @@ def refused(folder, text, **keys):
 @pytest.mark.parametrize("name", SAVED)
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name):
     assert np.array_equal(read(tmp_path, SAVED[name]).height, GROUND)
+
+
+@pytest.mark.parametrize("corner", ["y", "northing", ""])
+def test_a_pivoted_table_is_placed_by_the_coordinates_round_it(tmp_path, corner):
+    frame = pd.DataFrame(GROUND[::-1], 5_812_000 + 2 * np.arange(9), 372_000 + 2 * np.arange(7))
+    terrain = read(tmp_path, frame.to_csv(index_label=corner), cell=None)
+    assert np.array_equal(terrain.height, GROUND)
+    assert terrain.cell == 2
+
+
+@pytest.mark.parametrize("title", ["# Units: feet", "Heights in feet, 2020", NAMES + "ft," * 7])
+def test_a_unit_above_the_table_is_obeyed(tmp_path, title):
+    assert np.allclose(read(tmp_path, f"{title}\n{PLAIN}").height, GROUND * 0.3048)
+
+
+def test_a_spreadsheets_letters_are_not_taken_for_axes(tmp_path):
+    assert np.array_equal(
+        read(tmp_path, ",".join(string.ascii_uppercase) + "\n" + table(hill(9, 26))).height, hill(9, 26)
+    )
+
+
+def test_a_table_past_the_limit_is_refused_before_its_end_is_reached(tmp_path, monkeypatch):
+    monkeypatch.setattr(raster, "LIMIT", 20)
+    monkeypatch.setattr(lines, "BLOCK", 1000)
+    assert read(tmp_path, "Title\n" + table(hill(20, 20))).height.shape == (20, 20)
+    assert "past the limit of 20 x 20" in refused(tmp_path, table(hill(100, 20)) + "\0")
 
 
 def test_a_title_in_another_code_page_does_no_harm(tmp_path):

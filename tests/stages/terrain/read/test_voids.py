@@ -1,8 +1,20 @@
 import numpy as np
 import pytest
+import xarray as xr
+import zarr
 from PIL import Image
 
-from tests.stages.terrain.read.samples import HILL, heights, notes, refusal, save_npy, save_raster
+from tests.stages.terrain.read.samples import (
+    HILL,
+    heights,
+    mosaic,
+    notes,
+    refusal,
+    save_npy,
+    save_raster,
+    save_text,
+    table,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -68,3 +80,74 @@ def test_resampling_leaves_no_slope_into_a_void(tmp_path):
 
 def test_a_file_of_nothing_but_voids_is_refused(tmp_path):
     assert "no ground" in refusal(save_npy(tmp_path, np.full((9, 9), -9999.0)), cell=1)
+
+
+BLOCK = np.s_[10:25, 20:35]
+ESRI = "ncols 56\nnrows 40\nxllcorner 0\nyllcorner 0\ncellsize 10\n"
+GRASS = "north: 400\nsouth: 0\neast: 560\nwest: 0\nrows: 40\ncols: 56\n"
+
+
+@pytest.mark.parametrize("where", [BLOCK, np.s_[:12, :], np.s_[:, :3]])
+@pytest.mark.parametrize(
+    ("header", "mark"),
+    [
+        (GRASS, "*"),
+        (GRASS + "null: -1\n", "-1"),
+        (GRASS + "null: none\n", "none"),
+        (ESRI + "NODATA_value null\n", "null"),
+        (ESRI + "NODATA_value NA\n", "NA"),
+        (ESRI + "NODATA_value -1,5\n", "-1,5"),
+        (ESRI, "*"),
+    ],
+)
+def test_a_text_grids_voids_are_voids_however_they_are_spelled(tmp_path, header, mark, where):
+    ground = holed(np.nan, where) - HILL[30, 40]
+    path = save_text(tmp_path / "a.asc", header + table(ground, " ").replace("nan", mark))
+    ground[ground == (float(mark.replace(",", ".")) if mark[0] == "-" else np.nan)] = np.nan
+    assert np.array_equal(heights(path, fill=0), ground, equal_nan=True)
+    assert np.array_equal(heights(path, fill=0, crop=(100, 50, 300, 200)), ground[5:21, 10:31], equal_nan=True)
+
+
+@pytest.mark.parametrize("where", [BLOCK, np.s_[:, :5], np.s_[7, 7]])
+@pytest.mark.parametrize("kind", [np.float32, np.int16, np.uint16])
+def test_a_walled_floor_at_0_in_a_survey_is_refused_until_it_is_explained(tmp_path, where, kind):
+    path = save_raster(tmp_path / "a.tif", holed(0, where).astype(kind))
+    assert "terrain.nodata=0" in refusal(path)
+    assert np.array_equal(np.isnan(heights(path, nodata=0, fill=0)), holed(0, where) == 0)
+    assert heights(path, nodata="none").min() == heights(path, sea_level=0).min() == 0
+
+
+def test_a_deep_pit_at_0_is_refused_in_any_format_and_beside_a_true_sea(tmp_path):
+    coast = np.maximum(HILL * 9 - 1300, 0)
+    coast[15:17, 15:17] = 0
+    assert "terrain.nodata=0" in refusal(save_npy(tmp_path, coast), cell=30, sea_level=0)
+
+
+def test_a_shore_and_a_hand_drawn_mesa_are_no_pits(tmp_path):
+    for ground in (np.maximum(HILL * 9 - 1300, 0), np.where(HILL > 180, 500, 0).astype(np.float32)):
+        assert np.array_equal(heights(save_raster(tmp_path / "a.tif", ground)), ground)
+
+
+@pytest.mark.parametrize("fill", [0, -1, np.nan])
+def test_a_lost_chunk_is_no_pit(tmp_path, fill):
+    zarr.create_array(tmp_path / "a.zarr", data=HILL, chunks=(14, 14), fill_value=fill)
+    (tmp_path / "a.zarr/c/1/1").unlink()
+    keys = {} if np.isnan(fill) else {"nodata": fill}
+    assert np.array_equal(
+        heights(tmp_path / "a.zarr", cell=10, **keys), holed(np.nan, np.s_[14:28, 14:28]), equal_nan=True
+    )
+    if keys:
+        assert f"terrain.nodata={fill}" in refusal(tmp_path / "a.zarr", cell=10)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_packed_variable_is_unpacked_and_keeps_its_voids(tmp_path, version):
+    dataset = xr.Dataset({"h": (("row", "col"), holed(np.nan, BLOCK))})
+    packing = {"dtype": "int16", "scale_factor": 0.25, "add_offset": 50, "_FillValue": -7}
+    dataset.to_zarr(tmp_path / "a.zarr", encoding={"h": packing}, zarr_format=version, consolidated=False)
+    assert np.array_equal(heights(tmp_path / "a.zarr", cell=10), holed(np.nan, BLOCK), equal_nan=True)
+
+
+def test_a_gap_in_a_mosaic_is_no_pit(tmp_path):
+    save_raster(tmp_path / "tile.tif", HILL[:, :28])
+    assert "terrain.nodata=0" in refusal(mosaic(tmp_path / "a.vrt", ["tile.tif"]))
