@@ -2,16 +2,17 @@
 
 import json
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from pipeline.stages.model.materials import material_of
+from pipeline.stages.model.materials import Material, material_of
 from pipeline.stages.model.mesh import Mesh, linear
 
 COMPONENT_TYPES = {"uint16": 5123, "uint32": 5125, "float32": 5126}
 VERTEX_BUFFER, INDEX_BUFFER = 34962, 34963
+LINE_STRIP = 3
 LINEAR_CODES = np.rint(linear(np.arange(256) / 255) * 65535).astype(np.uint16)
 
 
@@ -23,7 +24,7 @@ class Gltf:
             name: [] for name in ("nodes", "meshes", "materials", "accessors", "bufferViews")
         }
         self._roots: list[int] = []
-        self._materials: dict[str, int] = {}
+        self._materials: dict[tuple[str, Material], int] = {}
         self._indices: dict[tuple[str, bytes], int] = {}
         self._buffer: list[bytes] = []
         self._length = 0
@@ -31,26 +32,38 @@ class Gltf:
     def node(
         self,
         name: str,
-        mesh: Mesh | None = None,
+        mesh: Mesh | int | None = None,
         *,
         parent: int | None = None,
         at: Sequence[float] | None = None,
         yaw: float = 0.0,
+        scale: float = 1.0,
         extras: Mapping[str, Any] | None = None,
     ) -> int:
-        """Add a node, and return its index for use as a `parent`."""
+        """Add a node, and return its index for use as a `parent`. `mesh` may be one that `mesh` or `line` added."""
         node: dict[str, Any] = {"name": name}
-        if mesh is not None and len(mesh.triangles):
-            node["mesh"] = self._mesh(name, mesh)
+        if (shown := self.mesh(name, [mesh]) if isinstance(mesh, Mesh) else mesh) is not None:
+            node["mesh"] = shown
         if at is not None:
             node["translation"] = [float(value) for value in at]
         if yaw:
             node["rotation"] = [0.0, float(np.sin(yaw / 2)), 0.0, float(np.cos(yaw / 2))]
+        if scale != 1:
+            node["scale"] = [float(scale)] * 3
         if extras:
             node["extras"] = dict(extras)
         index = self._add("nodes", node)
         (self._roots if parent is None else self._lists["nodes"][parent].setdefault("children", [])).append(index)
         return index
+
+    def mesh(self, name: str, meshes: Iterable[Mesh], material: Callable[[str], Material] = material_of) -> int | None:
+        """One mesh that any number of nodes may show, or None if it has no triangles."""
+        primitives = [self._primitive(mesh, material(mesh.material)) for mesh in meshes if len(mesh.triangles)]
+        return self._add("meshes", {"name": name, "primitives": primitives}) if primitives else None
+
+    def line(self, name: str, points: np.ndarray) -> int:
+        primitive = {"attributes": {"POSITION": self._positions(points)}, "mode": LINE_STRIP}
+        return self._add("meshes", {"name": name, "primitives": [primitive]})
 
     def encode(self) -> bytes:
         document = {
@@ -85,14 +98,18 @@ class Gltf:
         }
         return self._add("accessors", accessor | fields)
 
-    def _mesh(self, name: str, mesh: Mesh) -> int:
-        positions = mesh.positions.astype(np.float32)
+    def _positions(self, points: np.ndarray) -> int:
+        values = points.astype(np.float32)
+        return self._accessor(values, VERTEX_BUFFER, min=values.min(axis=0).tolist(), max=values.max(axis=0).tolist())
+
+    def _primitive(self, mesh: Mesh, material: Material) -> dict[str, Any]:
+        positions, normals = mesh.positions, mesh.normals / np.linalg.norm(mesh.normals, axis=1, keepdims=True)
         attributes = {
-            "POSITION": self._accessor(
-                positions, VERTEX_BUFFER, min=positions.min(axis=0).tolist(), max=positions.max(axis=0).tolist()
-            ),
-            "NORMAL": self._accessor(mesh.normals.astype(np.float32), VERTEX_BUFFER),
+            "POSITION": self._positions(positions),
+            "NORMAL": self._accessor(normals.astype(np.float32), VERTEX_BUFFER),
         }
+        if mesh.uvs is not None:
+            attributes["TEXCOORD_0"] = self._accessor(mesh.uvs.astype(np.float32), VERTEX_BUFFER)
         if mesh.colours is not None:
             colours = np.full((len(positions), 4), 65535, np.uint16)
             colours[:, :3] = LINEAR_CODES[mesh.colours]
@@ -101,12 +118,11 @@ class Gltf:
         key = (indices.dtype.name, indices.tobytes())  # Terrain chunks of one shape share their triangles.
         if key not in self._indices:
             self._indices[key] = self._accessor(indices, INDEX_BUFFER)
-        primitive = {"attributes": attributes, "indices": self._indices[key], "material": self._material(mesh.material)}
-        return self._add("meshes", {"name": name, "primitives": [primitive]})
+        look = self._material(mesh.material, material)
+        return {"attributes": attributes, "indices": self._indices[key], "material": look}
 
-    def _material(self, name: str) -> int:
-        if name not in self._materials:
-            material = material_of(name)
+    def _material(self, name: str, material: Material) -> int:
+        if (name, material) not in self._materials:
             colour = linear(np.array(material.rgb) / 255).round(5).tolist()
             entry: dict[str, Any] = {
                 "name": name,
@@ -118,8 +134,8 @@ class Gltf:
             }
             if material.glows:
                 entry["emissiveFactor"] = colour
-            self._materials[name] = self._add("materials", entry)
-        return self._materials[name]
+            self._materials[name, material] = self._add("materials", entry)
+        return self._materials[name, material]
 
 
 def glb(meshes: Mapping[str, Mesh]) -> bytes:

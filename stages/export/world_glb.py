@@ -3,24 +3,53 @@
 from typing import Annotated
 
 import numpy as np
+import shapely
 import xarray as xr
 
 from pipeline import Files, Range, stage
-from pipeline.stages.deck.boxes import PARTS, corners_of
+from pipeline.stages.deck.boxes import corners_of
 from pipeline.stages.export.detail import exact_at, threshold_for
 from pipeline.stages.export.gltf import Gltf
+from pipeline.stages.export.gltf_parts import add_scene
 from pipeline.stages.export.landscape import Landscape, water_meshes
-from pipeline.stages.export.shapes import box_meshes, by_material
+from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.model.names import node_name
+from pipeline.stages.model.road import DECK
+from pipeline.stages.model.scene import Path, Scene
+
+STEP = 0.7  # cells between points, so that none is missed at any angle
+LARGEST_EXACT = 10_000  # cells; inside a larger outline, only what stands there has exact ground
 
 
-def points_under(boxes: xr.Dataset, cell: float) -> np.ndarray:
-    """Points (x, z), under a cell apart, all over the floors that are not the city's."""
+def points_under(scene: Scene, cell: float) -> np.ndarray:
+    """Points (x, z) in every cell that lies under a floor, a road or a small outline."""
+    found = [np.empty((0, 2)), *(_under_road(road, cell) for road in scene.roads if road.metadata["class"] != DECK)]
+    for part in scene.parts:
+        if part.boxes is not None:
+            found.append(_under_floors(part.boxes, cell))
+        if part.outline is not None and (shape := shapely.Polygon(part.outline)).area < LARGEST_EXACT * cell**2:
+            west, north, east, south = shape.bounds
+            x, z = np.mgrid[west : east : STEP * cell, north : south : STEP * cell].reshape(2, -1)
+            found += [np.column_stack([x, z])[shapely.contains_xy(shape, x, z)], part.outline]
+    return np.concatenate(found)
+
+
+def _under_road(road: Path, cell: float) -> np.ndarray:
+    line = Polyline(road.points[:, ::2])
+    stations = line.even_stations(STEP * cell)
+    across = np.linspace(-0.5, 0.5, int(road.width / (STEP * cell)) + 2) * road.width
+    sideways = line.headings[line.piece_at(stations), ::-1] * [1, -1]
+    return (line.at(stations) + across[:, None, None] * sideways).reshape(-1, 2)
+
+
+def _under_floors(boxes: xr.Dataset, cell: float) -> np.ndarray:
+    """The city's are left out: they are vast, and stand clear of the ground."""
     floors = boxes.isel(box=(boxes["tag"].values == "floor") & (boxes["part"].values != "city"))
     corners = corners_of(floors)[..., ::2]
     origin, across, along = corners[:, 2], corners[:, 6] - corners[:, 2], corners[:, 3] - corners[:, 2]
-    wide, long = (np.ceil(np.linalg.norm(side, axis=1) / (0.7 * cell)).astype(np.int64) + 2 for side in (across, along))
+    wide, long = (
+        np.ceil(np.linalg.norm(side, axis=1) / (STEP * cell)).astype(np.int64) + 2 for side in (across, along)
+    )
     box = np.repeat(np.arange(len(origin)), wide * long)
     u, v = np.divmod(np.arange(len(box)) - (np.cumsum(wide * long) - wide * long)[box], long[box])
     return origin[box] + across[box] * (u / (wide[box] - 1))[:, None] + along[box] * (v / (long[box] - 1))[:, None]
@@ -28,35 +57,23 @@ def points_under(boxes: xr.Dataset, cell: float) -> np.ndarray:
 
 @stage(target="glb", writes=["world.glb"], config="export")
 def glb_file(
-    terrain: Heightfield,
+    ground: Heightfield,
     terrain_detail: xr.Dataset,
-    emit_boxes: xr.Dataset,
-    world_markers: xr.Dataset,
+    scene: Scene,
     *,
     glb_triangles: Annotated[int, Range(ge=10_000)],
 ) -> Files:
-    document, markers = Gltf(), world_markers.attrs["markers"]
-    landscape, threshold = Landscape(terrain, terrain_detail), 0
-    if 2 * (terrain.height.shape[0] - 1) * (terrain.height.shape[1] - 1) > glb_triangles:
+    document = Gltf()
+    landscape, threshold = Landscape(ground, terrain_detail), 0
+    if 2 * np.prod(ground.extent / ground.cell) > glb_triangles:
         threshold = threshold_for(landscape.ranks, glb_triangles)
-        exact = points_under(emit_boxes, landscape.cell)
+        exact = points_under(scene, landscape.cell)
         landscape.ranks = exact_at(landscape.ranks, landscape.chunk, landscape.cell, exact)
     holder = document.node("Terrain")
     for row, col in landscape.chunks():
         if mesh := landscape.mesh(row, col, threshold):
             document.node(f"Chunk_{row}_{col}", mesh, parent=holder, at=landscape.corner(row, col))
-    for name, mesh in water_meshes(terrain).items():
+    for name, mesh in water_meshes(ground).items():
         document.node(name, mesh)
-
-    for part in PARTS:
-        holder = document.node(part.title(), extras=markers["town"] if part == "town" else None)
-        for name, mesh in by_material(box_meshes(emit_boxes.isel(box=emit_boxes["part"].values == part))).items():
-            document.node(f"{part}_{name}", mesh, parent=holder)
-
-    # Each name has an ending of ours, since importers act on endings such as _wheel and -col.
-    for kind, key, position in (("building", "id", "at"), ("marker", "name", "at"), ("place", "name", "center")):
-        holder = document.node(f"{kind.title()}s")
-        for entry in markers[f"{kind}s"]:
-            name = f"{node_name(entry[key])}_{kind}"
-            document.node(name, parent=holder, at=entry[position], yaw=entry["yaw"], extras=entry)
+    add_scene(document, scene)
     return {"world.glb": document.encode()}

@@ -1,6 +1,7 @@
 """The boxes and markers that stages add to the world as plain datasets, checked."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,7 @@ def extra_marks_part(stage: str, dataset: xr.Dataset) -> Part:
         raise BuildError(f"Stage {stage} joins extra_markers, but its attrs hold no markers, places or sections.")
     if not isinstance(dataset.attrs.get("sections", {}), dict):
         raise BuildError(f"Stage {stage}: expected its sections to be a dict of new keys for markers.json.")
-    return marks_part(stage, dataset)
+    return replace(marks_part(stage, dataset), layer="extras")
 
 
 def marks_part(stage: str, dataset: xr.Dataset) -> Part:

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from pipeline import BuildError, Key, stage
+from pipeline.stages.level.accounts import account_of
 from pipeline.stages.level.extras import extra_boxes_of, extra_marks_part
 from pipeline.stages.level.soundness import Names, check_part
 from pipeline.stages.model.scene import Part, Scene
@@ -24,13 +25,19 @@ def scene(
     *,
     places: Annotated[Any, Key("places")],
 ) -> Scene:
-    made = [(name, part) for name, result in parts.items() for part in _parts_of(name, result)]
+    scenes = {name: _scene_of(name, result) for name, result in parts.items()}
+    made = [(name, part) for name, each in scenes.items() for part in each.parts]
     if places is not None:  # The seeds' world lays its deck round them, so there they are in its parts already.
         made += [
             (name, Part(f"Extras/{name}", "extras", extra_boxes_of(name, boxes))) for name, boxes in extra_boxes.items()
         ]
     made += [(name, extra_marks_part(name, result)) for name, result in extra_markers.items()]
-    return gathered(made)
+    accounts = [account for each in scenes.values() for account in each.accounts]
+    accounts += [
+        account_of(name.replace("_", " ").capitalize(), result)
+        for name, result in (parts | extra_boxes | extra_markers).items()
+    ]
+    return replace(gathered(made), accounts=tuple(each for each in accounts if each.figures or each.notes))
 
 
 def gathered(made: list[tuple[str, Part]]) -> Scene:
@@ -42,12 +49,13 @@ def gathered(made: list[tuple[str, Part]]) -> Scene:
     return Scene(tuple(part for _, part in made))
 
 
-def _parts_of(name: str, result: xr.Dataset) -> tuple[Part, ...]:
+def _scene_of(name: str, result: xr.Dataset) -> Scene:
     lead = f"Stage {name} joins parts, but"
     if not isinstance(result, xr.Dataset) or not isinstance(result.attrs.get("parts"), list):
         raise BuildError(f"{lead} does not return a Scene. Return Scene(parts=[Part(...), ...]).")
     try:
-        return tuple(map(_plain, from_dataset(Scene, result).parts))
+        given = from_dataset(Scene, result)
+        return replace(given, parts=tuple(map(_plain, given.parts)))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise BuildError(
             f"{lead} a field of one of its parts holds the wrong kind of thing ({error!r}). "

@@ -115,12 +115,25 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Account:
+    """Figures and notes for the report, under a title that says what they describe."""
+
+    title: str
+    figures: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Scene:
-    """What a stage that joins the collection `parts` returns, and what the stage `scene` makes of them all."""
+    """What a stage that joins the collection `parts` returns, and what the stage `scene` makes of them all.
+
+    There, each stage's `figures` and `notes` have become one of the `accounts`.
+    """
 
     parts: tuple[Part, ...] = ()
     figures: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    accounts: tuple[Account, ...] = ()
 
     def layer(self, name: str) -> list[Part]:
         return [part for part in self.parts if part.layer == name]

@@ -13,13 +13,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
+import xarray as xr
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures.frame import Frame, round_step, whole
+from pipeline.stages.pictures.room import Room
 from pipeline.stages.pictures.shade import hillshade, resampled
 from pipeline.stages.pictures.text import typeset
+from pipeline.store.codec import from_dataset
 
 Colour = tuple[int, int, int]
 
@@ -32,6 +35,12 @@ def png(image: Image.Image) -> bytes:
     file = io.BytesIO()
     image.save(file, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
     return file.getvalue()
+
+
+def thinned(pixels: np.ndarray) -> np.ndarray:
+    """A line without the points that lie within a pixel of the one before."""
+    along = np.r_[0.0, np.cumsum(np.hypot(*np.diff(pixels, axis=0).T))]
+    return pixels[np.r_[np.diff(along[:-1] // 1, prepend=-1) != 0, True]]
 
 
 def write(
@@ -60,6 +69,7 @@ class Canvas:
         self.image, self.frame, self.corner, self.size = image, frame, corner, size
         self.scale = np.divide(size, frame.size)
         """Pixels a metre, across and down."""
+        self.room = Room(corner, size)
 
     def pixels(self, points: ArrayLike) -> np.ndarray:
         return (np.reshape(points, (-1, 2)) - self.frame[:2]) * self.scale + self.corner
@@ -79,12 +89,12 @@ class Canvas:
     def lines(
         self, lines: Iterable[ArrayLike], colour: Colour, width: float = 2, *, casing: Colour | None = None
     ) -> None:
-        shapes = [shape for shape in map(self.pixels, lines) if len(shape) > 1]
+        shapes = [thinned(shape) for shape in map(self.pixels, lines) if len(shape) > 1]
         for ink, wide in [(casing, width + 2.4)] * bool(casing) + [(colour, width)]:
             with self._stencil(shapes, wide, ink or colour) as (draw, fine):
                 for shape in fine:
                     draw.line(shape, 255, max(1, round(wide * FINE)))
-                    if wide > 1.5:
+                    if wide > 1.5:  # Pillow leaves a notch at each bend.
                         for point in shape:
                             draw.circle(point, wide * FINE / 2 - 0.5, 255)
 
@@ -121,7 +131,21 @@ class Canvas:
         half = np.array([font.getlength(line), size]) / 2 + 2
         middle = self.pixels(at)[0] + offset + half * np.divide(offset, max(*np.abs(offset), 1))
         middle = np.clip(middle, self.corner + half + 2, np.add(self.corner, self.size) - half - 2)
+        self.room.take(middle, 2 * half)
         write(self.image, tuple(middle), line, size, colour, "mm", halo=WHITE)
+
+    def name(
+        self, at: ArrayLike, text: str, size: int = 14, colour: Colour = INK, *, tries: int = 2, otherwise: str = ""
+    ) -> bool:
+        """Text near a point, clear of all other text, if there is room within so many `tries` further out."""
+        line, font = typeset(text, size, width=self.size[0] / 2, otherwise=otherwise)
+        anchor = self.pixels(at)[0]
+        if (spot := self.room.find(anchor, (font.getlength(line) + 4, size + 4), tries=tries)) is None:
+            return False
+        if spot.far:
+            self.line((np.array([anchor, spot.edge]) - self.corner) / self.scale + self.frame[:2], colour, 1)
+        write(self.image, tuple(spot.middle), line, size, colour, "mm", halo=WHITE)
+        return True
 
     def border(self) -> None:
         left, top = self.corner
@@ -180,8 +204,14 @@ def framed(
 
 
 def terrain_canvas(
-    terrain: Heightfield, frame: Frame | None = None, title: str = "", *, longest: int = 900, beside: int = 0
+    terrain: Heightfield | xr.Dataset,
+    frame: Frame | None = None,
+    title: str = "",
+    *,
+    longest: int = 900,
+    beside: int = 0,
 ) -> Canvas:
     """The shaded ground, whole or within a frame, ready to be drawn on."""
+    terrain = from_dataset(Heightfield, terrain) if isinstance(terrain, xr.Dataset) else terrain
     frame = frame or whole(terrain)
     return framed(hillshade(terrain, frame, frame.pixels(longest)), frame, title, beside=beside)

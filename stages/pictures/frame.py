@@ -28,8 +28,7 @@ class Frame(NamedTuple):
 
 
 def whole(terrain: Heightfield) -> Frame:
-    rows, cols = terrain.height.shape
-    return Frame(0.0, 0.0, (cols - 1) * terrain.cell, (rows - 1) * terrain.cell)
+    return Frame(0.0, 0.0, *terrain.extent.tolist())
 
 
 def around(

@@ -5,23 +5,27 @@ import math
 import numpy as np
 from PIL import Image
 
+from pipeline import Tiled
+from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures.frame import Frame, round_step
 
 LAND = ((148, 182, 130), (176, 197, 140), (212, 210, 158), (218, 194, 152), (200, 175, 152), (238, 232, 224))
 SEA = ((176, 214, 222), (134, 186, 210), (112, 164, 200))
 ROCK, CONTOUR, RIVER, KEEP_OUT = (176, 162, 148), (112, 88, 62), (104, 164, 204), (200, 70, 70)
+CUT, FILL = (176, 122, 78), (226, 196, 140)
 SHADOW, SUNLIGHT, NO_GROUND = (46, 56, 88), (255, 250, 228), (228, 226, 221)
 
 SUN = (-0.5, -0.5, math.sqrt(0.5))  # east, south, up
 DEEP = 25.0  # m of water at which the sea is darkest
+BARE = 1.0  # m of cut or fill that would hide all the grass
 CONTOURS = 24  # at most, over the heights in view
 
 
 def hillshade(terrain: Heightfield, frame: Frame, size: tuple[int, int]) -> np.ndarray:
-    """(row, col, rgb) bytes, `size` being width and height."""
+    """(row, col, rgb) bytes, `size` being width and height. Dug ground shows as bare earth."""
     cell, sea_level = terrain.cell, terrain.sea_level
-    samples = terrain.height
+    samples = terrain.tiled("height")
     height = resampled(samples, cell, frame, size)
     void = np.isnan(height)
     if void.all():
@@ -29,7 +33,7 @@ def hillshade(terrain: Heightfield, frame: Frame, size: tuple[int, int]) -> np.n
     pixel = frame.size[0] / size[0]
     south, east = (np.nan_to_num(rise, copy=False) for rise in np.gradient(height, np.float32(pixel)))
     slope = np.hypot(east, south)
-    sparse = samples[:: 1 + len(samples) // 256, :: 1 + samples.shape[1] // 256]
+    sparse = samples[:: 1 + samples.shape[0] // 256, :: 1 + samples.shape[1] // 256]
     seen = float(np.nanmin(height)), float(np.nanmax(height))
     low, high = np.nanmin(sparse, initial=seen[0]), np.nanmax(sparse, initial=seen[1])
     low = low if sea_level is None else max(low, sea_level)
@@ -37,6 +41,10 @@ def hillshade(terrain: Heightfield, frame: Frame, size: tuple[int, int]) -> np.n
 
     picture = _ramp(LAND, (height - low) / max(high - low, 1e-6))
     _paint(picture, ROCK, np.clip(slope - 0.6, 0, 0.7))
+    if isinstance(terrain, Ground):
+        moved = np.nan_to_num(resampled(terrain.tiled("moved"), cell, frame, size))
+        _paint(picture, CUT, np.clip(-moved / BARE, 0, 0.7))
+        _paint(picture, FILL, np.clip(moved / BARE, 0, 0.7))
     # Gentle country is steepened, or it would show no relief at all.
     steepen = float(np.clip(0.3 / (np.percentile(slope[::8, ::8], 90) + 1e-6), 1, 5))
     light = (SUN[2] - steepen * (SUN[0] * east + SUN[1] * south)) / np.sqrt(1 + (steepen * slope) ** 2) - SUN[2]
@@ -48,8 +56,8 @@ def hillshade(terrain: Heightfield, frame: Frame, size: tuple[int, int]) -> np.n
     off_level = np.abs(height + 0.3 - interval * np.round((height + 0.3) / interval))
     _paint(picture, CONTOUR, 0.26 * (1 - off_level / rise) * (slope > 0.004) * np.clip(interval / rise / 4 - 0.5, 0, 1))
 
-    if terrain.river is not None:
-        _paint(picture, RIVER, np.nan_to_num(resampled(terrain.river, cell, frame, size)) * 1.5)
+    if vars(terrain)["river"] is not None:
+        _paint(picture, RIVER, np.nan_to_num(resampled(terrain.tiled("river"), cell, frame, size)) * 1.5)
     xs = np.linspace(frame.x0, frame.x1, size[0], dtype=np.float32)
     zs = np.linspace(frame.z0, frame.z1, size[1], dtype=np.float32)[:, None]
     waters = [(sea_level, np.True_)] if sea_level is not None else []
@@ -59,15 +67,15 @@ def hillshade(terrain: Heightfield, frame: Frame, size: tuple[int, int]) -> np.n
         depth = level - height
         cover = np.where(depth == 0, 1, np.clip(0.5 + depth / rise, 0, 1)) * inside
         picture = Image.composite(_ramp(SEA, depth / DEEP), picture, _grey(cover))
-    if terrain.keep_out is not None:
+    if vars(terrain)["keep_out"] is not None:
         stripes = np.add.outer(np.arange(size[1]), np.arange(size[0])) % 8 < 2
-        marked = np.nan_to_num(resampled(terrain.keep_out, cell, frame, size))
+        marked = np.nan_to_num(resampled(terrain.tiled("keep_out"), cell, frame, size))
         _paint(picture, KEEP_OUT, marked * (0.12 + 0.4 * stripes))
     _paint(picture, NO_GROUND, void)
     return np.asarray(picture)
 
 
-def resampled(samples: np.ndarray, cell: float, frame: Frame, size: tuple[int, int]) -> np.ndarray:
+def resampled(samples: np.ndarray | Tiled, cell: float, frame: Frame, size: tuple[int, int]) -> np.ndarray:
     """A grid of samples at the pixels of a frame, as float32. NaN off the map and over voids."""
     found = np.full(size[::-1], np.nan, np.float32)
     pixels, parts, box = [], [], []

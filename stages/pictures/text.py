@@ -44,6 +44,11 @@ def typeset(text: str, size: int, *, width: float | None = None, otherwise: str 
     return line, font
 
 
+def can_set(text: str) -> bool:
+    """Whether some font here has its letters."""
+    return not any(map(str.isalnum, text)) or bool(typeset(text, 12)[0])
+
+
 def _font_for(text: str, size: int) -> Font | None:
     if text.isascii():
         return _font(None, size)

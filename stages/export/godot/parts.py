@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pipeline import Files
+from pipeline.paths import file_name
 from pipeline.stages.export.godot.instances import add_instances
 from pipeline.stages.export.godot.labels import add_label
 from pipeline.stages.export.godot.solids import add_box_shapes, add_mesh_shape
@@ -31,12 +32,12 @@ class PartWriter:
         self.files |= scene.files()
 
     def fill(self, scene: Scene, at: str, node: Node, pose: np.ndarray = IDENTITY, under: str = "") -> None:
-        """Give the node `at` that path in the scene all that it holds. `under` is its path in the world."""
+        """Give the node `at` that path in the scene all that it holds. `under` is its folder."""
         from_world = np.linalg.inv(pose)
         if node.part:
             _add_contents(scene, at, node.part, from_world)
         for child in node.children.values():
-            part, path, placed = child.part, f"{under}/{child.name}", child.pose(pose)
+            part, path, placed = child.part, f"{under}/{file_name(child.name.lower())}", child.pose(pose)
             moved = _moved(from_world @ placed)
             if part and part.has_shapes and not part.scene:
                 self.write(file := f"{self._folder}{path}.tscn", child, placed, path)

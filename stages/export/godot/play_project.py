@@ -4,30 +4,28 @@ import math
 from pathlib import Path
 from typing import Annotated
 
-import xarray as xr
-
 from pipeline import Files, Key, stage
+from pipeline.stages.export.godot.sunlight import Sunlight
 from pipeline.stages.export.godot.tscn import Scene, call, transform, vector
 from pipeline.stages.model.character import CharacterConfig
 from pipeline.stages.model.heightfield import Heightfield
 
 SKY, HAZE = call("Color", [0.3, 0.48, 0.76, 1]), call("Color", [0.7, 0.8, 0.91, 1])
-SUN_PITCH, SUN_ASIDE = -48, 55  # Degrees. The sun stands to one side of the town, so that the slope is lit.
+SUN_PITCH = -48  # degrees
 EYES = 0.92  # of the character's height
 
 
 @stage(target="godot", assets=["play/*"])
 def play_files(
-    terrain: Heightfield,
-    site: xr.Dataset,
+    ground: Heightfield,
+    sunlight: Sunlight,
     *,
     character: CharacterConfig,
     project: Annotated[bool | None, Key("export.project")] = True,
 ) -> Files:
     if not project:
         return {}
-    view = round(2 * math.hypot(*terrain.height.shape) * terrain.cell + 1000)
-    east, south = site["street"].values[0] - site.attrs["start"]
+    view = round(2 * math.hypot(*ground.extent) + 1000)
     scene = Scene("godot/play.tscn", "Play")
     scene.node("World", instance="world/world.tscn")
     sky = scene.internal(
@@ -54,7 +52,7 @@ def play_files(
     scene.node(
         "Sun",
         "DirectionalLight3D",
-        rotation_degrees=vector([SUN_PITCH, round(math.degrees(math.atan2(east, south))) + SUN_ASIDE, 0]),
+        rotation_degrees=vector([SUN_PITCH, sunlight.yaw_degrees, 0]),
         light_color=call("Color", [1, 0.96, 0.88, 1]),
         light_energy=0.42,
         shadow_enabled=True,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pipeline import Files
+from pipeline.paths import file_name
 from pipeline.stages.export.godot.resource import mesh_resource
 from pipeline.stages.model.materials import Material, material_of
 from pipeline.stages.model.mesh import Mesh
@@ -67,7 +68,7 @@ def _properties(values: Mapping[str, Any], metadata: Mapping[str, Any] | None = 
 
 def resource_name(node: str) -> str:
     """The name of the file for the node at this path."""
-    return f"{node}.res".removeprefix("./").replace("/", ".").lower()
+    return file_name(node.removeprefix("./").replace("/", ".").lower()) + ".res"
 
 
 def _groups(groups: Sequence[str]) -> str:

@@ -12,9 +12,9 @@ import viser
 import xarray as xr
 
 from pipeline import BuildError, World
-from pipeline.stages.export.godot.solids import FACES
-from pipeline.stages.export.live.scene import linear_bytes
 from pipeline.stages.export.live.session import as_build_error
+from pipeline.stages.export.live.view import linear_bytes
+from pipeline.stages.export.shapes import FACES
 
 FRAME = 1 / 15  # s
 PERSON, PERSON_HEIGHT, CAR_HEIGHT = (255, 255, 255), 1.8, 1.6  # the heights in m

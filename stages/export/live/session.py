@@ -17,7 +17,7 @@ from pipeline.privacy import relative_path
 from pipeline.shell import command_line
 from pipeline.stages.export.live.saves import Saves, patterns_for
 
-DRAWN = "targets=[emit_boxes,world_markers,view_ground]"
+DRAWN = "targets=[scene,ground,view_ground]"
 PATIENCE = 1.0  # s; a build this young is finished even if overtaken, so that a dragged slider shows worlds on the way
 QUIET = 0.25  # s without a change before the files are written
 POLL = 0.15  # s, at least, between looks at the files

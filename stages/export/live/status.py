@@ -10,6 +10,8 @@ import viser
 from pipeline import BuildError, World
 from pipeline.cli.terminal import complain, say, show_kept
 from pipeline.stages.export.pages.markup import Markup, figure_label, figure_text, tag
+from pipeline.stages.export.sights import summary_of
+from pipeline.stages.model.scene import Scene
 
 BLOCK = "padding:2px 12px 8px;font-size:12.5px;overflow-wrap:anywhere;"
 FAILURE = "margin:0 12px 8px;padding:8px;border-radius:4px;background:#fdf1f0;color:#9c231d;white-space:pre-wrap;"
@@ -40,7 +42,7 @@ class Status:
     def shown(self, world: World, command: str, began: float) -> None:
         milliseconds = 1000 * (time.perf_counter() - began)
         self._drawn = _ran(world)
-        self._summary = f"{world.figures['length_m']:,.0f} m of way, sent in {milliseconds:,.0f} ms."
+        self._summary = f"{summary_of(world.read('scene', Scene))}; sent in {milliseconds:,.0f} ms."
         self._tell(f"{self._summary} Writing files…")
         self._error.content, self._undo.visible = "", False
         button = tag("button", "Copy", onclick=COPY, style=BUTTON)

@@ -1,41 +1,49 @@
-"""Boxes seen from above."""
+"""Shapes seen from above."""
+
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-import xarray as xr
 from PIL import Image, ImageDraw
 
 from pipeline.stages.deck.boxes import corners_of
-from pipeline.stages.model.materials import material_of
+from pipeline.stages.model.mesh import Mesh
+from pipeline.stages.model.scene import Instances, Part
 from pipeline.stages.pictures.canvas import INK, Canvas
 
 TOP = [2, 3, 7, 6]  # a box's upper corners, in turn
 FINE = 2
 SHADOW = 0.4
 DECK, PARAPET = (250, 247, 238), (96, 92, 88)  # in place of concrete, which is lost against rock
+UPWARD = 0.1  # the least rise of a normal whose face shows from above
+SMALLEST = 0.3  # pixels across a face that is drawn
+
+type Faces = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Corners (face, 4, xyz), colours, and the size of each across."""
+
+
+def reach_of(part: Part) -> np.ndarray:
+    """Points (x, y, z) as far out as its shapes and marks."""
+    points = [np.empty((0, 3)), *(mesh.positions for mesh in part.meshes), *(each.at for each in part.instances)]
+    points += [[each.at] for each in (*part.markers, *part.labels)] + [[each.center] for each in part.areas]
+    return np.vstack(points if part.boxes is None else [*points, part.boxes["center"].values])
 
 
 class Roofs:
-    """The top face of every box, lowest first."""
+    """Every face that looks up, lowest first. A copy of a shape is a diamond of the colour of its top."""
 
-    def __init__(self, boxes: xr.Dataset) -> None:
-        tops = corners_of(boxes)[:, TOP]
-        order = np.lexsort((tops[..., 1].mean(axis=1), boxes["tag"].values != "under"))
-        tops = tops[order]
-        names, chosen = np.unique(boxes["material"].values[order], return_inverse=True)
-        colours = np.array([material_of(name).rgb for name in names]).reshape(-1, 3)[chosen]
-        normal = np.cross(tops[:, 1] - tops[:, 0], tops[:, 3] - tops[:, 0])
+    def __init__(self, parts: Iterable[Part]) -> None:
+        empty = np.empty((0, 4, 3)), np.empty((0, 3)), np.empty(0)
+        groups = [empty, *(faces for part in parts for faces in _faces_of(part))]
+        corners, colours, across = (np.concatenate(column) for column in zip(*groups, strict=True))
+        normal = np.cross(corners[:, 1] - corners[:, 0], corners[:, 3] - corners[:, 0])
         sunward = -(normal[:, 0] + normal[:, 2]) / np.maximum(np.linalg.norm(normal, axis=1), 1e-9)
-        part, tag = boxes["part"].values[order], boxes["tag"].values[order]
-        colours[(part == "deck") & (tag == "floor")] = DECK
-        colours[(part == "deck") & (tag == "wall")] = PARAPET
-        self.faces = tops[..., ::2]
-        self.colours = np.clip(colours * (1 + 0.3 * sunward[:, None]), 0, 255).astype(int)
-        self.narrowest = boxes["size"].values[order][:, ::2].min(axis=1)
-        self.part = part
+        order = np.argsort(corners[..., 1].mean(axis=1), kind="stable")
+        self.faces, self.across = corners[order][..., ::2], across[order]
+        self.colours = np.clip(colours * (1 + 0.3 * sunward[:, None]), 0, 255).astype(int)[order]
 
-    def draw(self, canvas: Canvas, parts: list[str]) -> None:
+    def draw(self, canvas: Canvas) -> None:
         faces = (canvas.pixels(self.faces) - canvas.corner).reshape(-1, 4, 2)
-        seen = np.isin(self.part, parts) & (self.narrowest * canvas.scale[0] > 0.3)
+        seen = self.across * canvas.scale[0] > SMALLEST
         seen &= (faces.max(axis=1) > 0).all(axis=1) & (faces.min(axis=1) < canvas.size).all(axis=1)
         if not seen.any():
             return
@@ -52,3 +60,40 @@ class Roofs:
         shadow = layer.getchannel("A").crop((-cast, -cast, layer.width - cast, layer.height - cast))
         canvas.image.paste(INK, corner, shadow.point(lambda cover: cover * SHADOW))
         canvas.image.paste(layer, corner, layer)
+
+
+def _faces_of(part: Part) -> Iterator[Faces]:
+    if (boxes := part.boxes) is not None:
+        names, chosen = np.unique(boxes["material"].values, return_inverse=True)
+        colours = np.array([part.material(name).rgb for name in names]).reshape(-1, 3)[chosen]
+        tag, concrete = boxes["tag"].values, (boxes["part"].values == "deck") & (names == "concrete")[chosen]
+        colours[concrete & (tag == "floor")], colours[concrete & (tag == "wall")] = DECK, PARAPET
+        tops = corners_of(boxes)[:, TOP]
+        tops[tag == "under", :, 1] -= 1e4  # The top of a pier may stand over the middle of the ramp that it holds.
+        yield tops, colours, boxes["size"].values[:, ::2].min(axis=1)
+    for mesh in part.meshes:
+        yield _mesh_faces(mesh, part)
+    for instances in part.instances:
+        if any(len(mesh.triangles) for mesh in instances.meshes):
+            yield _copies(instances, part)
+
+
+def _colours(mesh: Mesh, part: Part, vertices: np.ndarray) -> np.ndarray:
+    tints = np.ones((len(vertices), 3)) if mesh.colours is None else mesh.colours[vertices] / 255
+    return tints * part.material(mesh.material).rgb
+
+
+def _mesh_faces(mesh: Mesh, part: Part) -> Faces:
+    triangles = mesh.triangles[mesh.normals[mesh.triangles, 1].mean(axis=1) > UPWARD]
+    corners = mesh.positions[triangles[:, [0, 1, 2, 2]]]
+    return corners, _colours(mesh, part, triangles[:, 0]), np.ptp(corners[..., ::2], axis=1).max(axis=1)
+
+
+def _copies(instances: Instances, part: Part) -> Faces:
+    meshes = [mesh for mesh in instances.meshes if len(mesh.triangles)]
+    top = max(meshes, key=lambda mesh: mesh.positions[:, 1].max())
+    radius = max(np.abs(mesh.positions[:, ::2]).max() for mesh in meshes)
+    summit = top.positions[:, 1].argmax(keepdims=True)
+    diamond = np.array([[-1, 0, 0], [0, 0, 1], [1, 0, 0], [0, 0, -1]]) * radius + top.positions[summit] * [0, 1, 0]
+    corners = instances.at[:, None] + instances.scale[:, None, None] * diamond
+    return corners, _colours(top, part, summit).repeat(len(corners), axis=0), np.full(len(corners), np.inf)

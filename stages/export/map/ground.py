@@ -1,68 +1,98 @@
-"""The ground under map.png, in stages of its own so that a new way seldom shades it again."""
+"""The ground under map.png, in stages of its own so that a small edit seldom shades it again."""
 
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
-import xarray as xr
 
 from pipeline import Range, stage
-from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.export.map.from_above import reach_of
+from pipeline.stages.export.sights import added_parts, sights_of
+from pipeline.stages.export.strokes import strokes_of
+from pipeline.stages.model.earthwork import Ground
+from pipeline.stages.model.scene import Scene
 from pipeline.stages.pictures.frame import Frame, around, whole
 from pipeline.stages.pictures.shade import hillshade
+from pipeline.stages.pictures.text import can_set
 
 INSET = 280  # pixels a side
 ASPECTS = (0.65, 1.25)  # the narrowest and widest main picture
 CLOSE_UP = 110.0  # m; the least that an inset shows
 
 
+@dataclass(frozen=True)
+class View:
+    """What a picture shows, and its size in pixels. A close-up is of the `sight` with that id."""
+
+    edges: tuple[float, float, float, float]
+    size: tuple[int, int]
+    sight: str | None = None
+
+    @property
+    def frame(self) -> Frame:
+        return Frame(*self.edges)
+
+
+@dataclass(frozen=True)
+class Frames:
+    main: View
+    close_ups: tuple[View, ...]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Shaded:
+    view: View
+    picture: np.ndarray
+
+
+@dataclass(frozen=True)
+class MapGround:
+    main: Shaded
+    close_ups: tuple[Shaded, ...]
+
+
+def shaded(ground: Ground, view: View) -> Shaded:
+    return Shaded(view, hillshade(ground, view.frame, view.size))
+
+
 @stage
-def map_overview(terrain: Heightfield) -> xr.Dataset:
+def map_overview(ground: Ground) -> Shaded:
     """The whole terrain, small."""
-    frame = whole(terrain)
-    picture = hillshade(terrain, frame, frame.pixels(INSET))
-    return xr.Dataset({"picture": (("row", "col", "rgb"), picture)}, attrs={"frame": list(frame)})
+    frame = whole(ground)
+    return shaded(ground, View(frame, frame.pixels(INSET)))
 
 
 @stage(config="map")
 def map_frames(
-    map_overview: xr.Dataset,
-    world_markers: xr.Dataset,
+    map_overview: Shaded,
+    scene: Scene,
     *,
     height: Annotated[int, Range(ge=800, le=8000)],
     margin: Annotated[float, Range(gt=0, le=100)],
-) -> xr.Dataset:
-    """What each picture on the sheet shows, and its size in pixels."""
-    markers, everything = world_markers.attrs["markers"], Frame(*map_overview.attrs["frame"])
-    way = np.array(markers["way"]["points"])[:, ::2]
-    town = np.vstack([way[markers["way"]["street"] :], *(building["at"][::2] for building in markers["buildings"])])
+) -> Frames:
+    everything, sights = map_overview.view.frame, sights_of(scene)
     aspect = float(np.clip(everything.size[0] / everything.size[1], *ASPECTS))
-    size = [round(height * aspect), height]
-    world = np.vstack([way, town, *_city_and_spur(markers)])
-    main = around(world, everything, margin=margin, least=2 * CLOSE_UP, aspect=size[0] / size[1])
-    views = {"main": {"frame": list(main), "size": size}}
-    for name, points in (("town", town), ("start", way[:1])):
-        views[name] = {"frame": list(around(points, everything, least=CLOSE_UP)), "size": [INSET, INSET]}
-    # Where the main picture shows much less than the whole terrain, the overview takes the start's place.
-    if (np.array(main.size) < 0.75 * np.array(everything.size)).any():
-        del views["start"]
-    return xr.Dataset(attrs={"views": views})
+    size = round(height * aspect), height
+    reached = [each.points for each in sights] + [each.points for each in strokes_of(scene)]
+    world = np.vstack([np.empty((0, 3)), *reached, *map(reach_of, added_parts(scene))])[:, ::2]
+    main = around(world if len(world) else everything, everything, margin=margin, least=2 * CLOSE_UP, aspect=aspect)
+    # Where the main picture shows much less than the whole terrain, the overview takes the second close-up's place.
+    count = 1 if (np.array(main.size) < 0.75 * np.array(everything.size)).any() else 2
+    chosen = sorted(sights, key=lambda sight: (sight.id == "City", sight.kind == "start", -len(sight.buildings)))
+    close_ups = tuple(
+        View(around(sight.points[:, ::2], everything, least=CLOSE_UP), (INSET, INSET), sight.id)
+        for sight in chosen[:count]
+    )
+    notes = tuple(
+        f"The map shows {sight.title!r} as {sight.id!r}: "
+        "it sets text from left to right, in DejaVu Sans or Noto Sans CJK where they are installed."
+        for sight in sights
+        if not can_set(sight.title)
+    )
+    return Frames(View(main, size), close_ups, notes)
 
 
 @stage
-def map_ground(terrain: Heightfield, map_frames: xr.Dataset) -> xr.Dataset:
-    views = map_frames.attrs["views"]
-    pictures = {
-        name: ((f"{name}_row", f"{name}_col", "rgb"), hillshade(terrain, Frame(*view["frame"]), tuple(view["size"])))
-        for name, view in sorted(views.items())
-    }
-    return xr.Dataset(pictures, attrs={"views": views})
-
-
-def city_corners(city: dict[str, Any]) -> np.ndarray:
-    """The north-west and south-east corners of markers.json's `city`."""
-    return np.array(city["origin"][::2]) + np.array([[0, 0], city["size"]]) * city["tile"]
-
-
-def _city_and_spur(markers: dict[str, Any]) -> list[np.ndarray]:
-    city = [city_corners(markers["city"])] if "city" in markers else []
-    return city + ([np.array(markers["spur"]["points"])[:, ::2]] if "spur" in markers else [])
+def map_ground(ground: Ground, map_frames: Frames) -> MapGround:
+    return MapGround(shaded(ground, map_frames.main), tuple(shaded(ground, view) for view in map_frames.close_ups))

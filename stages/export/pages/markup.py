@@ -7,7 +7,7 @@ from typing import Any
 
 STYLE = "page.css"
 VOID = {"img", "input", "meta", "link"}
-UNITS = {"m": "m", "s": "s", "deg": "°", "percent": "%"}
+UNITS = {"m": "m", "km": "km", "m2": "m²", "m3": "m³", "s": "s", "deg": "°", "percent": "%"}
 
 
 class Markup:

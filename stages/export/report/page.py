@@ -1,89 +1,137 @@
 """report.html: one file that opens offline."""
 
-import base64
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import xarray as xr
 
 from pipeline import Files, Key, Range, stage
+from pipeline.stages.export.map.ground import Frames, MapGround
 from pipeline.stages.export.pages.markup import Markup, figure_label, figure_text, page, table, tag
-from pipeline.stages.export.report.profile import profile
-from pipeline.stages.export.report.town import building_table, place, town_plan
-from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.export.profiles import Profile, profile_of, way_of
+from pipeline.stages.export.report.drawing import data_url, jpeg_url, place, wide
+from pipeline.stages.export.report.earth import earth_figures, earth_picture
+from pipeline.stages.export.report.plan import building_table, plan_of
+from pipeline.stages.export.report.roads import by_place, class_table, road_charts, road_table
+from pipeline.stages.export.report.rules import rule_table
+from pipeline.stages.export.report.way import way_profile
+from pipeline.stages.export.sights import Sight, added_parts, counted, sights_of, summary_of, title_of
+from pipeline.stages.export.strokes import strokes_of, styles_of
+from pipeline.stages.model.earthwork import Ground
+from pipeline.stages.model.scene import Part, Scene
+from pipeline.stages.pictures.exhibit import Exhibit
 
 
-@stage(target="report", assets=["report.css", "../pages/page.css"], gathers=["extra_markers", "extra_boxes"])
+@stage(target="report", assets=["report.css", "../pages/page.css"], gathers=["exhibits"])
 def report_file(
-    terrain: Heightfield,
-    site: xr.Dataset,
-    route: xr.Dataset,
-    relax_heights: xr.Dataset,
-    plan_town: xr.Dataset,
-    extra_markers: dict[str, xr.Dataset],
-    extra_boxes: dict[str, xr.Dataset],
-    emit_boxes: xr.Dataset,
-    relax_quads: xr.Dataset,
-    world_markers: xr.Dataset,
+    scene: Scene,
+    ground: Ground,
     check_rules: xr.Dataset,
+    map_frames: Frames,
+    map_ground: MapGround,
     map_file: Files,
-    city_picture: xr.Dataset,
-    quad_grid_picture: xr.Dataset,
+    exhibits: dict[str, Exhibit],
     *,
     grade: Annotated[float, Key("grade"), Range(gt=0)],
 ) -> Files:
-    markers = world_markers.attrs["markers"]
-    extras = [*extra_markers.values(), *extra_boxes.values()]
-    told = [each.attrs for each in (site, route, relax_heights, plan_town, *extras, emit_boxes, relax_quads)]
-    figures = {name: value for attrs in told for name, value in attrs.get("figures", {}).items()}
-    notes = dict.fromkeys([*terrain.notes, *(note for attrs in told for note in attrs.get("notes", ()))])
-    no_street = tag("p", "This way has no street.", class_="faint")
-    sections = {
-        "Map": _image(map_file["map.png"], "The world from above"),
-        "Profile": profile(terrain, relax_heights, emit_boxes, grade),
-        "Town": [town_plan(markers), building_table(markers)] if markers["buildings"] else no_street,
-        "City": _captioned(city_picture),
-        "Grid": _captioned(quad_grid_picture),
-        "Rules": _rules(check_rules.attrs["rules"]),
-    }
-    shown = {name: tag("section", tag("h2", name), body, id=name.lower()) for name, body in sections.items()}
-    town = markers["town"]["name"]
+    sections: dict[str, Any] = {"Map": wide(_image(data_url(map_file["map.png"]), "The world from above"))}
+    if way := way_of(scene):
+        sections["Profile"] = way_profile(profile_of(way, ground), scene, ground, grade)
+        sections["Town"] = _town(scene, ground)
+    else:
+        sections |= _level(scene, ground, map_ground)
+    for exhibit in exhibits.values():
+        if exhibit.of is None or exhibit.of in scene.sections:
+            picture = _image(data_url(exhibit.png.tobytes()), exhibit.caption)
+            sections[exhibit.title] = [sections.get(exhibit.title), _aside(exhibit.caption), picture]
+    if added := added_parts(scene):
+        sections["Other parts"] = _part_table(added)
+    sections["Rules"] = rule_table(check_rules.attrs["rules"])
+
+    notes = [*ground.notes, *(note for account in scene.accounts for note in account.notes), *map_frames.notes]
+    links = (tag("a", name, href=f"#{_anchor(name)}") for name in sections)
     document = page(
-        f"{town}: world report",
-        tag("header", tag("h1", town), tag("nav", (tag("a", name, href=f"#{name.lower()}") for name in shown))),
-        tag("dl", (_figure(name, value) for name, value in figures.items()), id="figures"),
-        (tag("p", note, class_="note") for note in notes),
-        [shown[name] for name in ("Map", "Profile", "Town")],
-        tag("div", shown["City"], shown["Grid"], class_="pair"),
-        shown["Rules"],
+        f"{title_of(scene)}: world report",
+        tag("header", tag("h1", title_of(scene)), tag("nav", links)),
+        _aside(summary_of(scene)),
+        tag("div", (_figures(each.title, each.figures) for each in scene.accounts if each.figures), id="figures"),
+        (tag("p", note, class_="note") for note in dict.fromkeys(notes)),
+        (tag("section", tag("h2", name), body, id=_anchor(name)) for name, body in sections.items()),
         style=Path(__file__).with_name("report.css"),
     )
     return {"report.html": document}
 
 
-def _figure(name: str, value: Any) -> Markup:
-    return tag("div", tag("dt", figure_label(name)), tag("dd", figure_text(name, value)))
+def _town(scene: Scene, ground: Ground) -> list[Markup]:
+    safe = {marker.metadata.get("building", "") for marker in scene.markers}
+    towns = [sight for sight in sights_of(scene) if sight.buildings]
+    shown = [[plan_of(town, strokes_of(scene), ground, safe), building_table(town, safe)] for town in towns]
+    return shown[0] if shown else [_aside("This way has no street.")]
 
 
-def _image(png: bytes, description: str) -> Markup:
-    return tag("img", src=f"data:image/png;base64,{base64.b64encode(png).decode()}", alt=description)
+def _level(scene: Scene, ground: Ground, map_ground: MapGround) -> dict[str, Any]:
+    sections: dict[str, Any] = {}
+    styles, profiles = styles_of(scene), [profile_of(road, ground) for road in scene.roads]
+    streets = by_place(profiles)
+    if profiles:
+        sections["Network"] = [class_table(profiles, styles)]
+    if between := streets.get(""):
+        key = "Height against distance, in metres. Cut is red, fill is blue, a bridge is black and a wall is grey."
+        sections["Network"] += [tag("h3", "Roads between places"), road_table(between, styles)]
+        sections["Profiles"] = [_aside(key), road_charts(between, styles)]
+    if (figures := earth_figures(ground))["ground_changed_m2"]:
+        picture = _image(jpeg_url(earth_picture(ground, map_ground.main)), "Where earth was cut and filled")
+        sections["Earth moved"] = [_figures(None, figures), wide(picture)]
+    if sights := sights_of(scene):
+        rows = [(each.id, each.title, each.kind, len(each.buildings), place(each.at.tolist())) for each in sights]
+        sections["Places"] = [
+            wide(table(["Place", "Title", "Kind", "Buildings", "At x, y, z (m)"], rows)),
+            [_place(sight, streets.get(sight.id, []), scene, ground) for sight in sights],
+        ]
+    return sections
 
 
-def _captioned(picture: xr.Dataset) -> list[Markup]:
-    caption = picture.attrs["caption"]
-    return [tag("p", caption, class_="faint"), _image(picture["png"].values.tobytes(), caption)]
+def _place(sight: Sight, streets: Sequence[Profile], scene: Scene, ground: Ground) -> list[Markup]:
+    styles, shown = styles_of(scene), []
+    if sight.buildings:
+        listed = tag("summary", counted(len(sight.buildings), "building")), building_table(sight, set())
+        shown += [plan_of(sight, strokes_of(scene), ground, set()), tag("details", listed)]
+    if streets:
+        heading = tag("summary", counted(len(streets), "street"))
+        shown.append(tag("details", heading, road_table(streets, styles), road_charts(streets, styles)))
+    return [tag("h3", sight.title), *shown] if shown else []
 
 
-def _rules(rules: list[dict[str, Any]]) -> list[Markup]:
-    def row(rule: dict[str, Any]) -> list[Any]:
-        limit, worst, margin = (f"{rule[name]:g} {rule['unit']}".strip() for name in ("limit", "worst", "margin"))
-        share = max(rule["margin"], 0) / (max(abs(rule["limit"]), abs(rule["worst"])) or 1)
-        bar = tag("span", tag("span", style=f"width:{min(share, 1):.0%}"), class_="room")
-        return [rule["rule"], rule["on"], limit, worst, [bar, margin], place(rule["at"])]
+def _part_table(parts: Sequence[Part]) -> Markup:
+    def held(part: Part) -> str:
+        counts = {
+            "boxes": part.box_count,
+            "triangles": sum(len(mesh.triangles) for mesh in part.meshes),
+            "instances": sum(len(each.at) for each in part.instances),
+            **{name: len(getattr(part, name)) for name in ("paths", "areas", "markers", "labels")},
+        }
+        return ", ".join(f"{name}: {count:,}" for name, count in counts.items() if count)
 
-    return [
-        tag(
-            "p", "The world keeps every rule. The margin is how far its worst place is from the limit.", class_="faint"
-        ),
-        table(["Rule", "On", "Limit", "Worst", "Margin", "At x, y, z (m)"], map(row, rules)),
-    ]
+    return wide(table(["Part", "Layer", "Holds"], [(part.id, part.layer, held(part)) for part in parts]))
+
+
+def _figures(title: str | None, figures: dict[str, Any]) -> Markup:
+    cards = (
+        tag("div", tag("dt", figure_label(name)), tag("dd", figure_text(name, value)))
+        for name, value in figures.items()
+    )
+    return tag("div", title and tag("h3", title), tag("dl", cards), class_="figures")
+
+
+def _anchor(name: str) -> str:
+    return re.sub(r"\W", "-", name.lower())
+
+
+def _aside(words: str) -> Markup:
+    return tag("p", words, class_="faint")
+
+
+def _image(url: str, description: str) -> Markup:
+    return tag("img", src=url, alt=description)

@@ -178,7 +178,7 @@ def test_a_users_scene_takes_the_place_of_a_form(build, tmp_path):
 
 def test_a_scene_in_the_users_game_is_named_and_not_copied(build):
     folder = build("export.scenes.house=res://art/house.tscn").out / "godot/world"
-    assert 'path="res://art/house.tscn"' in (folder / "parts/Town.tscn").read_text()
+    assert 'path="res://art/house.tscn"' in (folder / "parts/town.tscn").read_text()
     assert not (folder / "forms").exists()
 
 
@@ -196,7 +196,7 @@ def test_a_change_of_grade_rewrites_no_terrain_file(build):
         for world in (build("export.exact_up_to=0"), build("export.exact_up_to=0", "grade=0.2"))
     )
     changed = {path for path in first | second if first.get(path) != second.get(path)}
-    assert "godot/world/parts/Deck.tscn" in changed
+    assert "godot/world/parts/deck.tscn" in changed
     assert any("terrain" in path for path in first)
     assert not any("terrain" in path for path in changed)
 

@@ -1,0 +1,181 @@
+"""The world in the browser's 3D scene. Each part is sent only when it has changed."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import viser
+import xarray as xr
+
+from pipeline import World
+from pipeline.stages.deck.boxes import rotation_of
+from pipeline.stages.export.gltf import Gltf
+from pipeline.stages.export.live.camera import Camera
+from pipeline.stages.export.shapes import by_material, drawn
+from pipeline.stages.export.sights import Sight, added_parts, outline_of, sights_of
+from pipeline.stages.export.strokes import Stroke, strokes_of
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.mesh import Mesh, linear
+from pipeline.stages.model.names import node_name
+from pipeline.stages.model.scene import Instances, Part, Scene
+
+SKY = ((132, 176, 222), (226, 236, 242))
+MARK = (0, 200, 210)
+LINE_LIFT = 2.5  # m over a road, clear of its parapets and of a coarsely drawn ground
+NAME_LIFT = 20.0  # m
+HIDDEN = ("signs",)  # layers that begin hidden, since a label shows at one size from any distance
+
+type Node = tuple[Any, Callable[[str], viser.SceneNodeHandle]]
+"""What a node shows, and the function that adds it under a name."""
+
+
+def linear_bytes(srgb: np.ndarray) -> np.ndarray:
+    """viser takes the colours of lines and instances as linear light."""
+    return (255 * linear(srgb / 255)).round().astype(np.uint8)
+
+
+class View:
+    """Nodes are named `/layer/id`, and each layer has a switch."""
+
+    def __init__(self, server: viser.ViserServer) -> None:
+        self._server, nodes = server, server.scene
+        nodes.set_up_direction("+y")
+        nodes.configure_environment_map(None)
+        nodes.configure_default_lights(enabled=False, cast_shadow=False)
+        nodes.add_light_directional("/sun", color=(255, 246, 228), intensity=2.6, position=(-0.7, 0.75, -0.35))
+        nodes.add_light_ambient("/sky", color=(214, 226, 255), intensity=1.3)
+        nodes.set_background_image(np.linspace(SKY[0], SKY[1], 64).astype(np.uint8)[:, None].repeat(2, axis=1), "png")
+        self.camera = Camera(server)
+        self._switches = server.gui.add_folder("Layers", expand_by_default=False, order=1e5)
+        self.scene = Scene()
+        self.ground: Heightfield | None = None
+        self._layers: dict[str, viser.GuiCheckboxHandle] = {}
+        self._sent: dict[tuple[str, str], tuple[Any, viser.SceneNodeHandle]] = {}
+
+    def show(self, world: World) -> None:
+        """The parts go before the ground, since they are what most changes wait for."""
+        self.scene, self.ground = world.read("scene", Scene), world.read("ground", Heightfield)
+        sights = sights_of(self.scene)
+        wanted = self._parts() | self._marks(sights) | self._ground(world)
+        for (layer, name), (content, add) in wanted.items():
+            self._add_layer(layer)
+            if (layer, name) not in self._sent or self._sent[layer, name][0] != content:
+                self._sent[layer, name] = content, add(f"/layers/{node_name(layer)}/{node_name(name)}")
+        for gone in self._sent.keys() - wanted.keys():
+            self._sent.pop(gone)[1].remove()
+        for layer, switch in self._layers.items():
+            switch.visible = any(layer == each for each, _ in wanted)
+        self.camera.follow(self.scene, sights, self.ground)
+        self._server.flush()
+
+    def _add_layer(self, layer: str) -> None:
+        if layer not in self._layers:
+            shown = layer not in HIDDEN
+            frame = self._server.scene.add_frame(f"/layers/{node_name(layer)}", show_axes=False, visible=shown)
+            with self._switches:
+                self._layers[layer] = switch = self._server.gui.add_checkbox(f"Show {layer}", shown)
+            switch.on_update(lambda event: setattr(frame, "visible", switch.value))
+
+    def _parts(self) -> dict[tuple[str, str], Node]:
+        nodes: dict[tuple[str, str], Node] = {}
+        for part in self.scene.parts:
+            if part.box_count or part.meshes:
+                content = _digest(part.boxes, part.meshes, part.materials)
+                nodes[part.layer, part.id] = content, partial(self._add_part, part)
+            for each in part.instances:
+                if len(each.at):
+                    add = partial(self._add_instances, part, each)
+                    nodes[part.layer, f"{part.id}/{each.name}"] = _digest(each, part.materials), add
+        return nodes
+
+    def _marks(self, sights: list[Sight]) -> dict[tuple[str, str], Node]:
+        nodes: dict[tuple[str, str], Node] = {}
+        if strokes := strokes_of(self.scene):
+            nodes["line", "pieces"] = _digest(strokes), partial(self._add_lines, strokes)
+        for sight in sights:
+            at = sight.points.mean(axis=0).round() + np.array([0, NAME_LIFT, 0])
+            nodes["names", sight.id] = self._label(sight.title, tuple(at.tolist()))
+        added = dict.fromkeys(added_parts(self.scene))
+        for part in self.scene.parts:
+            layer = part.layer if part in added else "signs"
+            nodes |= {(layer, f"{part.id}/{each.name}"): self._label(each.text, each.at) for each in part.labels}
+        for part in added:
+            if part.markers or part.areas:
+                content = _digest(part.markers, part.areas)
+                nodes[part.layer, f"{part.id}//marks"] = content, partial(self._add_marks, part)
+        return nodes
+
+    def _ground(self, world: World) -> dict[tuple[str, str], Node]:
+        def add(layer: str, name: str) -> viser.SceneNodeHandle:
+            return self._add_glb(name, world["view_ground"][layer].values.tobytes())
+
+        key = next(stage["key"] for stage in world.stages if stage["name"] == "view_ground")
+        return {(layer, "mesh"): (key, partial(add, layer)) for layer in ("terrain", "water")}
+
+    def _label(self, text: str, at: tuple[float, ...]) -> Node:
+        add = partial(self._server.scene.add_label, text=text, position=np.array(at), anchor="bottom-center")
+        return (text, at), add
+
+    def _add_glb(self, name: str, data: bytes) -> viser.SceneNodeHandle:
+        return self._server.scene.add_glb(name, data, cast_shadow=False, receive_shadow=False)
+
+    def _add_part(self, part: Part, name: str) -> viser.SceneNodeHandle:
+        return self._add_glb(name, _glb(drawn(part), part))
+
+    def _add_instances(self, part: Part, instances: Instances, name: str) -> viser.SceneNodeHandle:
+        return self._server.scene.add_batched_glb(
+            name,
+            _glb(by_material(instances.meshes), part),
+            batched_wxyzs=np.roll(rotation_of(instances.yaw), 1, axis=1),
+            batched_positions=instances.at,
+            batched_scales=instances.scale,
+            lod="off",
+            cast_shadow=False,
+            receive_shadow=False,
+        )
+
+    def _add_lines(self, strokes: list[Stroke], name: str) -> viser.SceneNodeHandle:
+        """A road is under a pixel wide from afar."""
+        pieces = np.concatenate([_pieces(each.points) for each in strokes]) + np.array([0, LINE_LIFT, 0])
+        colours = np.concatenate([np.full((len(each.points) - 1, 2, 3), each.style.colour) for each in strokes])
+        return self._add_segments(name, pieces, colours)
+
+    def _add_marks(self, part: Part, name: str) -> viser.SceneNodeHandle:
+        """A post on each marker, and a frame round the middle of each area."""
+        lines = [np.add(each.at, [[0, 0, 0], [0, LINE_LIFT, 0]]) for each in part.markers]
+        lines += [np.insert(outline_of(each)[[0, 1, 2, 3, 0]], 1, each.center[1], axis=1) for each in part.areas]
+        pieces = np.concatenate([_pieces(line) for line in lines])
+        return self._add_segments(name, pieces, np.full(pieces.shape, MARK))
+
+    def _add_segments(self, name: str, pieces: np.ndarray, colours: np.ndarray) -> viser.SceneNodeHandle:
+        return self._server.scene.add_line_segments(
+            name, pieces, linear_bytes(colours), thickness=3, thickness_units="screen"
+        )
+
+
+def _pieces(line: np.ndarray) -> np.ndarray:
+    return np.stack([line[:-1], line[1:]], axis=1)
+
+
+def _glb(meshes: dict[str, Mesh], part: Part) -> bytes:
+    document = Gltf()
+    for name, mesh in meshes.items():
+        document.node(name, document.mesh(name, [mesh], part.material))
+    return document.encode()
+
+
+def _digest(*values: Any) -> bytes:
+    digest = hashlib.sha256()
+    for value in values:
+        if isinstance(value, np.ndarray):
+            digest.update(value.tobytes())
+        elif isinstance(value, xr.Dataset):
+            digest.update(_digest(*(value[name].values for name in ("center", "size", "rotation", "material"))))
+        elif is_dataclass(value) or isinstance(value, list | tuple):
+            digest.update(_digest(*(value if isinstance(value, list | tuple) else vars(value).values())))
+        else:
+            digest.update(repr(value).encode())
+    return digest.digest()

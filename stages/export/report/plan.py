@@ -1,0 +1,137 @@
+"""A place in plan, with its streets and numbered buildings, and a table of those buildings."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from pipeline.stages.export.pages.markup import Markup, table, tag
+from pipeline.stages.export.report.drawing import WIDTH, css, jpeg_url, place, shape, svg, text, wide
+from pipeline.stages.export.sights import Sight
+from pipeline.stages.export.strokes import Stroke
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.pictures.frame import Frame, round_step
+from pipeline.stages.pictures.room import Room
+from pipeline.stages.pictures.shade import hillshade
+
+MARGIN, TALLEST, LARGEST_SCALE = 60, 900, 9.0  # pixels, and pixels a metre
+SLENDER = 2.5  # A place that is this many times as long as it is wide is turned to lie across the page.
+NARROW, WIDE, LINE = 9.0, 15.0, 18.0  # pixels that a letter may take, an East Asian or a wide one, and a line
+LONGEST_SIGN = 28  # letters
+BACKDROP = 640  # pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """How the world lies on the plan."""
+
+    turn: np.ndarray
+    middle: np.ndarray
+    scale: float
+    size: np.ndarray
+
+    @classmethod
+    def round(cls, points: np.ndarray) -> Sheet:
+        spread, axes = np.linalg.eigh(np.cov(points.T, bias=True))
+        dx, dz = axes[:, 1] * np.copysign(1, axes[0, 1]) if spread[1] > SLENDER**2 * spread[0] else (1.0, 0.0)
+        turn = np.array([[dx, -dz], [dz, dx]])
+        low, high = (points @ turn).min(axis=0), (points @ turn).max(axis=0)
+        scale = min(*((np.array([WIDTH, TALLEST]) - 2 * MARGIN) / np.maximum(high - low, 1)), LARGEST_SCALE)
+        return cls(turn, (low + high) / 2, scale, np.array([WIDTH, round((high - low)[1] * scale + 2 * MARGIN)]))
+
+    def pixels(self, points: ArrayLike) -> np.ndarray:
+        return (np.asarray(points) @ self.turn - self.middle) * self.scale + self.size / 2
+
+    @property
+    def frame(self) -> Frame:
+        corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * self.size / 2
+        reached = (corners / self.scale + self.middle) @ self.turn.T
+        return Frame(*reached.min(axis=0), *reached.max(axis=0))
+
+
+def plan_of(sight: Sight, strokes: Sequence[Stroke], ground: Heightfield, safe: set[str]) -> Markup:
+    footprints = [np.array(building["footprint"]) for building in sight.buildings]
+    sheet = Sheet.round(np.vstack([sight.points[:, ::2], *footprints]))
+    frame, room = sheet.frame, Room((0, 0), sheet.size)
+    near = [
+        stroke
+        for stroke in strokes
+        if ((stroke.points[:, ::2] > frame[:2]) & (stroke.points[:, ::2] < frame[2:])).all(axis=1).any()
+    ]
+    parts: list[Any] = [_backdrop(sheet, ground)]
+    lines = [sheet.pixels(stroke.points[:, ::2]) for stroke in near]
+    for stroke, line in zip(near, lines, strict=True):
+        parts.append(shape("polyline", line, "deck", stroke_width=f"{stroke.width * sheet.scale:.1f}"))
+    parts += [
+        shape("polyline", line, "road", stroke=css(each.style.colour)) for each, line in zip(near, lines, strict=True)
+    ]
+    for building, footprint in zip(sight.buildings, footprints, strict=True):
+        apron = sheet.pixels([building["door"][::2], building["apron"][::2]])
+        style = "building safe" if building["id"] in safe else "building"
+        parts += [
+            shape("polyline", apron, "deck", stroke_width=f"{1.4 * sheet.scale:.1f}"),
+            shape("polygon", sheet.pixels(footprint), style, tag("title", building["id"])),
+        ]
+    parts += [_scale_and_north(sheet, room), _lettering(sight.buildings, sheet, room)]
+    return svg(sheet.size[1], f"The plan of {sight.title}", parts)
+
+
+def _backdrop(sheet: Sheet, ground: Heightfield) -> Markup:
+    frame = sheet.frame
+    picture = Image.fromarray(hillshade(ground, frame, frame.pixels(BACKDROP)))
+    matrix = " ".join(f"{value:.6g}" for value in (*(sheet.turn * sheet.scale).ravel(), *sheet.pixels(frame[:2])))
+    size = {"width": f"{frame.size[0]:.2f}", "height": f"{frame.size[1]:.2f}"}
+    return tag("image", href=jpeg_url(picture), transform=f"matrix({matrix})", preserveAspectRatio="none", **size)
+
+
+def _lettering(buildings: Sequence[dict[str, Any]], sheet: Sheet, room: Room) -> list[Markup]:
+    """Numbers on the buildings, and signs beside them. What finds no room is left to the table."""
+    parts, middles = [], sheet.pixels([building["at"][::2] for building in buildings])
+    numbered = sorted(enumerate(buildings), key=lambda each: not each[1]["sign"])
+    for index, _ in numbered:
+        if room.claim(middles[index], (7.0 * len(str(index + 1)), 13.0)) is not None:
+            parts.append(text(*middles[index], str(index + 1), style="number"))
+    for index, building in numbered:
+        sign = " ".join(building["sign"].split())
+        sign = sign if len(sign) <= LONGEST_SIGN else f"{sign[: LONGEST_SIGN - 1]}…"
+        width = sum(WIDE if unicodedata.east_asian_width(c) in "WF" or c in "MWmw@%…" else NARROW for c in sign)
+        gap = max(building["size"][::2]) / 2 * sheet.scale
+        if sign and (spot := room.find(middles[index], (width + 6, LINE), tries=16, gap=gap)):
+            toward = (spot.edge - middles[index]) / np.linalg.norm(spot.edge - middles[index])
+            parts.append(shape("polyline", [middles[index] + min(gap, 10) * toward, spot.edge], "leader"))
+            # The text is set from the leader's end, since its width is a generous guess.
+            side = int(np.sign(round(spot.middle[0] - spot.edge[0])))
+            parts.append(text(spot.edge[0] + 3 * side, spot.middle[1], sign, ("middle", "start", "end")[side], "sign"))
+    return parts
+
+
+def _scale_and_north(sheet: Sheet, room: Room) -> list[Markup]:
+    bar, north, rose = round_step(WIDTH / sheet.scale, 14), np.array([0, -1]) @ sheet.turn, np.array([WIDTH - 34, 34])
+    aside, low, end = north[::-1] * [1, -1], sheet.size[1] - 16, 16 + bar * sheet.scale
+    room.take(rose, (60, 60))
+    room.take(((end + 70) / 2, low), (end + 70, LINE))
+    return [
+        shape("polyline", [[16, low], [end, low]], "scale"),
+        text(end + 8, low, f"{bar:g} m", "start", "name"),
+        shape("polygon", rose + np.array([8 * north, 6 * aside - 14 * north, -6 * aside - 14 * north]), "arrow"),
+        text(rose[0] + 19 * north[0], rose[1] + 19 * north[1], "N", style="name"),
+    ]
+
+
+def building_table(sight: Sight, safe: set[str]) -> Markup:
+    rows = [
+        (
+            number,
+            each["id"] + " (safe house)" * (each["id"] in safe),
+            each["form"],
+            each["sign"],
+            " × ".join(f"{round(side, 1):g}" for side in each["size"]),
+            place(each["at"]),
+        )
+        for number, each in enumerate(sight.buildings, 1)
+    ]
+    return wide(table(["", "Building", "Form", "Sign", "Across × walls × deep (m)", "Floor at x, y, z (m)"], rows))
