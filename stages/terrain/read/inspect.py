@@ -1,16 +1,12 @@
 """`inspect FILE [overrides]`: what a heightfield holds, and all that was assumed in reading it."""
 
-import hashlib
-import io
-from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
-from PIL.PngImagePlugin import PngInfo
 
 import pipeline
 from pipeline import InputError, command
+from pipeline.output.loose import write_loose
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures.canvas import framed, terrain_canvas
 from pipeline.stages.pictures.frame import whole
@@ -79,35 +75,9 @@ def _preview(unscaled: Heightfield, name: str) -> bytes:
     ).png()
 
 
-def _signature(image: Image.Image) -> str:
-    """It holds the pixels' digest, since an editor may keep a picture's text when it is painted over."""
-    return f"worldbake inspect {hashlib.sha256(image.tobytes()).hexdigest()}"
-
-
-def _may_write(path: Path) -> bool:
-    """Whether nothing is there, or a picture just as `inspect` left it."""
-    if not path.exists(follow_symlinks=False):
-        return True
-    try:
-        with Image.open(path) as image:
-            return "Software" in image.info and image.info["Software"] == _signature(image)
-    except OSError, ValueError, Image.DecompressionBombError:
-        return False
-
-
-def _save(image: Image.Image, wanted: Path) -> Path:
-    numbered = (wanted.with_stem(f"{wanted.stem}_{number}") for number in count(2))
-    path = next(filter(_may_write, chain([wanted], numbered)))
-    text = PngInfo()
-    text.add_text("Software", _signature(image))
-    image.save(path, pnginfo=text, compress_level=1)
-    return path
-
-
 def _show(file: Path, rows: dict[str, str], notes: tuple[str, ...], path: Path, picture: bytes) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path = _save(Image.open(io.BytesIO(picture)), path)
+        path = write_loose(path, picture)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another folder with out.") from error
     print(file)

@@ -25,7 +25,7 @@ class Layout:
     """How to find the samples in a file that does not say."""
 
     layer: str | None
-    axes: tuple[str, str] | None
+    axes: list[str] | None
     shape: tuple[Side, Side] | None
     sample_type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"] | None
     byte_order: Literal["little", "big"] | None

@@ -36,7 +36,9 @@ def as_points(table: Table, layout: Layout) -> Raster | None:
     """The grid that a list of points fills. None if the table is itself a grid of heights."""
     titles = {at: table.header[at] if table.header and table.header[at] else str(at + 1) for at in table.columns}
     listed = ", ".join(list(titles.values())[:POINT_COLUMNS])
-    if layout.axes:
+    if layout.axes is not None:
+        if len(layout.axes) != 2:
+            raise InputError(f"expected terrain.axes=[east,north], two of its columns ({listed}), got {layout.axes}.")
         east, north = (_column(titles, wanted, "terrain.axes") for wanted in layout.axes)
         pairs = [(east, north)]
     else:

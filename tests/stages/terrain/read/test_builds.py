@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import rasterio
 from PIL import Image
-from PIL.PngImagePlugin import PngInfo
 
 from pipeline.cli.main import main
 from tests.stages.terrain.read.samples import HILL, heights, mosaic, points, save_npy, save_raster, save_text
@@ -112,16 +111,13 @@ def test_the_keys_that_mend_a_file_reach_the_reader(bake, tmp_path):
 
 def test_inspect_replaces_only_a_picture_that_is_as_it_left_it(tmp_path, capsys):
     args = ["inspect", str(save_raster(tmp_path / "a.tif", HILL)), f"out={tmp_path}"]
-    theirs, ours = tmp_path / "a_hillshade.png", tmp_path / "a_hillshade_2.png"
+    theirs, ours = tmp_path / "a_hillshade.png", tmp_path / "a_hillshade.2.png"
     Image.new("L", (4, 4)).save(theirs)
     kept = theirs.read_bytes()
     assert main(args) == main([*args, "terrain.sea_level=150"]) == 0
     assert capsys.readouterr().out.count(ours.name) == 2
-    with Image.open(ours) as picture:
-        text = PngInfo()
-        text.add_text("Software", picture.info["Software"])
-        picture.rotate(180).save(ours, pnginfo=text)
+    Image.new("L", (5, 5)).save(ours)
     painted = ours.read_bytes()
     assert main(args) == 0
     assert (theirs.read_bytes(), ours.read_bytes()) == (kept, painted)
-    assert (tmp_path / "a_hillshade_3.png").exists()
+    assert (tmp_path / "a_hillshade.3.png").exists()
