@@ -97,6 +97,9 @@ class Folder(Storage):
 
     def delete(self, path: str) -> None:
         with self._reporting("delete from"):
+            folder = (self._root / path).parent
+            if folder.is_dir() and not os.access(folder, os.W_OK):  # said of an absent file too, as a server would
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
             (self._root / path).unlink(missing_ok=True)
 
     def entries(self, folder: str) -> list[Entry]:

@@ -141,6 +141,9 @@ def test_a_read_only_folder_serves_and_new_results_stay_with_the_user(toy, new_u
     assert outcome.status == 0 and outcome.output.count("is read-only here") == 1
     assert set(toy.reasons()) == {"scaled", "text_files"} and toy.first_value() == 33
     assert toy.ran("scaled.factor=3") == set()
+    monkeypatch.setattr(os, "access", lambda path, mode: not Path(path).is_relative_to(toy.cache))
+    _open_cache.cache_clear()
+    assert "Dropped 2 results" in toy.cli("gc", "cache_size=0").output
     assert contents(toy.cache) == before
 
 

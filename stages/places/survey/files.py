@@ -3,6 +3,7 @@
 import shapely
 
 from pipeline import Files, stage
+from pipeline.shell import quoted
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures.canvas import ACCENT, FAINT, INK, WHITE, Canvas, terrain_canvas, write
 from pipeline.stages.places.survey.stage import Survey
@@ -37,7 +38,7 @@ def survey_text(survey: Survey) -> str:
         "  site  height m  drop m  distance m  slope  choose it with",
         *(
             f"  {site.letter:<4}{site.height:>10.0f}{site.drop:>8.0f}{site.distance:>12.0f}"
-            f"{site.slope:>6.1f}°  'town.at={place_text(site.at)}'{'  (cramped)' * site.cramped}"
+            f"{site.slope:>6.1f}°  {quoted(f'town.at={place_text(site.at)}')}{'  (cramped)' * site.cramped}"
             for site in survey.sites
         ),
     ]
