@@ -4,6 +4,7 @@ The terrain is cut into square chunks, each the root of a quadtree. Every sample
 largest tolerance at which it is still a vertex. One threshold on the ranks then gives a whole mesh without cracks.
 """
 
+import itertools
 import math
 
 import numpy as np
@@ -16,6 +17,10 @@ ALWAYS = 255
 SLOPE_ALLOWANCE = 30.0  # An error is hard to see on a slope, where the deck also stands further from the ground.
 SUBMERGED_ALLOWANCE = 100.0
 EDGE_WEIGHT = 16.0  # The ground's edge may be out by a whole square, and a ragged edge is easy to see.
+BLOCK = 512  # cells along the side of a work item
+PAVED, DUG = 1, 2  # bits that mark a sample
+PAVED_ERROR = 0.008  # m; twice this is less than any road or floor lies over the ground
+SMEAR = 0.03  # m of error that a metre's blur in the edge of bare earth counts as
 
 
 def rank_of(error: float) -> int:
@@ -31,8 +36,18 @@ def chunk_cells(shape: tuple[int, ...]) -> int:
     return min(max(1 << ((max(shape) - 2) // 8).bit_length(), 64), 512)
 
 
+def blocks_of(shape: tuple[int, ...], side: int) -> dict[tuple[int, int], list[tuple[int, int]]]:
+    """The first row and column of each square of `side` cells, by the block that it lies in."""
+    blocks: dict[tuple[int, int], list[tuple[int, int]]] = {}
+    for top, left in itertools.product(*(range(0, length - 1, side) for length in shape)):
+        blocks.setdefault((top // BLOCK, left // BLOCK), []).append((top, left))
+    return blocks
+
+
 @kernel
-def _square_errors(height: np.ndarray, cell: float, sea: float, side: int, errors: np.ndarray) -> None:
+def _square_errors(
+    height: np.ndarray, marks: np.ndarray, cell: float, sea: float, side: int, errors: np.ndarray
+) -> None:
     """How far the ground strays from the two triangles of each square of `side` cells, less the allowances."""
     rows, cols = height.shape
     share = 1 / side
@@ -43,7 +58,7 @@ def _square_errors(height: np.ndarray, cell: float, sea: float, side: int, error
             if top >= bottom or left >= right:
                 continue
             a, b, c, d = height[top, left], height[top, right], height[bottom, left], height[bottom, right]
-            worst, highest, ground = 0.0, -np.inf, 0
+            worst, highest, ground, some, every = 0.0, -np.inf, 0, 0, PAVED | DUG
             for row in range(top, bottom + 1):
                 v = (row - top) * share
                 for col in range(left, right + 1):
@@ -54,30 +69,39 @@ def _square_errors(height: np.ndarray, cell: float, sea: float, side: int, error
                             a + u * (b - a) + v * (c - a) if u + v <= 1 else d + (1 - u) * (c - d) + (1 - v) * (b - d)
                         )
                         worst, highest, ground = max(worst, abs(h - plane)), max(highest, h), ground + 1
-            if ground < (side + 1) ** 2:
+                        some, every = some | marks[row, col], every & marks[row, col]
+            if some & PAVED and (worst > PAVED_ERROR or ground < (side + 1) ** 2):
+                errors[i, j] = np.inf
+            elif ground < (side + 1) ** 2:
                 errors[i, j] = EDGE_WEIGHT * side * cell if ground else 0.0
             elif highest < sea:
                 errors[i, j] = max(worst / SUBMERGED_ALLOWANCE, worst - (sea - highest))
             else:
                 slope = math.hypot(b + d - a - c, c + d - a - b) / (2 * side * cell)
                 errors[i, j] = worst / min(1 + SLOPE_ALLOWANCE * slope**2, SLOPE_ALLOWANCE)
+                if some & ~every & DUG:
+                    errors[i, j] = max(errors[i, j], SMEAR * side * cell)
 
 
-def square_ranks(height: np.ndarray, cell: float, sea_level: float | None) -> list[np.ndarray]:
-    """For squares of 2, 4, ... cells up to a chunk: the rank of each one's error, or of a worse one within it."""
-    chunk = chunk_cells(height.shape)
-    rows, cols = (-(-(length - 1) // chunk) * chunk for length in height.shape)
+def square_ranks(
+    height: np.ndarray, marks: np.ndarray, cell: float, sea_level: float | None, chunk: int, cells: tuple[int, int]
+) -> tuple[np.ndarray, ...]:
+    """For squares of 2, 4, ... cells up to a chunk: the rank of each one's error, or of a worse one within it.
+
+    They cover `cells`, which are whole chunks. One that would stray under a road or a floor is split at every level.
+    """
+    rows, cols = cells
     levels: list[np.ndarray] = []
     for side in (2 << level for level in range(chunk.bit_length() - 1)):
         errors = np.zeros((rows // side, cols // side), np.float32)
-        _square_errors(height, cell, -np.inf if sea_level is None else float(sea_level), side, errors)
+        _square_errors(height, marks, cell, -np.inf if sea_level is None else float(sea_level), side, errors)
         np.log2(np.maximum(errors / np.float32(FINEST_ERROR), 1, out=errors), out=errors)
-        ranks = np.minimum(errors * RANKS_PER_DOUBLING, ALWAYS - 1).astype(np.uint8)
+        ranks = np.where(np.isinf(errors), ALWAYS, np.minimum(errors * RANKS_PER_DOUBLING, ALWAYS - 1)).astype(np.uint8)
         if levels:
             for quarter in (levels[-1][row::2, col::2] for row in (0, 1) for col in (0, 1)):
                 np.maximum(ranks, quarter, out=ranks)
         levels.append(ranks)
-    return levels
+    return tuple(levels)
 
 
 def sample_ranks(squares: list[np.ndarray]) -> np.ndarray:
@@ -97,9 +121,12 @@ def sample_ranks(squares: list[np.ndarray]) -> np.ndarray:
 
 
 def threshold_for(ranks: np.ndarray, triangles: int) -> int:
-    """The least threshold whose mesh has at most so many triangles. A planar mesh has under two for each vertex."""
+    """The least threshold whose mesh has at most so many triangles, besides those that are always drawn.
+
+    A planar mesh has under two for each vertex.
+    """
     counts = sum(np.bincount(ranks[row : row + 256].ravel(), minlength=256) for row in range(0, len(ranks), 256))
-    return min(int(np.count_nonzero(2 * np.cumsum(np.asarray(counts)[::-1]) > triangles)), ALWAYS)
+    return int(np.count_nonzero(2 * np.cumsum(np.asarray(counts)[ALWAYS - 1 :: -1]) > triangles))
 
 
 def fade_with_distance(squares: list[np.ndarray], cell: float, ends: np.ndarray, reach: float) -> list[np.ndarray]:
@@ -115,7 +142,7 @@ def fade_with_distance(squares: list[np.ndarray], cell: float, ends: np.ndarray,
     faded = []
     for own in squares:
         spread = loss.repeat(len(own) // len(loss), axis=0).repeat(len(own) // len(loss), axis=1)
-        faded.append(own - np.minimum(own, spread))
+        faded.append(own - np.minimum(own, spread) * (own < ALWAYS))
     return faded
 
 

@@ -11,9 +11,9 @@ from pipeline.stages.deck.boxes import corners_of
 from pipeline.stages.export.detail import exact_at, threshold_for
 from pipeline.stages.export.gltf import Gltf
 from pipeline.stages.export.gltf_parts import add_scene
-from pipeline.stages.export.landscape import Landscape, water_meshes
+from pipeline.stages.export.landscape import Detail, Landscape, water_meshes
 from pipeline.stages.geometry.polyline import Polyline
-from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.road import DECK
 from pipeline.stages.model.scene import Path, Scene
 
@@ -57,8 +57,8 @@ def _under_floors(boxes: xr.Dataset, cell: float) -> np.ndarray:
 
 @stage(target="glb", writes=["world.glb"], config="export")
 def glb_file(
-    ground: Heightfield,
-    terrain_detail: xr.Dataset,
+    ground: Ground,
+    terrain_detail: Detail,
     scene: Scene,
     *,
     glb_triangles: Annotated[int, Range(ge=10_000)],

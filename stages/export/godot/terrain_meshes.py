@@ -1,63 +1,54 @@
-"""The terrain as Godot draws it. Nothing here depends on the way, so `grade` rewrites none of it."""
-
-from typing import Annotated
+"""The ground as Godot draws it. A work item writes a block's chunks, so that an edit redoes and rewrites few."""
 
 import numpy as np
-import xarray as xr
 
-from pipeline import Files, Range, stage
-from pipeline.stages.export import detail
+from pipeline import Files, Item, stage
+from pipeline.stages.export.detail import blocks_of
+from pipeline.stages.export.godot.resource import mesh_resource, resource
 from pipeline.stages.export.godot.tscn import Scene, transform
-from pipeline.stages.export.landscape import Landscape, water_meshes
-from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.export.landscape import Chunk, Detail, Landscape, chunk_mesh, water_meshes
+from pipeline.stages.model.earthwork import Ground
+from pipeline.stages.model.mesh import flat_mesh
+
+FOLDER = "godot/world/terrain"
 
 
-@stage(when={"places": None}, joins="sights")
-def way_ends(site: xr.Dataset) -> xr.Dataset:
-    return xr.Dataset(attrs={"ends": [site.attrs["start"], site["street"].values[0]]})
+def _name(row: int, col: int) -> str:
+    return f"Chunk_{row}_{col}"
 
 
-@stage(config="export", gathers=["sights"])
-def terrain_detail(
-    ground: Heightfield,
-    sights: dict[str, xr.Dataset],
-    *,
-    tolerance: Annotated[float, Range(ge=0)],
-    triangles: Annotated[int, Range(ge=10_000)],
-    exact_up_to: Annotated[int, Range(ge=0)],
-    reach: Annotated[float, Range(gt=0)],
-) -> xr.Dataset:
-    """Each sample's `rank`, and the `threshold` from which a sample is drawn in Godot."""
-    height, cell, sea = ground.height, ground.cell, ground.sea_level
-    squares = detail.square_ranks(height, cell, sea)
-    ranks, threshold, notes = detail.sample_ranks(squares), 0, []
-    if 2 * (height.shape[0] - 1) * (height.shape[1] - 1) > min(exact_up_to, triangles):
-        wanted = max(detail.rank_of(tolerance), int(tolerance > 0))
-        if sights and detail.threshold_for(ranks, triangles) > wanted:
-            ends = np.array(sights["way_ends"].attrs["ends"])
-            ranks = detail.sample_ranks(detail.fade_with_distance(squares, cell, ends, reach))
-        threshold = max(wanted, detail.threshold_for(ranks, triangles))
-        if threshold > wanted:
-            notes.append(
-                f"To keep within export.triangles={triangles}, the ground near the way is drawn to "
-                f"{detail.error_of(threshold):.2f} m, not to export.tolerance={tolerance:g}. Its collision is exact."
-            )
-    lowest, highest = float(np.fmin.reduce(height, axis=None)), float(np.fmax.reduce(height, axis=None))
-    attrs = {
-        "threshold": threshold,
-        "land": [lowest if sea is None else max(lowest, sea), highest],
-        "notes": notes,
-    }
-    return xr.Dataset({"rank": (("row", "col"), ranks)}, attrs=attrs)
+def _file(name: str) -> str:
+    return f"meshes/{name.lower()}.res"
+
+
+@stage
+def drawn_blocks(ground: Ground, terrain_detail: Detail) -> list[Item[dict[str, Chunk]]]:
+    landscape, items = Landscape(ground, terrain_detail), []
+    for key, corners in blocks_of(ground.shape, landscape.chunk).items():
+        chunks = [(top // landscape.chunk, left // landscape.chunk) for top, left in corners]
+        items.append(Item(key, {_name(*chunk): landscape.chunk_at(*chunk) for chunk in chunks}))
+    return items
+
+
+@stage(target="godot", over="drawn_blocks")
+def terrain_mesh_files(*, item: dict[str, Chunk]) -> Files:
+    """A chunk with no ground has an empty mesh."""
+    files = {}
+    for name, chunk in item.items():
+        mesh = chunk_mesh(chunk, chunk.detail.threshold, levels=True)
+        files[f"{FOLDER}/{_file(name)}"] = mesh_resource(mesh) if mesh else resource("ArrayMesh", {})
+    return files
 
 
 @stage(target="godot")
-def terrain_mesh_files(ground: Heightfield, terrain_detail: xr.Dataset) -> Files:
-    scene, landscape = Scene("godot/world/terrain/meshes.tscn", "Meshes"), Landscape(ground, terrain_detail)
-    for row, col in landscape.chunks():
-        if mesh := landscape.mesh(row, col, terrain_detail.attrs["threshold"], levels=True):
-            scene.mesh(f"Chunk_{row}_{col}", mesh, transform=transform(landscape.corner(row, col)))
-    water = Scene("godot/world/terrain/water.tscn", "Water")
-    for name, mesh in water_meshes(ground).items():
-        water.mesh(name, mesh, cast_shadow=0)
+def terrain_scene_files(ground: Ground, terrain_detail: Detail) -> Files:
+    scene, landscape = Scene(f"{FOLDER}/meshes.tscn", "Meshes"), Landscape(ground, terrain_detail)
+    material = scene.material(flat_mesh(np.eye(3)[None], "ground", colours=np.zeros((1, 3), np.uint8)))
+    for chunk in landscape.chunks():
+        mesh, at = scene.external("ArrayMesh", _file(_name(*chunk))), transform(landscape.corner(*chunk))
+        properties = {"transform": at, "mesh": mesh, "surface_material_override/0": material}
+        scene.node(_name(*chunk), "MeshInstance3D", **properties)  # type: ignore[arg-type]
+    water = Scene(f"{FOLDER}/water.tscn", "Water")
+    for name, surface in water_meshes(ground).items():
+        water.mesh(name, surface, cast_shadow=0)
     return scene.files() | water.files()

@@ -1,12 +1,14 @@
-"""The terrain as Godot collides with it: every sample, in tiles of HeightMapShape3D."""
+"""The ground as Godot collides with it: every sample, in tiles of HeightMapShape3D."""
 
 import math
-from typing import Annotated
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 
-from pipeline import Files, Range, stage
-from pipeline.stages.export.detail import chunk_cells
+from pipeline import Files, Item, Range, stage
+from pipeline.stages.export.detail import BLOCK, blocks_of, chunk_cells
 from pipeline.stages.export.godot.resource import resource
 from pipeline.stages.export.godot.tscn import Scene, transform
 from pipeline.stages.model.heightfield import Heightfield
@@ -14,6 +16,14 @@ from pipeline.stages.model.heightfield import Heightfield
 HEIGHT_STEP = 1 / 256  # m; rounding to this makes the files a third smaller.
 LARGEST_TILE = 256  # cells
 JOLT_ERROR = 0.008  # m; with our own rounding, under 1 cm
+FOLDER = "godot/world/terrain"
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """An item a block, whose value is its tiles by name."""
+
+    items: tuple[Item[dict[str, Heightfield]], ...]
 
 
 def jolt_error(tile: np.ndarray) -> float:
@@ -26,42 +36,57 @@ def jolt_error(tile: np.ndarray) -> float:
     return float(block / 2**9 + (np.nanmax(tile) - np.nanmin(tile)) / 2**16)
 
 
-def tiles_of(height: np.ndarray, jolt_triangles: int) -> dict[tuple[int, int], np.ndarray]:
-    """Tiles by the row and column of their corner.
-
-    Jolt holds a tile that is not square as exact triangles, so the tiles that it would round most are halved.
-    """
-    side = min(chunk_cells(height.shape), LARGEST_TILE)
-    corners = [(top, left) for top in range(0, len(height) - 1, side) for left in range(0, height.shape[1] - 1, side)]
-    tiles = {(top, left): height[top : top + side + 1, left : left + side + 1] for top, left in corners}
-    tiles = {corner: tile for corner, tile in tiles.items() if not np.isnan(tile).all()}
-    errors = {corner: jolt_error(tile) for corner, tile in tiles.items() if tile.shape[0] == tile.shape[1] > 2}
+@stage(config="export")
+def solid_tiles(ground: Heightfield, *, jolt_triangles: Annotated[int, Range(ge=0)]) -> Tiles:
+    """Jolt holds a tile that is not square as exact triangles, so the tiles that it would round most are halved."""
+    side, heights = min(chunk_cells(ground.shape), LARGEST_TILE), ground.tiled("height")
+    sizes, errors = {}, {}
+    for top, left in (corner for corners in blocks_of(ground.shape, side).values() for corner in corners):
+        if not np.isnan(tile := heights[top : top + side + 1, left : left + side + 1]).all():
+            sizes[top, left] = tile.shape
+            errors[top, left] = jolt_error(tile) if tile.shape[0] == tile.shape[1] > 2 else 0.0
     for top, left in sorted(errors, key=lambda corner: -errors[corner])[: jolt_triangles // (2 * side**2)]:
         if errors[top, left] > JOLT_ERROR:
-            tile = tiles[top, left]
-            half = len(tile) // 2
-            tiles[top, left], tiles[top + half, left] = tile[: half + 1], tile[half:]
-    return {corner: tile for corner, tile in sorted(tiles.items()) if not np.isnan(tile).all()}
+            rows, cols = sizes.pop((top, left))
+            for first, count in ((top, rows // 2 + 1), (top + rows // 2, rows - rows // 2)):
+                if not np.isnan(heights[first : first + count, left : left + cols]).all():
+                    sizes[first, left] = count, cols
+    bare, blocks = Heightfield(heights, ground.cell), defaultdict[Any, dict[str, Heightfield]](dict)  # type: ignore[arg-type]
+    for (top, left), (rows, cols) in sorted(sizes.items()):
+        window = bare.window(slice(top, top + rows), slice(left, left + cols))
+        blocks[top // BLOCK, left // BLOCK][f"Tile_{top}_{left}"] = window
+    return Tiles(tuple(Item(key, tiles) for key, tiles in blocks.items()))
 
 
-@stage(target="godot", config="export")
-def terrain_shape_files(ground: Heightfield, *, jolt_triangles: Annotated[int, Range(ge=0)]) -> Files:
-    cell = ground.cell
-    scene = Scene("godot/world/terrain/solid.tscn", "Solid", "StaticBody3D", **{"metadata/tag": "ground"})
-    step = 2.0 ** math.floor(math.log2(HEIGHT_STEP / cell))
-    for (top, left), tile in tiles_of(ground.height, jolt_triangles).items():
-        name, (rows, cols) = f"Tile_{top}_{left}", tile.shape
-        samples = np.rint(tile.astype(np.float64).ravel() / (cell * step)) * step  # The node is scaled by the cell.
-        if np.isnan(samples[0]):
-            # Godot starts its bounds from this sample, and NaN bounds break every other shape's collision.
-            # The corner is in one triangle alone, which stays a hole unless both its other corners are ground.
-            samples[0] = samples[np.isfinite(samples).argmax()]
-        shape = resource("HeightMapShape3D", {"map_width": cols, "map_depth": rows, "map_data": samples})
+def _file(name: str) -> str:
+    return f"solid/{name.lower()}.res"
+
+
+@stage(target="godot", over="solid_tiles")
+def terrain_shape_files(*, item: dict[str, Heightfield]) -> Files:
+    return {f"{FOLDER}/{_file(name)}": _shape(tile) for name, tile in item.items()}
+
+
+def _shape(tile: Heightfield) -> bytes:
+    step = 2.0 ** math.floor(math.log2(HEIGHT_STEP / tile.cell))
+    samples = np.rint(tile.height.astype(np.float64).ravel() / (tile.cell * step)) * step  # The node is scaled.
+    if np.isnan(samples[0]):
+        # Godot starts its bounds from this sample, and NaN bounds break every other shape's collision.
+        # The corner is in one triangle alone, which stays a hole unless both its other corners are ground.
+        samples[0] = samples[np.isfinite(samples).argmax()]
+    return resource("HeightMapShape3D", {"map_width": tile.shape[1], "map_depth": tile.shape[0], "map_data": samples})
+
+
+@stage(target="godot")
+def terrain_solid_file(solid_tiles: Tiles) -> Files:
+    scene = Scene(f"{FOLDER}/solid.tscn", "Solid", "StaticBody3D", metadata={"tag": "ground"})
+    for name, tile in (pair for item in solid_tiles.items for pair in (item.value or {}).items()):
+        x, z = tile.origin + tile.extent / 2
         scene.node(
             name,
             "CollisionShape3D",
             metadata={"tag": "ground"},
-            transform=transform([(left + (cols - 1) / 2) * cell, 0, (top + (rows - 1) / 2) * cell], scale=cell),
-            shape=scene.attach("HeightMapShape3D", f"{name.lower()}.res", shape),
+            transform=transform([x, 0, z], scale=tile.cell),
+            shape=scene.external("HeightMapShape3D", _file(name)),
         )
     return scene.files()

@@ -8,17 +8,15 @@ import xarray as xr
 from pipeline import Range, stage
 from pipeline.stages.export.detail import threshold_for
 from pipeline.stages.export.gltf import Gltf, glb
-from pipeline.stages.export.landscape import Landscape, water_meshes
-from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.export.landscape import Detail, Landscape, water_meshes
+from pipeline.stages.model.earthwork import Ground
 
 
 @stage(config="view")
-def view_ground(
-    ground: Heightfield, terrain_detail: xr.Dataset, *, triangles: Annotated[int, Range(ge=10_000)]
-) -> xr.Dataset:
+def view_ground(ground: Ground, terrain_detail: Detail, *, triangles: Annotated[int, Range(ge=10_000)]) -> xr.Dataset:
     """The bytes of two .glb files."""
     document, landscape = Gltf(), Landscape(ground, terrain_detail)
-    threshold = max(terrain_detail.attrs["threshold"], threshold_for(landscape.ranks, triangles))
+    threshold = max(terrain_detail.threshold, threshold_for(landscape.ranks, triangles))
     for row, col in landscape.chunks():
         if mesh := landscape.mesh(row, col, threshold):
             document.node(f"Chunk_{row}_{col}", mesh, at=landscape.corner(row, col))

@@ -1,15 +1,19 @@
+from collections import ChainMap
+
 import numpy as np
 import pytest
 import xarray as xr
 from scipy.ndimage import gaussian_filter
 
 from pipeline.stages.export.detail import exact_at
-from pipeline.stages.export.godot.terrain_meshes import terrain_detail, terrain_mesh_files
-from pipeline.stages.export.godot.terrain_shapes import terrain_shape_files
+from pipeline.stages.export.godot.terrain_meshes import drawn_blocks, terrain_mesh_files, terrain_scene_files
+from pipeline.stages.export.godot.terrain_shapes import solid_tiles, terrain_shape_files, terrain_solid_file
 from pipeline.stages.export.landscape import Landscape, water_meshes
+from pipeline.stages.export.terrain_detail import block_squares, ground_blocks, land_heights, terrain_detail
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.heightfield import Heightfield
 from tests.godot import ask_godot
+from tests.stages.ground.sketches import Dug
 
 SITE = {"way_ends": xr.Dataset(attrs={"ends": [[10.0, 10.0], [30.0, 20.0]]})}
 
@@ -20,13 +24,23 @@ def hills(rows, cols, cell=2.0, seed=0, rough=0.02, steep=60.0, voids=False, **a
     height += 100 + 0.05 * cell * np.arange(cols)
     if voids:
         height[:5, :9] = height[40:47, 60:70] = height[30, 30] = np.nan
-    return Heightfield(height, cell, **attrs)
+    return Dug(Heightfield(height, cell, **attrs)).ground
 
 
-def detail_of(terrain, **changes):
-    return terrain_detail(
-        terrain, SITE, **{"tolerance": 0.1, "triangles": 10**6, "exact_up_to": 0, "reach": 20} | changes
-    )
+def detail_of(ground, **changes):
+    squares = {item.key: block_squares(item=item.value) for item in ground_blocks(ground)}
+    keys = {"tolerance": 0.1, "triangles": 10**6, "exact_up_to": 0, "reach": 20} | changes
+    return terrain_detail(ground, squares, land_heights(ground), SITE, **keys)
+
+
+def shape_files(ground, jolt_triangles):
+    tiles = solid_tiles(ground, jolt_triangles=jolt_triangles)
+    return dict(ChainMap(terrain_solid_file(tiles), *(terrain_shape_files(item=item.value) for item in tiles.items)))
+
+
+def mesh_files(ground, detail):
+    blocks = (terrain_mesh_files(item=item.value) for item in drawn_blocks(ground, detail))
+    return dict(ChainMap(terrain_scene_files(ground, detail), *blocks))
 
 
 def drawn(landscape, threshold, level=lambda mesh: mesh.triangles):
@@ -47,7 +61,7 @@ def errors(terrain, triangles):
 def test_a_small_terrain_is_drawn_exactly_and_its_voids_are_left_open():
     terrain = hills(70, 101, voids=True)
     detail = detail_of(terrain, exact_up_to=10**5)
-    triangles = drawn(Landscape(terrain, detail), detail.attrs["threshold"])
+    triangles = drawn(Landscape(terrain, detail), detail.threshold)
     assert errors(terrain, triangles).max() < 1e-4
     z, x = np.mgrid[:69, :100] * 2.0
     assert len(triangles) == sum(np.isfinite(ground_at(terrain, x + d, z + d)).sum() for d in (0.5, 1.5))
@@ -64,7 +78,7 @@ def test_no_mix_of_levels_leaves_a_crack_or_an_overlap(seed):
         assert mesh.levels
         return [mesh.triangles, *(triangles for _, triangles in mesh.levels)][rng.integers(len(mesh.levels) + 1)]
 
-    triangles = drawn(landscape, detail.attrs["threshold"], any_level)
+    triangles = drawn(landscape, detail.threshold, any_level)
     assert areas(triangles).min() > 0
     assert areas(triangles).sum() == 256 * 384
     edges = {
@@ -79,7 +93,7 @@ def test_no_mix_of_levels_leaves_a_crack_or_an_overlap(seed):
 def test_gentle_ground_is_drawn_near_the_tolerance_with_far_fewer_triangles():
     terrain = hills(257, 193, steep=10, rough=0.002)
     detail = detail_of(terrain)
-    triangles = drawn(Landscape(terrain, detail), detail.attrs["threshold"])
+    triangles = drawn(Landscape(terrain, detail), detail.threshold)
     assert errors(terrain, triangles).max() < 0.2
     assert len(triangles) < 2 * 256 * 192 / 8
 
@@ -87,7 +101,7 @@ def test_gentle_ground_is_drawn_near_the_tolerance_with_far_fewer_triangles():
 def test_a_tight_budget_is_kept_and_is_spent_near_the_way():
     terrain = hills(400, 517, rough=0.2, voids=True)
     detail = detail_of(terrain, triangles=40_000)
-    triangles = drawn(Landscape(terrain, detail), detail.attrs["threshold"])
+    triangles = drawn(Landscape(terrain, detail), detail.threshold)
     assert 20_000 < len(triangles) <= 40_000
     near, far = (
         errors(terrain, triangles[where.all(axis=(1, 2))])
@@ -97,7 +111,7 @@ def test_a_tight_budget_is_kept_and_is_spent_near_the_way():
 
 
 def test_a_budget_too_tight_for_the_tolerance_is_reported():
-    assert "export.triangles" in detail_of(hills(200, 200, rough=0.5), triangles=10_000, reach=1000).attrs["notes"][0]
+    assert "export.triangles" in detail_of(hills(200, 200, rough=0.5), triangles=10_000, reach=1000).notes[0]
 
 
 def test_chosen_cells_stay_exact_in_the_coarsest_mesh():
@@ -124,7 +138,7 @@ def test_a_void_in_a_tiles_corner_leaves_its_bounds_finite(tmp_path):
         var shape = load("res://godot/world/terrain/solid/tile_0_0.res")
         return [shape.get_min_height(), shape.get_max_height()]
         """,
-        terrain_shape_files(terrain, jolt_triangles=0),
+        shape_files(terrain, jolt_triangles=0),
     )
     tile = terrain.height[:, :65]
     assert bounds == pytest.approx([np.nanmin(tile), np.nanmax(tile)], abs=0.01)
@@ -134,9 +148,7 @@ def test_a_void_in_a_tiles_corner_leaves_its_bounds_finite(tmp_path):
 @pytest.mark.parametrize(("cell", "rough"), [(1.0, 0.1), (30.0, 0.3)])
 def test_rays_and_meshes_in_godot_match_the_ground_to_a_centimetre(tmp_path, engine, cell, rough):
     terrain = hills(150, 203, cell, rough=rough, voids=True)
-    files = terrain_shape_files(terrain, jolt_triangles=10**6) | terrain_mesh_files(
-        terrain, detail_of(terrain, exact_up_to=10**5)
-    )
+    files = shape_files(terrain, jolt_triangles=10**6) | mesh_files(terrain, detail_of(terrain, exact_up_to=10**5))
     files["project.godot"] = f'[physics]\n3d/physics_engine="{engine}"\n'.encode()
     points = np.random.default_rng(1).uniform([-2, -2], [204, 151], (4000, 2)) * cell
     hits, middles = ask_godot(
