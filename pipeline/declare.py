@@ -148,5 +148,8 @@ files_read: ContextVar[Callable[[str], None]] = ContextVar("files_read", default
 
 
 def depends_on(path: str | os.PathLike[str]) -> None:
-    """Called by a running stage before it reads a file that its config does not name, such as a mosaic's tile."""
+    """Called by a running stage before it reads a file that its config does not name, such as a mosaic's tile.
+
+    Call it for a file that is absent too, if the stage would have read it: its appearing then reruns the stage.
+    """
     files_read.get()(os.fspath(path))

@@ -47,7 +47,7 @@ def world_markers(scene: Scene) -> xr.Dataset:
     return xr.Dataset(attrs={"markers": markers_document(scene)})
 
 
-@stage(target="markers")
+@stage(target="markers", writes=["markers.json"])
 def markers_file(scene: Scene) -> Files:
     sections = (
         f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False, sort_keys=True)}"
@@ -56,7 +56,7 @@ def markers_file(scene: Scene) -> Files:
     return {"markers.json": ("{" + ",\n ".join(sections) + "}\n").encode()}
 
 
-@stage(target="boxes")
+@stage(target="boxes", writes=["boxes.json"])
 def boxes_file(scene: Scene) -> Files:
     """Every solid box, a box a line. Those with an `order` come first, in that order."""
     lines = [line for part in scene.parts if part.solid for line in _lines(part)]

@@ -21,7 +21,7 @@ LEFT, TOP, GAP, PROFILE = 76, 104, 28, 120  # pixels
 LEGEND_ROWS, ROW = 7, 24
 
 
-@stage(target="map")
+@stage(target="map", writes=["map.png"])
 def map_file(map_ground: MapGround, map_overview: Shaded, scene: Scene, ground: Ground) -> Files:
     across, down = map_ground.main.view.size
     image = Image.new("RGB", (LEFT + across + GAP + INSET + GAP, TOP + down + 72 + PROFILE + 50), PAPER)

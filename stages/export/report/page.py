@@ -24,7 +24,7 @@ from pipeline.stages.model.scene import Part, Scene
 from pipeline.stages.pictures.exhibit import Exhibit
 
 
-@stage(target="report", assets=["report.css", "../pages/page.css"], gathers=["exhibits"])
+@stage(target="report", writes=["report.html"], assets=["report.css", "../pages/page.css"], gathers=["exhibits"])
 def report_file(
     scene: Scene,
     ground: Ground,

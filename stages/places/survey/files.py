@@ -15,7 +15,7 @@ STEEP = (214, 96, 40)
 SITE = (28, 78, 170)
 
 
-@stage(target="survey", when={"places": None})
+@stage(target="survey", writes=["survey.png", "survey.txt"], when={"places": None})
 def survey_files(terrain: Heightfield, site_survey: Survey) -> Files:
     return {"survey.png": survey_picture(terrain, site_survey), "survey.txt": survey_text(site_survey).encode()}
 
