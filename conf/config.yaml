@@ -8,6 +8,7 @@ defaults:
   - ground
   - hairpin
   - map
+  - network
   - pieces
   - plinth
   - relax_heights

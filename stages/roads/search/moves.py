@@ -25,6 +25,7 @@ from pipeline.stages.roads.search.steps import (
     bending_price,
     distance_to,
 )
+from pipeline.stages.roads.search.tangent import arc_line_arc
 from pipeline.stages.roads.way.request import Search
 
 HEADINGS = 32
@@ -95,16 +96,10 @@ def lay_move(
     if free and move >= REACHES + 2:
         return at
     end_side = 0.0 if free else side if move < REACHES + 2 else -side
-    over_x = x + end_side * radius * dz - rows[at, X] - side * radius * rows[at, DZ]
-    over_z = z - end_side * radius * dx - rows[at, Z] + side * radius * rows[at, DX]
-    offset = (end_side - side) * radius
-    straight = over_x * over_x + over_z * over_z - offset * offset
-    if straight < 16.0:
+    pose = rows[at, X], rows[at, Z], rows[at, DX], rows[at, DZ]
+    first, straight, second = arc_line_arc(pose, side, (x, z, dx, dz), end_side, radius)
+    if straight < 4.0:
         return at
-    straight = math.sqrt(straight)
-    bearing = math.atan2(over_x, over_z) - math.atan2(offset, straight)
-    first = (side * (bearing - math.atan2(rows[at, DX], rows[at, DZ])) + 1e-9) % (2 * math.pi) - 1e-9
-    second = 0.0 if free else (end_side * (math.atan2(dx, dz) - bearing) + 1e-9) % (2 * math.pi) - 1e-9
     if max(first, second) > 2.0:
         return at
     for part in range(3):

@@ -1,0 +1,228 @@
+"""Weighted A* over position and heading, from any of many ports to any of many others."""
+
+import math
+
+import numpy as np
+
+from pipeline import kernel
+from pipeline.stages.roads.alignment.limits import VERGES
+from pipeline.stages.roads.alignment.steps import (
+    ANGLE,
+    BRIDGE,
+    COST,
+    HIGH,
+    LENGTH,
+    LOW,
+    OFF,
+    OPEN,
+    RUN,
+    WIDEST_BANK,
+    Land,
+    X,
+    Y,
+    Z,
+    advance,
+    bank_between,
+    node_at,
+)
+from pipeline.stages.roads.search.heap import pop, push
+from pipeline.stages.roads.search.tangent import arc_line_arc
+
+# A step's links. JUMP is a far ancestor, BEGUN the pose that its move began at, SLOT its place among the closed poses,
+# SEEN the visits to its area when it was queued, and GOAL the target at which it arrives, or -1.
+PARENT, JUMP, DEPTH, BEGUN, SLOT, SEEN, GOAL, LINKS = range(8)
+STEEP, BY_TARGET, BARRED = 1, 2, 4  # flags on the guide's nodes
+TURNS = np.array([0.0, 0.1, -0.1, 0.3, -0.3, 0.72, -0.72, 0.72, -0.72, 0.0])
+TIGHT, HAIRPINS, SPAN = 5, 7, 9  # the first of each kind of move in TURNS
+ROOM = 400  # rows that one pose's moves may take
+AFTERTHOUGHTS = 150  # poses that are still tried after the first arrival
+
+
+@kernel(error_model="numpy", allocates=False, inline="always")
+def _hash(a: int, b: int, c: int) -> int:
+    return ((a * 2654435761 ^ b * 40503 * 65599 ^ c * 2246822519) * 0x2545F4914F6CDD1D >> 31) & 0x3FFFFFFF
+
+
+@kernel(error_model="numpy", allocates=False, inline="always")
+def _link(links: np.ndarray, step: int, parent: int, begun: int) -> None:
+    """Jumps follow the skew-binary numbers, so that any ancestor is a few of them away."""
+    far = links[parent, JUMP]
+    even = links[parent, DEPTH] - links[far, DEPTH] == links[far, DEPTH] - links[links[far, JUMP], DEPTH]
+    links[step, PARENT], links[step, JUMP] = parent, links[far, JUMP] if even else parent
+    links[step, DEPTH], links[step, BEGUN], links[step, GOAL] = links[parent, DEPTH] + 1, begun, -1
+
+
+@kernel(error_model="numpy", allocates=False)
+def _crowds(steps: np.ndarray, links: np.ndarray, step: int, apart: float) -> bool:
+    """Whether the move that ends in `step` comes too near the line behind it."""
+    begun = links[step, BEGUN]
+    while step != begun:
+        parent, probes = links[step, PARENT], int(steps[step, LENGTH] / apart) + 1
+        for probe in range(probes):
+            back = probe / probes
+            x, z = (
+                steps[step, X] + back * (steps[parent, X] - steps[step, X]),
+                steps[step, Z] + back * (steps[parent, Z] - steps[step, Z]),
+            )
+            run, old = steps[step, RUN] - back * steps[step, LENGTH], parent
+            while links[old, PARENT] >= 0:
+                to_x, to_z, older = x - steps[old, X], z - steps[old, Z], links[old, PARENT]
+                free = math.sqrt(to_x * to_x + to_z * to_z) - apart - WIDEST_BANK
+                if steps[old, RUN] - steps[links[old, JUMP], RUN] < free:
+                    old = links[old, JUMP]
+                    continue
+                by_x, by_z = steps[older, X] - steps[old, X], steps[older, Z] - steps[old, Z]
+                t = min(max((to_x * by_x + to_z * by_z) / (by_x * by_x + by_z * by_z), 0.0), 1.0)
+                room = apart + bank_between(steps[step, Y] - steps[old, Y])
+                along = run - steps[old, RUN] + t * steps[old, LENGTH]
+                if along > 1.7 * room and (to_x - t * by_x) ** 2 + (to_z - t * by_z) ** 2 < room * room:
+                    return True
+                old = older
+        step = parent
+    return False
+
+
+@kernel(error_model="numpy", allocates=False, inline="always")
+def _still_to_pay(land: Land, to_pay: np.ndarray, flags: np.ndarray, x: float, z: float) -> float:
+    """Between the guide's nodes. A barred one may have its cost from the far side, so counts as no cheaper."""
+    u, v = (x - land.west) / land.spacing, (z - land.north) / land.spacing
+    col, row = int(u), int(v)
+    least, total = math.inf, 0.0
+    for corner in range(4):
+        r, c = row + (corner >> 1), col + (corner & 1)
+        least = least if flags[r, c] & BARRED else min(least, to_pay[r, c])
+    for corner in range(4):
+        r, c = row + (corner >> 1), col + (corner & 1)
+        total += (1 - abs(u - c)) * (1 - abs(v - r)) * max(to_pay[r, c], least if least < math.inf else 0.0)
+    return total
+
+
+@kernel(error_model="numpy", allocates=False)
+def _arrive(land: Land, steps: np.ndarray, links: np.ndarray, pose: int, count: int, goal: np.ndarray) -> int:
+    """Write the steps from `pose` to the end of a port's stub, from row `count` on. Returns the last, or -1."""
+    here = steps[pose, X], steps[pose, Z], math.sin(steps[pose, ANGLE]), math.cos(steps[pose, ANGLE])
+    there = goal[X], goal[Z], -math.sin(goal[ANGLE]), -math.cos(goal[ANGLE])
+    least, parts, radius = math.inf, (0.0, 0.0, 0.0), 0.0
+    for choice in range(8):
+        side, end_side, wide = 1.0 - 2 * (choice & 1), 1.0 - (choice & 2), land.radius * (1.0 + 0.4 * (choice & 4))
+        first, straight, second = arc_line_arc(here, side, there, end_side, wide)
+        price = straight + (first + second) * (wide + land.curve_price * land.radius**2 / wide)
+        if straight >= 0.0 and max(first, second) < 3.3 and price < least:
+            least, parts, radius = price, (side * first, straight, end_side * second), wide
+    if not least < math.inf:
+        return -1
+    last = pose
+    for part in range(3):
+        length = parts[1] if part == 1 else abs(parts[part]) * radius
+        pieces = math.ceil(length / (0.72 * radius)) if length > 1e-6 else 0
+        for _ in range(min(pieces, 40)):
+            if not advance(land, steps, last, count, 0.0 if part == 1 else parts[part] / pieces, length / pieces, OPEN):
+                return -1
+            _link(links, count, last, pose)
+            last, count = count, count + 1
+    # A vertical curve into the port takes some of the height that the grade allows.
+    spare = min(land.grade**2 * land.vertical / 2, 0.3 * (steps[last, HIGH] - steps[last, LOW]))
+    if last == pose or not steps[last, LOW] + spare <= goal[Y] <= steps[last, HIGH] - spare:
+        return -1
+    missed = abs(steps[last, Y] - goal[Y])
+    steps[last, COST] += goal[COST] + land.earth_price * missed * missed * (1 + missed / 4) / land.grade
+    return last
+
+
+@kernel(error_model="numpy", allocates=False)
+def explore(
+    land: Land,
+    to_pay: np.ndarray,
+    flags: np.ndarray,
+    goals: np.ndarray,
+    tuning: tuple[float, float, float, float, float, float],
+    steps: np.ndarray,
+    links: np.ndarray,
+    seeds: int,
+    closed: np.ndarray,
+    visits: np.ndarray,
+    keys: np.ndarray,
+    values: np.ndarray,
+) -> tuple[int, int]:
+    """From the first `seeds` of `steps` to one of `goals`. Returns the last step, and the count of poses tried.
+
+    If the last step has no GOAL, it is the nearest that the search came.
+    """
+    stride, greed, boredom, debt, hairpin_price, reach = tuning
+    size: int = np.int64(0)  # type: ignore[assignment]  # a plain 0 would compile callees twice
+    count, tried, best, nearest, arrival, deadline = seeds, 0, 0, math.inf, math.inf, len(steps)
+    square, apart = 0.75 * stride, 2 * land.half + VERGES + 0.3
+    for seed in range(seeds):
+        links[seed, PARENT], links[seed, JUMP], links[seed, DEPTH], links[seed, BEGUN] = -1, seed, 0, seed
+        links[seed, SLOT], links[seed, SEEN], links[seed, GOAL] = -1, 0, -1
+        left = _still_to_pay(land, to_pay, flags, steps[seed, X], steps[seed, Z])
+        size = push(keys, values, size, steps[seed, COST] + greed * left, seed)
+    while size and count < len(steps) - ROOM and tried < deadline:
+        key, pose = keys[0], values[0]
+        size = pop(keys, values, size)
+        x, z, slot = steps[pose, X], steps[pose, Z], links[pose, SLOT]
+        if slot >= 0 and closed[slot]:
+            continue
+        # Poses in an area that has been much visited since they were queued wait longer, which empties dead ends.
+        area = _hash(int(x / square / 6), int(z / square / 6), 0) & (len(visits) - 1)
+        if visits[area] > 2 * links[pose, SEEN] + 8:
+            size = push(keys, values, size, key + boredom * (visits[area] - links[pose, SEEN]), pose)
+            links[pose, SEEN] = visits[area]
+            continue
+        if _crowds(steps, links, pose, apart):
+            continue
+        if slot >= 0:
+            closed[slot] = True
+        visits[area] += 1
+        tried += 1
+        row, col = node_at(land, x, z)
+
+        if flags[row, col] & BY_TARGET:
+            first, second, least, next_least = -1, -1, math.inf, math.inf
+            for i in range(len(goals)):
+                to_x, to_z = x - goals[i, X], z - goals[i, Z]
+                if (away := to_x * to_x + to_z * to_z) < reach * reach:
+                    away = math.sqrt(away)
+                    facing = (to_x * math.sin(goals[i, ANGLE]) + to_z * math.cos(goals[i, ANGLE])) / (away + 1e-9)
+                    guess = goals[i, COST] + greed * away + 3 * land.radius * (1 - facing)
+                    guess += land.radius * (_hash(i, pose, 1) & 255) / 64  # so that no one port has every try
+                    if guess < least:
+                        first, second, least, next_least = i, first, guess, least
+                    elif guess < next_least:
+                        second, next_least = i, guess
+            for goal in (first, second):
+                last = _arrive(land, steps, links, pose, count, goals[goal]) if goal >= 0 else -1
+                if last >= 0 and steps[last, COST] < arrival and not _crowds(steps, links, last, apart):
+                    links[last, GOAL], best, arrival, count = goal, last, steps[last, COST], last + 1
+                    deadline = min(deadline, tried + AFTERTHOUGHTS + tried // 8)
+
+        may_span = False
+        for move in range(len(TURNS)):
+            if (HAIRPINS <= move < SPAN and not flags[row, col] & STEEP) or (move == SPAN and not may_span):
+                continue
+            turn = TURNS[move]
+            length = max(stride, 2 * abs(turn) * land.radius) if move < TIGHT else abs(turn) * land.radius
+            length, kind = (3 * stride, BRIDGE) if move == SPAN else (length, OPEN)
+            last, fits = pose, True
+            for piece in range(4 if HAIRPINS <= move < SPAN else 1):
+                fits = fits and advance(land, steps, last, count + piece, turn, length, kind)
+                if fits:
+                    _link(links, count + piece, last, pose)
+                    last = count + piece
+            if move == 0:
+                may_span = land.span > 0.0 and (not fits or steps[last, OFF] > 0.4 * land.fill)
+            if not fits:
+                continue
+            steps[last, COST] += hairpin_price * (HAIRPINS <= move < SPAN)
+            heading = int(steps[last, ANGLE] % (2 * math.pi) * 32 / (2 * math.pi))
+            label = heading + 32 * int(5 * steps[last, OFF] / (land.cut + land.fill + 0.1) + 8.5)
+            slot = _hash(int(steps[last, X] / square), int(steps[last, Z] / square), label) & (len(closed) - 1)
+            left = _still_to_pay(land, to_pay, flags, steps[last, X], steps[last, Z])
+            if closed[slot] or not left < math.inf:
+                continue
+            left += debt * land.price[row, col] * abs(steps[last, OFF]) / land.grade
+            if left < nearest and not arrival < math.inf:
+                best, nearest = last, left
+            links[last, SLOT], links[last, SEEN], count = slot, 0, last + 1
+            size = push(keys, values, size, steps[last, COST] + greed * left, last)
+    return best, tried

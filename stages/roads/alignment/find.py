@@ -1,0 +1,173 @@
+"""One stretch of road in the ground, from any of some ports to any of some others."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pipeline.stages.geometry.polyline import Polyline
+from pipeline.stages.roads.alignment import explore, steps
+from pipeline.stages.roads.alignment.corridor import Corridor, corridor, turns, within
+from pipeline.stages.roads.alignment.profile import NoProfile, Profile, Rest, Tie, fit_profile
+from pipeline.stages.roads.alignment.request import Ports, Request
+from pipeline.stages.roads.alignment.smooth import along_arcs, smoothed
+from pipeline.stages.roads.alignment.survey import ZIGZAG, Scope, Survey, least_length, marked_near
+from pipeline.stages.roads.search.spread import FORD_PRICE
+
+
+@dataclass(frozen=True)
+class Attempt:
+    scope: Scope
+    backward: bool
+    steps: int
+    greed: float  # the weight on the guide
+    boredom: float  # m of cost for each pose already tried nearby
+    stride: float = 1.0
+
+
+NEAR, WIDE = Scope(room=0.4, nodes=14_000), Scope(room=1.2, nodes=90_000, grade=0.92, earth=0.8)
+# Most roads fall to the first attempt. A hard end is best left first, so the attempts take turns from either end.
+ATTEMPTS = (
+    Attempt(NEAR, False, 60_000, 1.35, 0.1),
+    Attempt(NEAR, True, 60_000, 1.6, 0.2),
+    Attempt(WIDE, False, 200_000, 2.0, 0.4, 0.8),
+    Attempt(WIDE, True, 200_000, 2.0, 0.4, 0.8),
+    Attempt(replace(WIDE, grade=0.85, earth=0.9), False, 400_000, 3.5, 1.5, 0.6),
+    Attempt(replace(WIDE, grade=0.85, earth=0.9), True, 400_000, 3.5, 1.5, 0.6),
+)
+STEPS_A_METRE = 40  # more for each attempt, by the guide's cost of the road
+MOST_STEPS = 4_000_000
+REST_REACH = 8.0  # m to either side of a junction that is near level
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """`source` and `target` index the ports that it joins. `cost` counts theirs too."""
+
+    profile: Profile
+    source: int
+    target: int
+    cost: float
+
+
+class NoStretch(Exception):
+    """`end` is 0 or 1 if no road can leave any of that end's ports. Otherwise the search was stopped `at` (x, z)."""
+
+    def __init__(self, at: np.ndarray, end: int | None = None, cut_off: bool = False) -> None:
+        super().__init__()
+        self.at, self.end, self.cut_off = at, end, cut_off
+
+
+def find_stretch(request: Request, sources: Ports, targets: Ports, worth: float = math.inf) -> Stretch | None:
+    """The cheapest that is found, or None if none looks as if it could cost less than `worth`."""
+    surveys: dict[Scope, Survey] = {}
+    failure = NoStretch(request.stops[0], 0)
+    for attempt in ATTEMPTS if math.isinf(worth) else ATTEMPTS[:2]:
+        if attempt.scope not in surveys:
+            surveys[attempt.scope] = survey_of(request, attempt.scope)
+        try:
+            return _attempt(request, surveys[attempt.scope], attempt, (sources, targets), worth)
+        except NoStretch as found:
+            failure = found
+            if attempt.scope != NEAR and found.end is not None:
+                break
+    if math.isinf(worth):
+        raise failure
+    return None
+
+
+def survey_of(request: Request, scope: Scope = NEAR) -> Survey:
+    return Survey(request, replace(scope, nodes=int(scope.nodes * np.clip(least_length(request) / 1200, 0.6, 12))))
+
+
+def _attempt(
+    request: Request, survey: Survey, attempt: Attempt, ends: tuple[Ports, Ports], worth: float
+) -> Stretch | None:
+    order = -1 if attempt.backward else 1
+    land = survey.land._replace(climb_price=order * survey.land.climb_price)
+    exits = [survey.exits(ports) for ports in ends]
+    for end in (0, 1):
+        if not len(exits[end].chosen):
+            raise NoStretch(request.stops[end], end)
+    (sources, targets), (leaving, arriving) = exits[::order], ends[::order]
+    to_pay = survey.to_pay(targets, attempt.backward)
+    estimate = float(survey.costs_from(leaving, to_pay).min())
+    if estimate >= worth:
+        return None
+    cut_off = estimate >= FORD_PRICE
+    if cut_off and attempt.scope == NEAR:
+        raise NoStretch(request.stops[0], cut_off=True)
+
+    stride = attempt.stride * max(0.72 * land.radius, min(0.7 * land.spacing, 5 * land.radius, 24.0), 3.5)
+    reach = 5 * land.radius + 2 * stride + land.spacing
+    flags = explore.STEEP * (survey.slope > land.grade) + explore.BARRED * survey.barred
+    flags += explore.BY_TARGET * marked_near(land, targets.stubs[:, [steps.X, steps.Z]], reach)
+    size = attempt.steps + STEPS_A_METRE * (0.0 if cut_off else estimate)
+    size = int(min(request.search.effort * size, MOST_STEPS)) + len(sources.chosen) + 2 * explore.ROOM
+    rows, links = np.empty((size, steps.COLUMNS)), np.empty((size, explore.LINKS), dtype=np.int64)
+    # The ports' own costs are weighted as the guide is, or the search would rather start far along an existing road.
+    seeds, goals = sources.stubs.copy(), targets.stubs.copy()
+    seeds[:, steps.COST] += (attempt.greed - 1) * leaving.cost[sources.chosen]
+    goals[:, steps.COST] += (attempt.greed - 1) * arriving.cost[targets.chosen]
+    rows[: len(seeds)] = seeds
+    hairpin_price = request.search.hairpin_price * land.radius
+    last, _ = explore.explore(
+        land,
+        to_pay,
+        flags.astype(np.uint8),
+        goals,
+        (stride, attempt.greed, attempt.boredom, 1 + ZIGZAG, hairpin_price, reach),
+        rows,
+        links,
+        len(seeds),
+        np.zeros(1 << (4 * size).bit_length(), dtype=bool),
+        np.zeros(1 << 16, dtype=np.int32),
+        np.empty(size + 1),
+        np.empty(size + 1, dtype=np.int64),
+    )
+    if links[last, explore.GOAL] < 0:
+        raise NoStretch(rows[last, [steps.X, steps.Z]], cut_off=cut_off)
+    line = [last]
+    while links[line[-1], explore.PARENT] >= 0:
+        line.append(links[line[-1], explore.PARENT])
+    left, reached = int(sources.chosen[line[-1]]), int(targets.chosen[links[last, explore.GOAL]])
+    cost = rows[last, steps.COST] - (attempt.greed - 1) * (leaving.cost[left] + arriving.cost[reached])
+
+    # The line runs from port to port, over both stubs.
+    arcs = rows[[line[-1], *line[::-1], last]]
+    arcs[0, [steps.X, steps.Y, steps.Z]] = leaving.at[left]
+    arcs[-1, [steps.TURN, steps.LENGTH, steps.KIND]] = 0.0, arriving.stub[reached], steps.STUB
+    points, bridged = along_arcs(arcs, request)
+    points[-1] = arriving.at[reached]
+    source, target = (left, reached)[::order]
+    grades = ends[0].grade[source], -ends[1].grade[target]
+    return Stretch(_finish(request, land, points[::order], bridged[::order], grades), source, target, float(cost))
+
+
+def _finish(
+    request: Request, land: steps.Land, points: np.ndarray, bridged: np.ndarray, grades: tuple[float, float]
+) -> Profile:
+    start, end = Tie(points[0, 1], grades[0]), Tie(points[-1, 1], grades[1])
+    if room := smoothed(points, bridged, land, request):
+        try:
+            return fit_profile(room, request.kind, start, end, _rests(room, request))
+        except NoProfile:
+            pass
+    room = corridor(request.terrain, Polyline(points[:, ::2]), request.kind, bridged)
+    try:
+        return fit_profile(room, request.kind, start, end, _rests(room, request))
+    except NoProfile as failure:
+        raise NoStretch(failure.at) from None
+
+
+def _rests(room: Corridor, request: Request) -> list[Rest]:
+    """One in each part of the line, where the ground would best let another road leave it."""
+    line, reach = room.line, REST_REACH
+    before, after = (np.interp(line.stations + side * 2 * reach, line.stations, room.ground) for side in (-1, 1))
+    trouble = 3 * room.side_slope + np.abs(after - before) / (4 * reach) / request.kind.max_grade
+    trouble += np.abs(turns(line)) / np.gradient(line.stations) * request.kind.radius
+    trouble[within(line, room.bridged, 3 * reach) | (room.side_slope > 0.5)] = np.inf
+    usable = np.flatnonzero((line.stations > 3 * reach) & (line.stations < line.length - 3 * reach))
+    parts = np.array_split(usable, max(round(line.length / request.rest_every), 1)) if len(usable) else []
+    best = [part[np.argmin(trouble[part])] for part in parts if len(part) and np.isfinite(trouble[part]).any()]
+    return [Rest(line.stations[i] - reach, line.stations[i] + reach, 0.95 * request.rest_grade) for i in best]

@@ -1,0 +1,196 @@
+"""The coarse grid that guides a road's search: the price of the ground, and the cost still to pay from each node."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from pipeline.stages.geometry.chance import noise_at
+from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.water import nearest_sample, sea_level_of, water_at, water_level_at
+from pipeline.stages.roads.alignment import steps
+from pipeline.stages.roads.alignment.limits import VERGES, vertical_radius
+from pipeline.stages.roads.alignment.request import Ports, Request
+from pipeline.stages.roads.search.spread import NEIGHBOURS, spread
+
+ZIGZAG = 0.35  # what hairpins add to each metre of length that a slope steeper than the grade calls for
+WALLS_BEGIN = 0.45  # the side slope from which a fill's own slope is slow to meet the ground
+ALONGSIDE, ALONGSIDE_PRICE = 30.0, 1.5  # m from another road within which a metre costs so much more
+CRAMPED_PRICE = 300.0  # m, for a port from which no simple curve leads away
+WAYS_OUT = 5  # curves tried from each port
+
+
+@dataclass(frozen=True)
+class Scope:
+    """How widely and finely a survey looks, and the shares of the class's limits that the search may use."""
+
+    room: float  # round the stops, in lengths of the shortest road that could join them
+    nodes: int
+    grade: float = 0.95
+    earth: float = 0.85
+
+
+@dataclass(frozen=True, eq=False)
+class Exits:
+    """The ports that a road can use: their indices, the steps at their stubs' ends, and the curves that lead on."""
+
+    chosen: np.ndarray
+    stubs: np.ndarray
+    outs: np.ndarray
+
+
+def roaming(stops: np.ndarray, least_length: float, room: float) -> np.ndarray:
+    """The two corners of the ground that a search with this `Scope.room` may use."""
+    margin = room * (least_length + 350.0)
+    return np.array([stops.min(0) - margin, stops.max(0) + margin])
+
+
+def least_length(request: Request) -> float:
+    rise = np.nan_to_num(np.ptp(ground_at(request.terrain, *request.stops.T)))
+    run = math.dist(*request.stops)
+    return float(np.clip(rise / request.kind.max_grade / 2, run, 3 * run + 300.0))
+
+
+class Survey:
+    def __init__(self, request: Request, scope: Scope) -> None:
+        terrain, kind, search = request.terrain, request.kind, request.search
+        corners = np.array([terrain.origin, terrain.origin + terrain.extent])
+        low, high = np.clip(roaming(request.stops, least_length(request), scope.room), *corners)
+        finest = min(max(0.5 * kind.radius, 4.0, terrain.cell / 5), 16.0)
+        spacing = max(finest, float(math.ceil(math.sqrt((high - low).prod() / scope.nodes))))
+        x, z = (spacing * np.arange(low[axis] // spacing - 1, high[axis] // spacing + 3) for axis in (0, 1))
+        on_x, on_z = np.broadcast_arrays(np.clip(x, *corners[:, 0]), np.clip(z, *corners[:, 1])[:, None])
+        ground, wet = ground_at(terrain, on_x, on_z), water_at(terrain, on_x, on_z)
+        self.ground = np.where(wet, np.maximum(ground, water_level_at(terrain, on_x, on_z)), ground)
+        self.barred = np.isnan(ground) | (x != on_x) | (z[:, None] != on_z)
+        if terrain.keep_out is not None:
+            self.barred |= terrain.keep_out[nearest_sample(terrain, on_x, on_z)]
+        if wet.any():
+            self.barred |= spacing * (ndimage.distance_transform_edt(wet) - 0.5) > search.longest_bridge / 2
+
+        self.slope = np.nan_to_num(np.hypot(*np.gradient(self.ground, spacing)))
+        walls = np.maximum(self.slope - WALLS_BEGIN, 0) / (1 - WALLS_BEGIN)
+        price = 1 + search.slope_price * self.slope**2 + search.wall_price * walls + search.bridge_price * wet
+        if request.sway.amount:
+            price *= _sway(request, x, z)
+        absent = np.zeros((0, 0), dtype=bool)
+        absent.flags.writeable = False
+        heights = ground_at(terrain, *request.stops.T)
+        land = steps.Land(
+            height=terrain.height,
+            river=absent if terrain.river is None else terrain.river,
+            banned=absent if terrain.keep_out is None else terrain.keep_out,
+            lakes=np.array([[*lake.center, lake.radius, lake.level] for lake in terrain.lakes], float).reshape(-1, 4),
+            discs=np.array(request.discs, dtype=np.float64),
+            first=np.zeros(price.size + 1, dtype=np.int64),
+            listed=np.zeros(0, dtype=np.int64),
+            price=price,
+            cell=terrain.cell,
+            origin_x=float(terrain.origin[0]),
+            origin_z=float(terrain.origin[1]),
+            sea=sea_level_of(terrain),
+            west=float(x[0]),
+            north=float(z[0]),
+            spacing=spacing,
+            probe=float(np.clip(terrain.cell * 0.7, 1.5, min(4.0, max(0.4 * kind.radius, 2.5)))),
+            half=kind.width / 2,
+            grade=scope.grade * kind.max_grade,
+            cut=scope.earth * kind.max_cut,
+            fill=scope.earth * kind.max_fill,
+            radius=max(1.08 * kind.radius, 0.6 * (kind.width + VERGES)),
+            vertical=float(vertical_radius(kind)),
+            span=float(search.longest_bridge),
+            earth_price=float(search.earth_price),
+            climb_price=math.copysign(search.climb_price, np.nan_to_num(heights[1] - heights[0])),
+            curve_price=float(search.curve_price),
+            bridge_price=float(search.bridge_price),
+        )
+        self.land = self._with_discs(land) if len(land.discs) else land
+
+    def _with_discs(self, land: steps.Land) -> steps.Land:
+        counted = np.zeros(land.price.size, dtype=np.int64)
+        steps.list_discs(land, counted, self.barred)
+        land = land._replace(first=np.r_[0, np.cumsum(counted)], listed=np.zeros(counted.sum(), dtype=np.int64))
+        steps.list_discs(land, np.zeros_like(counted), self.barred)
+        roads = land.discs[~np.isnan(land.discs[:, 3]), :2]
+        land.price[marked_near(land, roads, ALONGSIDE - land.spacing / 2)] += ALONGSIDE_PRICE
+        return land
+
+    def exits(self, ports: Ports) -> Exits:
+        rows = np.zeros((len(ports), steps.COLUMNS))
+        rows[:, [steps.X, steps.Y, steps.Z]] = ports.at
+        rows[:, steps.ANGLE], rows[:, steps.LENGTH] = np.arctan2(*ports.heading.T), ports.stub
+        rows[:, steps.LOW] = rows[:, steps.HIGH] = rows[:, steps.Y] = ports.at[:, 1] + ports.grade * ports.stub
+        rows[:, steps.COST] = ports.cost
+        stubs, outs = np.full_like(rows, np.inf), np.full((len(ports), WAYS_OUT, steps.COLUMNS), np.inf)
+        reach = max(2.5 * self.land.radius, min(1.5 * self.land.spacing, 40.0))
+        steps.ways_out(self.land, rows, reach, np.empty((3, steps.COLUMNS)), stubs, outs)
+        cramped = np.isinf(outs[..., steps.COST]).all(1)
+        outs[cramped, 0] = stubs[cramped]
+        outs[cramped, 0, steps.COST] += CRAMPED_PRICE
+        outs[..., steps.COST] += np.abs(outs[..., steps.OFF]) / self.land.grade
+        chosen = np.flatnonzero(np.isfinite(stubs[:, steps.COST]))
+        return Exits(chosen, stubs[chosen], outs[chosen])
+
+    def _corners(self, exits: Exits) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray], np.ndarray]:
+        """For each node round the end of each way out: its exit, its row and column, and the cost from port to node."""
+        land = self.land
+        owner, _ = found = np.nonzero(np.isfinite(exits.outs[..., steps.COST]))
+        outs = exits.outs[found]
+        u, v = ((outs[:, [steps.X, steps.Z]] - (land.west, land.north)) / land.spacing).T[..., None]
+        cols, rows = u.astype(int) + np.array([0, 1, 0, 1]), v.astype(int) + np.array([0, 0, 1, 1])
+        cost = outs[:, steps.COST, None] + land.spacing * np.hypot(cols - u, rows - v)
+        return np.repeat(owner, 4), (rows.ravel(), cols.ravel()), cost.ravel()
+
+    def to_pay(self, targets: Exits, backward: bool = False) -> np.ndarray:
+        """The cost from each node to the cheapest of the targets."""
+        land, open_ground = self.land, ~self.barred
+        to_pay = np.full(self.ground.shape, np.inf, dtype=np.float32)
+        _, nodes, cost = self._corners(targets)
+        np.minimum.at(to_pay, nodes, cost)
+        # The longer moves could leap a barrier.
+        hemmed = ndimage.maximum_filter(self.barred, 7)
+        choices = np.where((self.slope > land.grade) & ~hemmed, 32, 16).clip(max=len(NEIGHBOURS))
+        keys, values = np.empty(6 * to_pay.size), np.empty(6 * to_pay.size, dtype=np.int64)
+        climb_price = land.climb_price if backward else -land.climb_price
+        spread(
+            self.ground,
+            land.price,
+            open_ground,
+            choices,
+            np.zeros(to_pay.shape),
+            land.spacing,
+            land.grade,
+            ZIGZAG,
+            climb_price,
+            math.inf,
+            to_pay,
+            keys,
+            values,
+        )
+        return to_pay
+
+    def costs_from(self, ports: Ports, to_pay: np.ndarray) -> np.ndarray:
+        """About what a road from each port costs, with the port's own price."""
+        exits, costs = self.exits(ports), np.full(len(ports), np.inf)
+        owner, nodes, cost = self._corners(exits)
+        np.minimum.at(costs, exits.chosen[owner], np.where(self.barred[nodes], np.inf, cost + to_pay[nodes]))
+        return costs
+
+
+def marked_near(land: steps.Land, points: np.ndarray, reach: float) -> np.ndarray:
+    """The nodes in a square that reaches so far round the node of any of these (x, z)."""
+    marked = np.zeros(land.price.shape, dtype=bool)
+    nodes = np.rint((points - (land.west, land.north)) / land.spacing).astype(int)[:, ::-1]
+    marked[*nodes[((nodes >= 0) & (nodes < marked.shape)).all(1)].T] = True
+    return np.asarray(ndimage.maximum_filter(marked, 2 * max(round(reach / land.spacing), 0) + 1))
+
+
+def _sway(request: Request, x: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """A factor of 1 or more for each node. It is smooth, so is drawn at every fourth."""
+    across = max(math.dist(*request.stops) / 2.5, 60.0)
+    few = np.stack(np.meshgrid(x[::4], z[::4]), axis=-1)
+    noise = noise_at(request.sway.seed, few.reshape(-1, 2) / across, 2).reshape(few.shape[:2])
+    smooth = ndimage.uniform_filter(np.kron(noise, np.ones((4, 4))), 4)[: len(z), : len(x)]
+    return np.asarray(np.exp(request.sway.amount * np.clip(3 * smooth + 1, 0, None)))
