@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import keyword
 import math
 import operator
 import types
@@ -58,6 +59,11 @@ def fields_of(record: Any) -> dict[str, tuple[Any, Any]]:
     }
 
 
+def _key_of(field: str) -> str:
+    """A field such as `class_` reads the key `class`, which Python keeps for itself."""
+    return field[:-1] if field.endswith("_") and keyword.iskeyword(field[:-1]) else field
+
+
 def describe(annotation: Any, default: Any = dataclasses.MISSING, inherited: tuple[Any, ...] = ()) -> Schema:
     bare, marks = unwrap(annotation)
     marks += inherited
@@ -81,7 +87,8 @@ def describe(annotation: Any, default: Any = dataclasses.MISSING, inherited: tup
     elif origin in (dict, abc.Mapping):
         schema = {"type": "dict", "item": describe(arguments[1] if arguments else Any, inherited=marks)}
     elif dataclasses.is_dataclass(bare):
-        schema = {"type": "record", "fields": {name: describe(*field) for name, field in fields_of(bare).items()}}
+        fields = {_key_of(name): describe(*field) for name, field in fields_of(bare).items()}
+        schema = {"type": "record", "fields": fields}
     else:
         raise InputError(f"config cannot hold a {bare!r}; use numbers, text, paths, lists, dicts or dataclasses")
     if default is not dataclasses.MISSING:
@@ -212,5 +219,6 @@ def instantiate(annotation: Any, value: Any, folder: Path) -> Any:
     if origin in (dict, abc.Mapping):
         return {name: instantiate(arguments[1] if arguments else Any, item, folder) for name, item in value.items()}
     if isinstance(bare, type) and dataclasses.is_dataclass(bare):
-        return bare(**{name: instantiate(field[0], value[name], folder) for name, field in fields_of(bare).items()})
+        hints = {name: hint for name, (hint, _) in fields_of(bare).items()}
+        return bare(**{name: instantiate(hint, value[_key_of(name)], folder) for name, hint in hints.items()})
     return json.loads(json.dumps(value))  # a copy, since tasks share their values

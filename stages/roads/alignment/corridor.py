@@ -69,24 +69,32 @@ def in_hairpin(line: Polyline, kind: RoadClass) -> np.ndarray:
     return np.asarray(np.abs(after - before) > 2.0)
 
 
+def earth_limits(terrain: Heightfield, plan: np.ndarray, kind: RoadClass) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The base ground at each (x, z), and the least and most heights that cut and fill reach there.
+
+    They are held against the smooth base and against the terrain's own triangles.
+    """
+    x, z = plan[..., 0], plan[..., 1]
+    base, facets = base_at(terrain, x, z), ground_at(terrain, x, z)
+    dry = np.minimum(base, water_level_at(terrain, x, z) + FREEBOARD)
+    low = np.maximum(np.maximum(base, facets) - kind.max_cut * (1 - SPARE), dry)
+    return base, low, np.minimum(base, facets) + kind.max_fill * (1 - SPARE)
+
+
 def corridor(terrain: Heightfield, line: Polyline, kind: RoadClass, bridged: np.ndarray | None = None) -> Corridor:
-    """Cut and fill are held against the smooth base and against the terrain's own triangles."""
-    x, z = line.plan.T
     beside = line.plan + np.array([-0.5, 0.0, 0.5])[:, None, None] * kind.width * line.tangents[:, ::-1] * (1, -1)
-    base, (left, facets, right) = base_at(terrain, x, z), ground_at(terrain, beside[..., 0], beside[..., 1])
-    water = water_at(terrain, beside[..., 0], beside[..., 1])
-    level, wet = water_level_at(terrain, x, z), water.any(0)
-    top, bottom = np.maximum(base, facets), np.minimum(base, facets)
-    low = np.maximum(top - kind.max_cut * (1 - SPARE), np.minimum(base, level + FREEBOARD))
-    surface = np.maximum(level, np.where(water, (left, facets, right), -np.inf).max(0))
+    across, water = (look(terrain, beside[..., 0], beside[..., 1]) for look in (ground_at, water_at))
+    base, low, banked = earth_limits(terrain, line.plan, kind)
+    wet = water.any(0)
+    surface = np.maximum(water_level_at(terrain, *line.plan.T), np.where(water, across, -np.inf).max(0))
     over_water = within(line, wet, ABUTMENT)
     return Corridor(
         line=line,
         ground=base,
-        side_slope=np.abs(left - right) / kind.width,
+        side_slope=np.abs(across[0] - across[2]) / kind.width,
         wet=wet,
         bridged=over_water if bridged is None else over_water | bridged,
         low=np.where(wet, np.maximum(low, surface + OVER_WATER), low),
-        banked=bottom + kind.max_fill * (1 - SPARE),
+        banked=banked,
         steepest=np.where(in_hairpin(line, kind), HAIRPIN_GRADE, 1.0) * max(kind.max_grade - ROUNDING, 1e-4),
     )

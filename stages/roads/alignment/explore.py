@@ -181,8 +181,8 @@ def explore(
             first, second, least, next_least = -1, -1, math.inf, math.inf
             for i in range(len(goals)):
                 to_x, to_z = x - goals[i, X], z - goals[i, Z]
-                if (away := to_x * to_x + to_z * to_z) < reach * reach:
-                    away = math.sqrt(away)
+                if to_x * to_x + to_z * to_z < reach * reach:
+                    away = math.sqrt(to_x * to_x + to_z * to_z)
                     facing = (to_x * math.sin(goals[i, ANGLE]) + to_z * math.cos(goals[i, ANGLE])) / (away + 1e-9)
                     guess = goals[i, COST] + greed * away + 3 * land.radius * (1 - facing)
                     guess += land.radius * (_hash(i, pose, 1) & 255) / 64  # so that no one port has every try

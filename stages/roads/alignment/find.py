@@ -77,7 +77,8 @@ def find_stretch(request: Request, sources: Ports, targets: Ports, worth: float 
 
 
 def survey_of(request: Request, scope: Scope = NEAR) -> Survey:
-    return Survey(request, replace(scope, nodes=int(scope.nodes * np.clip(least_length(request) / 1200, 0.6, 12))))
+    length = least_length(request.terrain, request.stops, request.kind)
+    return Survey(request, replace(scope, nodes=int(scope.nodes * np.clip(length / 1200, 0.6, 12))))
 
 
 def _attempt(

@@ -1,5 +1,6 @@
 """What the search for one stretch of road in the ground is asked for."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -60,14 +61,16 @@ class Sway:
 class Request:
     """`stops` are two (x, z) near the ends. They fix the guide's grid, so that it stays as other roads come and go.
 
+    The road stays between the two corners `bounds`.
     `discs` are rows of x, z, the radius that the centre line keeps out of, and a road's height there, else NaN.
     """
 
     terrain: Heightfield
     kind: RoadClass
     stops: np.ndarray
+    bounds: np.ndarray
     discs: np.ndarray
     search: SearchConfig
     sway: Sway
-    rest_every: float
-    rest_grade: float
+    rest_every: float = math.inf
+    rest_grade: float = 0.0

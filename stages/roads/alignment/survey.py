@@ -9,6 +9,8 @@ from scipy import ndimage
 from pipeline.stages.geometry.chance import noise_at
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.water import nearest_sample, sea_level_of, water_at, water_level_at
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.road import RoadClass
 from pipeline.stages.roads.alignment import steps
 from pipeline.stages.roads.alignment.limits import VERGES, vertical_radius
 from pipeline.stages.roads.alignment.request import Ports, Request
@@ -40,26 +42,28 @@ class Exits:
     outs: np.ndarray
 
 
-def roaming(stops: np.ndarray, least_length: float, room: float) -> np.ndarray:
-    """The two corners of the ground that a search with this `Scope.room` may use."""
-    margin = room * (least_length + 350.0)
+def least_length(terrain: Heightfield, stops: np.ndarray, kind: RoadClass) -> float:
+    """A measure of a road between two stops, for sizing its search."""
+    rise, run = np.nan_to_num(np.ptp(ground_at(terrain, *stops.T))), math.dist(*stops)
+    return float(np.clip(rise / kind.max_grade / 2, run, 3 * run + 300.0))
+
+
+def roaming(terrain: Heightfield, stops: np.ndarray, kind: RoadClass, scope: Scope) -> np.ndarray:
+    """The two corners of the ground that a search between two stops may use."""
+    margin = scope.room * (least_length(terrain, stops, kind) + 350.0)
     return np.array([stops.min(0) - margin, stops.max(0) + margin])
-
-
-def least_length(request: Request) -> float:
-    rise = np.nan_to_num(np.ptp(ground_at(request.terrain, *request.stops.T)))
-    run = math.dist(*request.stops)
-    return float(np.clip(rise / request.kind.max_grade / 2, run, 3 * run + 300.0))
 
 
 class Survey:
     def __init__(self, request: Request, scope: Scope) -> None:
         terrain, kind, search = request.terrain, request.kind, request.search
         corners = np.array([terrain.origin, terrain.origin + terrain.extent])
-        low, high = np.clip(roaming(request.stops, least_length(request), scope.room), *corners)
+        low, high = np.clip(np.clip(roaming(terrain, request.stops, kind, scope), *request.bounds), *corners)
         finest = min(max(0.5 * kind.radius, 4.0, terrain.cell / 5), 16.0)
         spacing = max(finest, float(math.ceil(math.sqrt((high - low).prod() / scope.nodes))))
         x, z = (spacing * np.arange(low[axis] // spacing - 1, high[axis] // spacing + 3) for axis in (0, 1))
+        # Two samples more, so that the smooth base is the same as on the whole map.
+        terrain = terrain.around((x[0], z[0]), (x[-1], z[-1]), margin=2)
         on_x, on_z = np.broadcast_arrays(np.clip(x, *corners[:, 0]), np.clip(z, *corners[:, 1])[:, None])
         ground, wet = ground_at(terrain, on_x, on_z), water_at(terrain, on_x, on_z)
         self.ground = np.where(wet, np.maximum(ground, water_level_at(terrain, on_x, on_z)), ground)
@@ -170,6 +174,14 @@ class Survey:
             values,
         )
         return to_pay
+
+    def between(self, start: np.ndarray, end: np.ndarray) -> float:
+        """About what a road between two (x, z) costs."""
+        poses = np.zeros((2, 1, 1, steps.COLUMNS))
+        poses[:, 0, 0, [steps.X, steps.Z]] = start, end
+        source, target = (Exits(np.zeros(1, dtype=int), outs[0], outs) for outs in poses)
+        _, nodes, cost = self._corners(source)
+        return float((self.to_pay(target)[nodes] + cost).min())
 
     def costs_from(self, ports: Ports, to_pay: np.ndarray) -> np.ndarray:
         """About what a road from each port costs, with the port's own price."""

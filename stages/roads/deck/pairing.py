@@ -12,7 +12,8 @@ from pipeline.stages.geometry.areas import Area
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.roads.deck.ends import THRESHOLD, Ends, Terminal
-from pipeline.stages.roads.search.guide import FINEST, FORD_PRICE, obstacle_table, survey
+from pipeline.stages.roads.search.guide import FINEST, obstacle_table, survey
+from pipeline.stages.roads.search.spread import FORD_PRICE
 from pipeline.stages.roads.way.clearance import outline
 from pipeline.stages.roads.way.land import Land
 from pipeline.stages.roads.way.line import Line

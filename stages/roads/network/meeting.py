@@ -1,0 +1,56 @@
+"""Whether a road that was laid without minding another has to mind it after all."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from pipeline.stages.geometry.polyline import Polyline
+from pipeline.stages.roads.alignment.limits import BANK, VERGES
+from pipeline.stages.roads.alignment.survey import ALONGSIDE
+from pipeline.stages.roads.network.graph import arms_at
+from pipeline.stages.roads.network.legs import Job
+from pipeline.stages.roads.network.ports import forks
+from pipeline.stages.roads.network.ways import Way, point_ids
+
+SIDE_BY_SIDE = 2.5 * ALONGSIDE  # m for which two roads may be that near before they should be one
+WORTH_SHARING = 0.9  # of a road's cost: what it must look like costing by way of another, for that to be tried
+WINDING = 1.3  # a new road's cost over its straight length, in that guess
+
+
+def meets(job: Job, new: Sequence[Way], other: Way) -> bool:
+    """They touch, fork acutely, crowd their junctions, run side by side, or could share a trunk."""
+    tree, their_ends = cKDTree(other.points[:, ::2]), other.points[[0, -1]]
+    for way in new:
+        line, ends = Polyline(way.points), way.points[[0, -1]]
+        shared = np.isin(point_ids(ends), point_ids(their_ends))
+        away, nearest = tree.query(line.plan, distance_upper_bound=max(ALONGSIDE, 2 * (way.width + other.width)))
+        near = np.isfinite(away)
+        rise = np.abs(way.points[:, 1] - other.points[np.where(near, nearest, 0), 1])
+        apart = (way.width + other.width) / 2 + np.maximum(VERGES, 1 + BANK * rise)
+        touching = away < apart
+        for end in ends[shared]:
+            if any(forks(arms_at([other], end), arm) for arm in arms_at([way], end)):
+                return True
+            touching &= np.abs(point_ids(way.points) - point_ids(end)) > 1.25 * apart
+        gaps = np.abs(point_ids(ends[~shared])[:, None] - point_ids(their_ends))
+        if touching.any() or (gaps < job.routing.junction_spacing).any() or line.runs[near[1:]].sum() > SIDE_BY_SIDE:
+            return True
+    return False
+
+
+def could_share(job: Job, route: np.ndarray, at: np.ndarray, other: Way) -> bool:
+    """Whether a route from or to the place `at`, where `other` ends too, looks cheaper by way of it."""
+    line = Polyline(other.points)
+    outward = line.stations if np.hypot(*(line.plan[0] - at)) < np.hypot(*(line.plan[-1] - at)) else None
+    along = line.length - line.stations if outward is None else outward
+    far = max(route[[0, -1]], key=lambda end: np.hypot(*(end[::2] - at)))
+
+    def least(points: np.ndarray) -> np.ndarray:
+        run, rise = np.hypot(*(points - far)[..., ::2].T), np.abs(points[..., 1] - far[1])
+        return np.asarray(WINDING * np.maximum(run, rise / job.kind.max_grade))
+
+    alone = min(float(least(other.points[along.argmin()])), WINDING * Polyline(route).length)
+    return bool(
+        (least(other.points) + job.link.sharing * along).min() + job.routing.junction_price < WORTH_SHARING * alone
+    )

@@ -1,0 +1,167 @@
+"""Where a new road may begin: at a free gate, at a junction on a road that it has met, or at a via point."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from pipeline.stages.geometry.base_ground import base_at
+from pipeline.stages.geometry.polyline import Polyline
+from pipeline.stages.geometry.water import dry_at, water_at
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.place import Footing
+from pipeline.stages.model.road import RoadClass
+from pipeline.stages.roads.alignment.corridor import earth_limits, turns, within
+from pipeline.stages.roads.alignment.limits import VERGES, point_spacing
+from pipeline.stages.roads.alignment.request import Ports
+from pipeline.stages.roads.network.graph import arms_at
+from pipeline.stages.roads.network.keys import Routing
+from pipeline.stages.roads.network.ways import Way, point_ids
+
+LEAST_FORK = math.radians(55)  # between two roads that leave one node
+SKEWS = np.radians([90, -90, 66, -66, 114, -114])  # at which a road may leave another
+SKEW_PRICE, TILT_PRICE = 8.0, 300.0  # m, for a junction that is not square, and for each unit of its trunk's grade
+CORNER = 3.5  # m of level, straight road beyond the trunk's edge, for the rounded corners
+EVERY = 12.0  # m between the junctions that are offered along a road
+BESIDE = 1.5  # m from a road's edge to a place or a keep-out area
+LONGEST_STUB = 60.0  # m from a gate to the open ground outside its place
+
+
+@dataclass(frozen=True, eq=False)
+class Openings:
+    """Ports, each with the fixed points that lead to it from its node."""
+
+    ports: Ports
+    leads: list[np.ndarray]
+
+    @classmethod
+    def of(cls, leads: Sequence[np.ndarray], heading: object, grade: object, stub: object, cost: object) -> Openings:
+        at = np.array([lead[-1] for lead in leads]).reshape(-1, 3)
+        columns = (np.broadcast_to(np.asarray(each, float), len(at)) for each in (grade, stub, cost))
+        return cls(Ports(at, np.asarray(heading, float).reshape(-1, 2), *columns), list(leads))
+
+    @property
+    def roots(self) -> np.ndarray:
+        return np.array([lead[0] for lead in self.leads]).reshape(-1, 3)
+
+    def __add__(self, other: Openings) -> Openings:
+        return Openings(self.ports + other.ports, self.leads + other.leads)
+
+    def where(self, chosen: np.ndarray, added: np.ndarray | float = 0.0) -> Openings:
+        """Those that are `chosen`, each dearer by its `added`."""
+        ports = Ports(**vars(self.ports) | {"cost": self.ports.cost + added})
+        return Openings(ports[chosen], [self.leads[index] for index in np.flatnonzero(chosen)])
+
+    def clear_of(self, shapes: Sequence[shapely.Geometry], room: float) -> Openings:
+        """Those whose lead and stub pass so far from all the shapes."""
+        ends = self.ports.at[:, ::2] + self.ports.heading * self.ports.stub[:, None]
+        lines = shapely.linestrings(np.stack([self.roots[:, ::2], ends], axis=1))
+        clear = np.ones(len(ends), dtype=bool)
+        for shape in shapes:
+            clear &= ~shapely.dwithin(shape, lines, room)
+        return self.where(clear)
+
+
+NONE = Openings.of([], [], 0.0, 0.0, 0.0)
+
+
+def _least_stub(kind: RoadClass) -> float:
+    return 1.5 * point_spacing(kind)
+
+
+def forks(arms: np.ndarray, heading: np.ndarray) -> bool:
+    """Whether a road on this heading would make an acute fork with one of the arms."""
+    return bool((arms @ heading > math.cos(LEAST_FORK)).any())
+
+
+def gate_openings(place: Footing, name: str, kind: RoadClass, ways: Sequence[Way]) -> Openings:
+    """The gates that take the class `name`, and that no road has taken or comes too near."""
+    outline, found = shapely.Polygon(place.outline), NONE
+    ahead = np.arange(_least_stub(kind), LONGEST_STUB, 0.5)
+    arms: dict[complex, np.ndarray] = {}
+    for gate in (gate for gate in place.gates if name in gate.classes):
+        lead, outward = gate.lead[::-1], np.array(gate.outward)
+        if (root := complex(point_ids(lead[0]))) not in arms:
+            arms[root] = arms_at(ways, lead[0])
+        line = Polyline(lead if len(lead) > 1 else np.array([lead[0], lead[0] + np.insert(outward, 1, 0.0)]))
+        leaving = line.at(5.0)[::2] - lead[0, ::2]
+        outside = ~shapely.dwithin(
+            outline, shapely.points(lead[-1, ::2] + ahead[:, None] * outward), kind.width / 2 + BESIDE + 0.6
+        )
+        if outside.any() and not forks(arms[root], leaving / np.hypot(*leaving)):
+            length = line.length + math.dist(lead[0, ::2], place.at[::2])
+            found += Openings.of([lead], outward, line.grades[-1], ahead[outside.argmax()], length)
+    return found
+
+
+def junction_openings(
+    terrain: Heightfield, way: Way, ways: Sequence[Way], kind: RoadClass, routing: Routing
+) -> Openings:
+    """Where the way is near level and clear of other junctions, or across from one, and the ground takes a lead."""
+    line = Polyline(way.points)
+    tilt = np.r_[line.grades, line.grades[-1]]
+    ends = np.array([point_ids(each.points[end]) for each in ways for end in (0, -1)])
+    nodes = np.isin(point_ids(way.points), ends)
+    bridged = np.zeros(len(nodes), dtype=bool)
+    for span in way.spans:
+        bridged[span.first : span.last + 1] = True
+    mouth = kind.width / 2 + CORNER
+    fit = ~within(line, np.abs(tilt) > routing.junction_grade, mouth) & ~within(line, bridged, mouth + 4)
+    fit &= ~within(line, np.abs(turns(line)) * 1.2 * mouth > np.gradient(line.stations), mouth)
+    spaced = np.abs(point_ids(way.points)[:, None] - ends).min(1) >= routing.junction_spacing
+    free = np.flatnonzero(fit & spaced)
+    _, first = np.unique(line.stations[free] // EVERY, return_index=True)
+    fit[[0, -1]] = False
+    index = np.repeat(np.r_[free[first], np.flatnonzero(fit & nodes)], len(SKEWS))
+    skew = np.resize(SKEWS, len(index))
+
+    along = np.arctan2(*line.tangents[index].T) + skew
+    heading = np.c_[np.sin(along), np.cos(along)]
+    grade, square = tilt[index] * np.cos(skew), np.abs(np.sin(skew))
+    length = (way.width / 2 + CORNER) / square
+    stub = np.maximum(((way.width + kind.width) / 2 + VERGES + 0.7) / square - length, _least_stub(kind))
+    shares = np.linspace(0, 1, math.ceil((way.width / 2 + CORNER) / 0.9 / point_spacing(kind)) + 1)
+    step = np.c_[heading[:, 0], grade, heading[:, 1]] * length[:, None]
+    leads = way.points[index, None] + shares[:, None] * step[:, None]
+    _, low, high = earth_limits(terrain, leads[..., ::2], kind)
+    good = (low <= leads[..., 1]) & (leads[..., 1] <= high) & dry_at(terrain, leads[..., 0], leads[..., 2])
+    good = (good & ~water_at(terrain, leads[..., 0], leads[..., 2])).all(1)
+    for i in np.flatnonzero(good & nodes[index]):
+        good[i] = not forks(arms_at(ways, leads[i, 0]), heading[i])
+    cost = routing.junction_price + length + SKEW_PRICE * (square < 0.99) + TILT_PRICE * np.abs(tilt[index])
+    return Openings.of(list(leads[good]), heading[good], grade[good], stub[good], cost[good])
+
+
+def via_openings(terrain: Heightfield, stops: np.ndarray, index: int, kind: RoadClass) -> tuple[Openings, Openings]:
+    """The two ports at `stops[index]`: the one that faces back, and the one that faces on.
+
+    Its line depends on the road's two ends and on the ground, and on the stops beside it only for which way is on,
+    so that moving one stop moves no other. Stops that are too close for a curve between them do steer each other.
+    """
+    at, reach = stops[index], 2.5 * max(kind.radius, 4.0)
+    near = [math.dist(at, stops[index + side]) < 3 * reach for side in (-1, 1)]
+    before, after = stops[index - 1 if any(near) else 0], stops[index + 1 if any(near) else -1]
+    wanted = _bisector(before, at, after)
+    angles = np.arctan2(*wanted) + np.radians(np.arange(-90, 90, 5))
+    headings, offsets = np.c_[np.sin(angles), np.cos(angles)], np.linspace(-reach, reach, 9)
+    x, z = np.moveaxis(at + offsets[:, None] * headings[:, None], -1, 0)
+    base, low, high = earth_limits(terrain, at, kind)
+    height, ground = float(np.clip(base, low, high)), base_at(terrain, x, z)
+    grades = np.clip(ground @ offsets / (offsets @ offsets), -0.7 * kind.max_grade, 0.7 * kind.max_grade)
+    moved = np.abs(ground - height - grades[:, None] * offsets).max(1)
+    trouble = np.nan_to_num(moved, nan=1e3) / (0.2 * kind.max_fill + 0.2) + 2 * (1 - headings @ wanted)
+    best = np.argmin(trouble + 10 * (~dry_at(terrain, x, z)).sum(1))
+    on = 1.0 if headings[best] @ _bisector(*stops[index - 1 : index + 2]) >= 0 else -1.0
+    lead, grade = np.array([[at[0], height, at[1]]]), np.nan_to_num(grades[best])
+    back, ahead = (
+        Openings.of([lead], side * headings[best], side * grade, _least_stub(kind), 0.0) for side in (-on, on)
+    )
+    return back, ahead
+
+
+def _bisector(before: np.ndarray, at: np.ndarray, after: np.ndarray) -> np.ndarray:
+    into, out = ((step / max(np.hypot(*step), 1e-9)) for step in (at - before, after - at))
+    both = into + out if np.hypot(*(into + out)) > 1e-3 else np.array([into[1], -into[0]])
+    return np.asarray(both / np.hypot(*both))
