@@ -74,3 +74,8 @@ def join_meshes(meshes: Sequence[Mesh]) -> Mesh:
 def linear(srgb: np.ndarray) -> np.ndarray:
     """Linear light from sRGB, both from 0 to 1."""
     return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
+def srgb(light: np.ndarray) -> np.ndarray:
+    """The inverse of `linear`."""
+    return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
