@@ -29,7 +29,7 @@ class FlatSea:
     tiles: tuple[tuple[int, int], ...] = ()
 
 
-@stage(guards=["places"])
+@stage
 def ground_limit(terrain: Heightfield, *, sampling: SamplingConfig, places: Annotated[Any, Key("places")]) -> Grid:
     """Refuses a level that is too large before its places and roads are planned."""
     cell = dug_cell(terrain, sampling) if places else terrain.cell

@@ -48,6 +48,7 @@ class Sites:
 @stage
 def places(
     terrain: Heightfield,
+    ground_limit: object = None,  # so that a map too large to dig is refused before any planning
     *,
     given: PlacesConfig,
     seed: Annotated[int, Key("seed"), Range(ge=0)],
