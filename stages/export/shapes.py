@@ -7,8 +7,7 @@ import numpy as np
 import xarray as xr
 
 from pipeline.stages.deck.boxes import corners_of, make_boxes, rotation_of
-from pipeline.stages.model.mesh import Mesh, flat_mesh, join_meshes
-from pipeline.stages.model.names import node_name
+from pipeline.stages.model.mesh import Mesh, flat_mesh, join_meshes, mesh_name
 from pipeline.stages.model.scene import Instances, Part
 
 FACES = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
@@ -23,12 +22,11 @@ def box_meshes(boxes: xr.Dataset | None) -> list[Mesh]:
 
 
 def by_material(meshes: Iterable[Mesh]) -> dict[str, Mesh]:
-    """One merged mesh for each material, with UVs, under a name that suits a node."""
+    """One merged mesh for each material or `name`, with UVs, under a name that suits a node."""
     groups = defaultdict(list)
     for mesh in meshes:
         if len(mesh.triangles):
-            name = mesh.material
-            groups[f"colour_{name[1:].lower()}" if name.startswith("#") else node_name(name)].append(mesh)
+            groups[mesh_name(mesh)].append(mesh)
     return {name: join_meshes(group) for name, group in sorted(groups.items())}
 
 

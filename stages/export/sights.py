@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.scene import Area, Part, Scene
 
-BUILT_IN = ("deck", "town", "city", "places", "buildings", "roads", "marks")
+BUILT_IN = ("deck", "town", "city", "places", "buildings", "roads", "villages", "marks")
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,10 @@ class Node:
     part: Part | None = None
     children: dict[str, Node] = field(default_factory=dict)
 
+    def child(self, name: str) -> Node:
+        """It is made if it is new."""
+        return self.children.setdefault(name, Node(name))
+
     def pose(self, parent: np.ndarray) -> np.ndarray:
         """Its place in the world, given its parent's."""
         return parent if self.part is None else poses(np.array(self.part.at), self.part.yaw)
@@ -30,6 +34,6 @@ def tree_of(parts: Iterable[Part], root: str) -> Node:
         if part.has_shapes or part.paths or part.labels or part.metadata or part.scene:
             node = top
             for name in map(node_name, part.id.split("/")):
-                node = node.children.setdefault(name, Node(name))
+                node = node.child(name)
             node.part = part
     return top

@@ -1,8 +1,8 @@
-"""Which chunks a build asks for. This module loads no numpy, since the engine calls it to plan."""
+"""Which chunks a build asks for."""
 
 from typing import Annotated
 
-from pipeline import InputError, Key, Range
+from pipeline import InputError, Item, Key, Range, stage
 from pipeline.stages.grid.keys import MOST_RINGS, Rings
 
 Chunk = tuple[int, int]
@@ -11,13 +11,14 @@ Chunk = tuple[int, int]
 FARTHEST = 1_000_000
 
 
+@stage(config="grid")
 def chunks_wanted(
     *,
     rings: Rings,
     around: Annotated[tuple[int, int], Key("grid.chunks.around")],
     radius: Annotated[int, Key("grid.chunks.radius"), Range(ge=0, le=50)],
     also: Annotated[list[tuple[int, int]], Key("grid.chunks.also")],
-) -> list[Chunk]:
+) -> list[Item[None]]:
     """Axial coordinates, sorted, each once."""
     if any(abs(along) > FARTHEST for chunk in [around, *also] for along in chunk):
         raise InputError(f"grid.chunks.around and grid.chunks.also must lie within {FARTHEST:,} chunks of [0, 0].")
@@ -29,4 +30,4 @@ def chunks_wanted(
             f"One build takes at most {most:,} chunks of {rings} rings, got {len(chunks):,}."
             " Lower grid.chunks.radius or grid.rings, or build the map in parts with grid.chunks.around."
         )
-    return chunks
+    return [Item(chunk) for chunk in chunks]

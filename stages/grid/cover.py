@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
-import xarray as xr
 
 from pipeline import InputError, Key, Range
 from pipeline.stages.geometry.chance import draw_at, noise_at
 from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.water import water_at, water_level_at
+from pipeline.stages.grid.grid import Grid
 from pipeline.stages.grid.kinds import LAND, ROCK, VOID, WATER
 from pipeline.stages.grid.shape import centroids
 from pipeline.stages.model.heightfield import Heightfield
@@ -68,8 +69,7 @@ def cover_with_terrain(
     points: np.ndarray, quads: np.ndarray, layout: Layout, drape: Drape, terrain: Heightfield
 ) -> Cover:
     """Each face at the ground under its centroid: water where that is flooded, rock where it is steep."""
-    heights, spacing = terrain.height, terrain.cell
-    points = points * layout.cell + (layout.at or (np.array(heights.shape[::-1]) - 1) * spacing / 2)
+    points = points * layout.cell + (layout.at or terrain.extent / 2)
     x, z = centroids(points, quads).T
     ground = ground_at(terrain, x, z)
 
@@ -79,26 +79,11 @@ def cover_with_terrain(
         return np.nan_to_num(np.fmax(ahead, behind) + np.fmin(ahead, behind)) / layout.cell
 
     steep = np.degrees(np.arctan(np.hypot(fall(layout.cell / 2, 0), fall(0, layout.cell / 2)))) > drape.rock_slope
-    level = _water_level(terrain, x, z)
-    wet = ground <= level
-    if terrain.river is not None:
-        row, col = (
-            np.rint(along / spacing).clip(0, count - 1) for along, count in zip((z, x), heights.shape, strict=True)
-        )
-        wet |= terrain.river[row.astype(int), col.astype(int)]
+    level, wet = water_level_at(terrain, x, z), water_at(terrain, x, z)
     kind = np.select([np.isnan(ground), wet, steep], [VOID, WATER, ROCK], LAND).astype(np.uint8)
     top = np.ceil(ground / drape.terrace) * drape.terrace if drape.terrace else ground
     height = np.where(ground <= level, level, top).astype(np.float32)
-    return Cover(points, kind, height, float(np.nanmin(heights)) - layout.cell)
-
-
-def _water_level(terrain: Heightfield, x: np.ndarray, z: np.ndarray) -> np.ndarray:
-    sea = terrain.sea_level
-    level = np.full(len(x), -np.inf if sea is None else float(sea))
-    for lake in terrain.lakes:
-        within = np.hypot(x - lake.center[0], z - lake.center[1]) <= lake.radius
-        level[within] = np.maximum(level[within], lake.level)
-    return level
+    return Cover(points, kind, height, float(np.nanmin(terrain.height)) - layout.cell)
 
 
 def scatter(kind: np.ndarray, neighbours: np.ndarray, count: int, seed: int, chunk: tuple[int, int]) -> np.ndarray:
@@ -110,14 +95,14 @@ def scatter(kind: np.ndarray, neighbours: np.ndarray, count: int, seed: int, chu
     return land[chosen[np.argsort(turn[chosen])]].astype(np.int32)
 
 
-def grid_dataset(mesh: xr.Dataset, cover: Cover, layout: Layout, chunk: tuple[int, int] = (0, 0)) -> xr.Dataset:
-    """`mesh` in metres, with its cover and its spawn markers."""
-    spawns = scatter(cover.kind, mesh["neighbours"].values, layout.inhabitants, layout.seed, chunk)
-    grid = mesh.assign(
-        points=(("vertex", "xz"), cover.points),
-        kind=("face", cover.kind),
-        height=("face", cover.height),
-        spawns=("spawn", spawns),
-    )
-    grid.attrs = {"cell": layout.cell, "base": cover.base}
-    return grid
+def covered(
+    quads: np.ndarray,
+    neighbours: np.ndarray,
+    edges: np.ndarray,
+    cover: Cover,
+    layout: Layout,
+    chunk: tuple[int, int] = (0, 0),
+) -> Grid:
+    """The quads in metres, with their cover and their spawn markers."""
+    spawns = scatter(cover.kind, neighbours, layout.inhabitants, layout.seed, chunk)
+    return Grid(cover.points, quads, neighbours, edges, cover.kind, cover.height, spawns, layout.cell, cover.base)

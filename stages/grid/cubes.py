@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-import xarray as xr
 
+from pipeline.stages.grid.grid import Grid
 from pipeline.stages.grid.kinds import SIDES, TOPS, VOID
 from pipeline.stages.grid.shape import centroids
 
@@ -21,12 +21,12 @@ class Skin(NamedTuple):
     colour: np.ndarray
 
 
-def skin_of(grid: xr.Dataset) -> Skin:
+def skin_of(grid: Grid) -> Skin:
     """Every top, and each side from its top down to the top beside it, or to the base where there is none."""
-    kind, height = grid["kind"].values, grid["height"].values
-    beside = grid["beside"].values if "beside" in grid else np.append(height, np.nan)[grid["neighbours"].values]
-    beside = np.nan_to_num(beside, nan=grid.attrs["base"])
-    points, quads = grid["points"].values, grid["quads"].values
+    kind, height = grid.kind, grid.height
+    beside = np.append(height, np.nan)[grid.neighbours] if grid.beside is None else grid.beside
+    beside = np.nan_to_num(beside, nan=grid.base)
+    points, quads = grid.points, grid.quads
 
     topped = np.flatnonzero(kind != VOID)
     walled, side = np.nonzero(height[:, None] > beside)
@@ -43,19 +43,19 @@ def skin_of(grid: xr.Dataset) -> Skin:
     return Skin(polygons, face, kind[face], colour.astype(np.uint8))
 
 
-def tiles_of(grid: xr.Dataset) -> list[Skin]:
+def tiles_of(grid: Grid) -> list[Skin]:
     """The skin in square parts, none empty."""
     skin = skin_of(grid)
-    middles = centroids(grid["points"].values, grid["quads"].values)
-    col, row = ((middles - middles.min(axis=0)) // (TILE * grid.attrs["cell"])).T
+    middles = centroids(grid.points, grid.quads)
+    col, row = ((middles - middles.min(axis=0)) // (TILE * grid.cell)).T
     tile = (row * (col.max() + 1) + col)[skin.face]
     order = np.argsort(tile, kind="stable")
     parts = np.split(order, np.flatnonzero(np.diff(tile[order])) + 1)
     return [Skin(*(values[part] for values in skin)) for part in parts if len(part)]
 
 
-def spawn_points(grid: xr.Dataset) -> np.ndarray:
+def spawn_points(grid: Grid) -> np.ndarray:
     """The middle of the top of each spawn face, as (x, y, z)."""
-    faces = grid["spawns"].values
-    x, z = centroids(grid["points"].values, grid["quads"].values[faces]).T
-    return np.column_stack([x, grid["height"].values[faces], z])
+    faces = grid.spawns
+    x, z = centroids(grid.points, grid.quads[faces]).T
+    return np.column_stack([x, grid.height[faces], z])

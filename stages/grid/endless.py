@@ -5,13 +5,14 @@ the margin is thrown away: what is left is the same to the bit as in any other c
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
-import xarray as xr
 
 from pipeline import InputError
 from pipeline.stages.grid.chunk_keys import Chunk
-from pipeline.stages.grid.cover import Cover, Layout, grid_dataset
+from pipeline.stages.grid.cover import Cover, Layout, covered
+from pipeline.stages.grid.grid import Grid
 from pipeline.stages.grid.relax import Relaxation
 from pipeline.stages.grid.topology import FINE, MERGE_ROUNDS, Mesh, connect, hexagon, lattice_points, ring_of
 
@@ -33,8 +34,7 @@ def build_chunk(
     relaxation: Relaxation,
     layout: Layout,
     cover_of: Callable[[np.ndarray, np.ndarray], Cover],
-) -> xr.Dataset:
-    """A grid like the hexagon's, with each vertex's `lattice` coordinates and the top `beside` each side."""
+) -> Grid:
     iterations = relaxation.method.iterations
     if iterations > MOST_ITERATIONS:
         raise InputError(
@@ -53,33 +53,31 @@ def build_chunk(
     faces = _within(near, center, rings)
     kept, own = _select(near, faces)
     beside = cover.height[connect(near.quads)[0][faces]]
-    mesh = _mesh_dataset(own).assign(beside=(("face", "corner"), beside))
     own_cover = Cover(cover.points[kept], cover.kind[faces], cover.height[faces], cover.base)
-    return grid_dataset(mesh, own_cover, layout, chunk)
+    grid = covered(own.quads, *connect(own.quads), own_cover, layout, chunk)
+    return replace(grid, lattice=own.lattice, beside=beside)
 
 
-def weld(chunks: Sequence[xr.Dataset]) -> xr.Dataset:
+def weld(chunks: Sequence[Grid]) -> Grid:
     """One grid from chunks, in which shared vertices and edges exist once and neighbours cross the borders."""
-
-    def joined(name: str) -> np.ndarray:
-        return np.concatenate([chunk[name].values for chunk in chunks])
-
-    def renumbered(name: str, dimension: str) -> np.ndarray:
-        starts = np.cumsum([0] + [chunk.sizes[dimension] for chunk in chunks[:-1]], dtype=np.int32)
-        return np.concatenate([chunk[name].values + start for chunk, start in zip(chunks, starts, strict=True)])
-
-    lattice = joined("lattice")
+    vertices, faces = (
+        np.cumsum([0, *counts[:-1]], dtype=np.int32)
+        for counts in ([len(chunk.points) for chunk in chunks], [len(chunk.quads) for chunk in chunks])
+    )
+    lattice = np.concatenate([chunk.lattice for chunk in chunks if chunk.lattice is not None])
     _, first, index = np.unique(lattice @ (1, 1j), return_index=True, return_inverse=True)
-    mesh = Mesh(lattice[first], index.astype(np.int32)[renumbered("quads", "vertex")])
-    return (
-        _mesh_dataset(mesh)
-        .assign(
-            points=(("vertex", "xz"), joined("points")[first]),
-            kind=("face", joined("kind")),
-            height=("face", joined("height")),
-            spawns=("spawn", renumbered("spawns", "face")),
-        )
-        .assign_attrs(chunks[0].attrs)
+    quads = np.concatenate([index[chunk.quads + start] for chunk, start in zip(chunks, vertices, strict=True)])
+    quads = quads.astype(np.int32)
+    return Grid(
+        np.concatenate([chunk.points for chunk in chunks])[first],
+        quads,
+        *connect(quads),
+        kind=np.concatenate([chunk.kind for chunk in chunks]),
+        height=np.concatenate([chunk.height for chunk in chunks]),
+        spawns=np.concatenate([chunk.spawns + start for chunk, start in zip(chunks, faces, strict=True)]),
+        cell=chunks[0].cell,
+        base=chunks[0].base,
+        lattice=lattice[first],
     )
 
 
@@ -93,15 +91,3 @@ def _select(mesh: Mesh, faces: np.ndarray) -> tuple[np.ndarray, Mesh]:
     """The vertices that some faces use, and the mesh of those alone."""
     kept, quads = np.unique(mesh.quads[faces], return_inverse=True)
     return kept, Mesh(mesh.lattice[kept], quads.reshape(-1, 4).astype(np.int32))
-
-
-def _mesh_dataset(mesh: Mesh) -> xr.Dataset:
-    neighbours, edges = connect(mesh.quads)
-    return xr.Dataset(
-        {
-            "lattice": (("vertex", "qr"), mesh.lattice),
-            "quads": (("face", "corner"), mesh.quads),
-            "neighbours": (("face", "corner"), neighbours),
-            "edges": (("edge", "end"), edges),
-        }
-    )

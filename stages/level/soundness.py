@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline import BuildError
 from pipeline.stages.level.extras import check_material, checked_boxes
-from pipeline.stages.model.mesh import Mesh
+from pipeline.stages.model.mesh import Mesh, mesh_name
 from pipeline.stages.model.names import node_name
 from pipeline.stages.model.scene import Instances, Part
 
@@ -32,6 +32,8 @@ def check_part(stage: str, part: Part) -> None:
         if not re.fullmatch("#[0-9a-fA-F]{6}", str(material.colour)):
             raise BuildError(f"{lead} expected the colour of {name!r} as #rrggbb, got {material.colour!r}.")
         _numbers(lead, f"roughness and metallic of {name!r}", [material.roughness, material.metallic], (2,), 0, 1)
+    for meshes in ((*part.meshes, *part.colliders), *(each.meshes for each in part.instances)):
+        _check_mesh_names(lead, meshes)
     if part.boxes is not None:
         checked_boxes(f"Stage {stage}: the part {part.id!r}", part.boxes, part.materials)
     for field, meshes in (("meshes", part.meshes), ("colliders", part.colliders)):
@@ -60,6 +62,17 @@ def _check_marks(lead: str, part: Part) -> None:
             raise BuildError(f"{lead} expected the text of {label.name!r} to be text, got {label.text!r}.")
         _numbers(lead, f"at, yaw and rise of {label.name!r}", [*label.at, label.yaw, label.rise], (5,))
         _numbers(lead, f"size of {label.name!r}", label.size, (2,), 1e-3)
+
+
+def _check_mesh_names(lead: str, meshes: tuple[Mesh, ...]) -> None:
+    """Meshes of one name become one node, and one file."""
+    seen: dict[str, tuple[str, str]] = {}
+    for mesh in meshes:
+        _text(lead, "the material of each mesh", mesh.material)
+        _text(lead, "the name of each mesh", "none" if mesh.name is None else mesh.name)
+        name = mesh_name(mesh)
+        if seen.setdefault(name.lower(), (name, mesh.material.lower())) != (name, mesh.material.lower()):
+            raise BuildError(f"{lead} two meshes are named {name!r}, but differ in material or in case.")
 
 
 def _check_mesh(lead: str, name: str, mesh: Mesh, part: Part) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from pipeline.stages.model.names import node_name
+
 LEVEL = 0.3  # the sine of the steepest face that counts as level
 
 
@@ -23,6 +25,13 @@ class Mesh:
     colours: np.ndarray | None = None
     levels: list[tuple[float, np.ndarray]] = field(default_factory=list)
     uvs: np.ndarray | None = None  # in metres
+    name: str | None = None  # its node's; a part's meshes that have none are merged by material
+
+
+def mesh_name(mesh: Mesh) -> str:
+    """The name of the node that draws it."""
+    colour = mesh.material.startswith("#")
+    return node_name(mesh.name or (f"colour_{mesh.material[1:].lower()}" if colour else mesh.material))
 
 
 def flat_mesh(polygons: np.ndarray, material: str, colours: np.ndarray | None = None) -> Mesh:
@@ -66,6 +75,7 @@ def join_meshes(meshes: Sequence[Mesh]) -> Mesh:
         normals=np.concatenate([mesh.normals for mesh in meshes]),
         triangles=np.concatenate([mesh.triangles + start for mesh, start in zip(meshes, starts, strict=True)]),
         material=meshes[0].material,
+        name=meshes[0].name,
         colours=np.concatenate(tints) if any(mesh.colours is not None for mesh in meshes) else None,
         uvs=np.concatenate([mesh.uvs for mesh in meshes if mesh.uvs is not None]),
     )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 SIDES = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1)])  # the best first
+CHOICES, NEAR = 24, 400.0  # how many free places are tried for a clear one, and the pixels that they lie within
 GAP, STEP = 8.0, 14.0  # pixels from a point to its label, and by which each further try stands off
 
 
@@ -23,6 +24,11 @@ class Room:
     def __init__(self, corner: ArrayLike, size: ArrayLike) -> None:
         self._low, self._high = np.asarray(corner, float), np.add(corner, size)
         self._middles, self._halves = np.empty((0, 2)), np.empty((0, 2))
+        self._shunned = np.empty((0, 2))
+
+    def shun(self, points: np.ndarray) -> None:
+        """Points that a label covers only if it has nowhere else to go."""
+        self._shunned = np.vstack([self._shunned, points])
 
     def take(self, middle: ArrayLike, size: ArrayLike) -> None:
         self._middles = np.vstack([self._middles, middle])
@@ -35,8 +41,12 @@ class Room:
         meets = (np.abs(places[:, None] - self._middles) < half + self._halves).all(axis=2).any(axis=1)
         if not len(free := np.flatnonzero(inside & ~meets)):
             return None
-        self.take(places[free[0]], size)
-        return int(free[0])
+        near = self._shunned[(np.abs(self._shunned - places[free[0]]) < NEAR).all(axis=1)]
+        chosen = next(
+            (index for index in free[:CHOICES] if not (np.abs(near - places[index]) < half).all(axis=1).any()), free[0]
+        )
+        self.take(places[chosen], size)
+        return int(chosen)
 
     def find(self, anchor: np.ndarray, size: ArrayLike, *, tries: int = 2, gap: float = GAP) -> Spot | None:
         """Take the free place nearest to a point."""

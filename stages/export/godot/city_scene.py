@@ -14,7 +14,7 @@ READER = "lookups.gd"
 @stage(target="godot", when={"places": None, "city.kind": ["subdivide", "file"]})
 def city_scene_files(city_parts: Scene) -> Files:
     writer = PartWriter(FOLDER, f"{FOLDER}/city")
-    writer.write(f"{FOLDER}/city.tscn", tree_of(city_parts.parts, "World").children["City"])
+    writer.write(f"{FOLDER}/city.tscn", tree_of(city_parts.parts, "World").child("City"))
     return writer.files
 
 

@@ -1,5 +1,6 @@
 """Parts as Godot nodes. Each that has shapes is a scene of its own, so that an edit rewrites few files."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from pipeline.paths import file_name
 from pipeline.stages.export.godot.instances import add_instances
 from pipeline.stages.export.godot.labels import add_label
 from pipeline.stages.export.godot.solids import add_box_shapes, add_mesh_shape
-from pipeline.stages.export.godot.tscn import Scene, call, matrix, vector
+from pipeline.stages.export.godot.tscn import Scene, call, matrix, transform, vector
 from pipeline.stages.export.shapes import by_material, drawn
 from pipeline.stages.export.tree import Node
 from pipeline.stages.model.names import node_name
@@ -27,7 +28,7 @@ class PartWriter:
 
     def write(self, path: str, node: Node, pose: np.ndarray = IDENTITY, under: str = "") -> None:
         """A scene at `path` whose root is the node."""
-        scene = Scene(path, node.name, **_facts(node.part))
+        scene = Scene(path, node.name, "StaticBody3D" if _is_body(node.part) else "Node3D", **_facts(node.part))
         self.fill(scene, ".", node, pose, under)
         self.files |= scene.files()
 
@@ -48,6 +49,24 @@ class PartWriter:
                 instance = scene.path_to(f"{self._home}/{instance}")
             added = scene.node(child.name, parent=at, instance=instance, **_facts(part), **moved)
             self.fill(scene, added, child, placed, path)
+
+
+def add_markers(scene: Scene, holder: str, parts: Iterable[Part]) -> None:
+    for part in parts:
+        for marker in part.markers:
+            scene.node(
+                node_name(marker.name),
+                "Marker3D",
+                holder,
+                groups=[part.layer],
+                metadata={**marker.metadata, "name": marker.name},
+                transform=transform(marker.at, marker.yaw),
+            )
+
+
+def _is_body(part: Part | None) -> bool:
+    """A part that only collides is its own body."""
+    return part is not None and bool(part.colliders) and not (part.box_count or part.meshes or part.instances)
 
 
 def _facts(part: Part | None) -> dict[str, Any]:
@@ -79,11 +98,11 @@ def _add_shapes(scene: Scene, parent: str, part: Part, moved: dict[str, Any]) ->
     solids = by_material([*(part.meshes if part.solid else ()), *part.colliders])
     boxes = part.boxes if part.solid and part.box_count else None
     if solids or boxes is not None:
-        body = scene.node("Solid", "StaticBody3D", parent, **moved)
+        body = parent if _is_body(part) else scene.node("Solid", "StaticBody3D", parent, **moved)
         if boxes is not None:
             add_box_shapes(scene, boxes, body)
         for name, mesh in solids.items():
-            add_mesh_shape(scene, f"mesh_{name}", mesh, body)
+            add_mesh_shape(scene, f"mesh_{name}", mesh, body, **(moved if _is_body(part) else {}))
     for instances in part.instances:
         add_instances(scene, scene.node(node_name(instances.name), parent=parent, **moved), instances, part)
 

@@ -1,6 +1,7 @@
 """What a part gives to stand on and to walk into."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -33,11 +34,11 @@ def add_box_shapes(scene: Scene, boxes: xr.Dataset, body: str) -> None:
         seen[tag] += 1
 
 
-def add_mesh_shape(scene: Scene, name: str, mesh: Mesh, body: str) -> None:
+def add_mesh_shape(scene: Scene, name: str, mesh: Mesh, body: str, **properties: Any) -> None:
     """The mesh's own triangles, which are solid from the side that is drawn."""
     corners = mesh.positions.astype(np.float32)[mesh.triangles[:, ::-1]]  # Godot's are clockwise.
     areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
     if len(corners := corners[areas > SLIVER]):
         shape = scene.attach(SHAPE, resource_name(f"{body}/{name}"), resource(SHAPE, {"data": corners.reshape(-1, 3)}))
         metadata = {"tag": "mesh", "material": mesh.material}
-        scene.node(name, "CollisionShape3D", body, metadata=metadata, shape=shape)
+        scene.node(name, "CollisionShape3D", body, metadata=metadata, shape=shape, **properties)

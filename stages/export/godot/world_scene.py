@@ -1,9 +1,11 @@
 """world.tscn: the scene that a game instances."""
 
+from typing import Any
+
 from pipeline import Files, stage
 from pipeline.stages.export.godot import tscn
 from pipeline.stages.export.godot.building_scenes import BuildingScenes, with_forms_replaced
-from pipeline.stages.export.godot.parts import PartWriter
+from pipeline.stages.export.godot.parts import PartWriter, add_markers
 from pipeline.stages.export.godot.tscn import transform, vector
 from pipeline.stages.export.tree import tree_of
 from pipeline.stages.model.names import node_name
@@ -23,13 +25,13 @@ def world_scene_files(scene: Scene, building_scenes: BuildingScenes) -> Files:
     writer = PartWriter(FOLDER, f"{FOLDER}/parts")
     writer.fill(world, ".", tree_of(with_forms_replaced(scene.parts, building_scenes.paths), "World"))
 
-    holder = world.node("Markers")
-    for marker in scene.markers:
-        metadata, place = {"name": marker.name, **marker.metadata}, transform(marker.at, marker.yaw)
-        world.node(node_name(marker.name), "Marker3D", holder, metadata=metadata, transform=place)
+    add_markers(world, world.node("Markers"), scene.parts)
     holder = world.node("Places")
-    for area in scene.areas:
-        metadata, place = {"name": area.name, **area.metadata}, transform(area.center, area.yaw)
-        node = world.node(node_name(area.name), "Area3D", holder, metadata=metadata, transform=place)
-        world.node("Shape", "CollisionShape3D", node, shape=world.internal("BoxShape3D", size=vector(area.size)))
+    for part in scene.parts:
+        for area in part.areas:
+            facts: dict[str, Any] = {"groups": [part.layer], "metadata": {**area.metadata, "name": area.name}}
+            node = world.node(
+                node_name(area.name), "Area3D", holder, **facts, transform=transform(area.center, area.yaw)
+            )
+            world.node("Shape", "CollisionShape3D", node, shape=world.internal("BoxShape3D", size=vector(area.size)))
     return world.files() | writer.files

@@ -53,7 +53,10 @@ def draw_network(canvas: Canvas, scene: Scene) -> None:
 
 def draw_names(canvas: Canvas, scene: Scene, sights: Sequence[Sight]) -> None:
     """What matters most is placed first, and what finds no room is left out."""
-    dotted = [sight for sight in sights if sight.kind in ("start", "spot") or not sight.buildings]
+    for stroke in strokes_of(scene):
+        line = Polyline(canvas.pixels(stroke.points[:, ::2]))
+        canvas.room.shun(line.at(line.even_stations(4.0)))
+    dotted = [sight for sight in sights if not sight.buildings and sight.kind != "city"]
     for sight in dotted:
         canvas.dot(sight.at[::2], 4.5, INK)
         canvas.room.take(canvas.pixels(sight.at[::2])[0], (12, 12))

@@ -6,11 +6,13 @@ import numpy as np
 import xarray as xr
 
 from pipeline import arguments
-from pipeline.stages.grid.chunks import grid_chunk_of_noise
+from pipeline.stages.grid.chunks import grid_chunk_of_noise, grid_map
+from pipeline.stages.grid.grid import Grid
 from pipeline.stages.grid.mesh import merge_quads
 from pipeline.stages.grid.quad_grid import quad_grid_of_noise, quad_grid_on_terrain
 from pipeline.stages.grid.relaxed import relax_quads
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.store.codec import from_dataset, to_dataset
 
 config_of = cache(arguments)
 
@@ -22,12 +24,21 @@ def relaxed(rings=8, seed=0, *overrides):
 
 def grid_of(*overrides, rings=8, terrain=None):
     if terrain is None:
-        return quad_grid_of_noise(*relaxed(rings), **config_of(quad_grid_of_noise, *overrides))
-    return quad_grid_on_terrain(*relaxed(rings), terrain, **config_of(quad_grid_on_terrain, *overrides))
+        return to_dataset(quad_grid_of_noise(*relaxed(rings), **config_of(quad_grid_of_noise, *overrides)))
+    return to_dataset(quad_grid_on_terrain(*relaxed(rings), terrain, **config_of(quad_grid_on_terrain, *overrides)))
 
 
 def chunk_of(key, *overrides):
-    return grid_chunk_of_noise(**config_of(grid_chunk_of_noise, *overrides) | {"key": key})
+    return to_dataset(grid_chunk_of_noise(**config_of(grid_chunk_of_noise, *overrides) | {"key": key}))
+
+
+def typed(grid):
+    """The helpers here give grids as users get them, as datasets."""
+    return from_dataset(Grid, grid)
+
+
+def welded(chunks):
+    return to_dataset(grid_map({key: typed(chunk) for key, chunk in chunks.items()}))
 
 
 def terrain_of(height, **attrs):
@@ -44,6 +55,8 @@ def two_squares(heights):
             "points": (("vertex", "xz"), np.array([(0, 0), (1, 0), (2, 0), (0, 1), (1, 1), (2, 1)], dtype=float)),
             "quads": (("face", "corner"), [(0, 1, 4, 3), (1, 2, 5, 4)]),
             "neighbours": (("face", "corner"), [(-1, 1, -1, -1), (-1, -1, -1, 0)]),
+            "edges": (("edge", "end"), [(1, 4)]),
+            "spawns": ("spawn", np.zeros(0, dtype=int)),
             "kind": ("face", [1, 2]),
             "height": ("face", np.array(heights, dtype=np.float32)),
         },

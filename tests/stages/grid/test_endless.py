@@ -3,15 +3,16 @@ import pytest
 
 from pipeline import InputError
 from pipeline.stages.grid.chunk_keys import chunks_wanted
-from pipeline.stages.grid.chunks import grid_map
 from pipeline.stages.grid.cubes import skin_of
 from pipeline.stages.grid.kinds import LAND
 from pipeline.stages.grid.shape import quality
-from tests.stages.grid.grids import assert_sound_disc, chunk_of
+from tests.stages.grid.grids import assert_sound_disc, chunk_of, typed, welded
 
 
 def seven(*overrides, around=(0, 0)):
-    return {key: chunk_of(key, *overrides) for key in chunks_wanted(rings=8, around=around, radius=1, also=[])}
+    return {
+        item.key: chunk_of(item.key, *overrides) for item in chunks_wanted(rings=8, around=around, radius=1, also=[])
+    }
 
 
 @pytest.fixture(scope="module")
@@ -34,18 +35,18 @@ def faces_of(grid):
 )
 def test_chunks_meet_to_the_bit_and_weld_into_one_sheet(overrides, around):
     parts = seven(*overrides, around=around)
-    whole = grid_map(parts)
+    whole = welded(parts)
     assert_sound_disc(whole)
     assert whole.sizes["vertex"] < sum(part.sizes["vertex"] for part in parts.values())
     assert faces_of(whole) == set().union(*map(faces_of, parts.values()))
 
 
 def test_there_is_no_seam_because_small_chunks_are_cuts_from_a_large_one(chunks):
-    assert faces_of(grid_map(chunks)) < faces_of(chunk_of((0, 0), "grid.rings=25"))
+    assert faces_of(welded(chunks)) < faces_of(chunk_of((0, 0), "grid.rings=25"))
 
 
 def test_the_map_is_as_square_as_the_hexagon_must_be(chunks):
-    whole = grid_map(chunks)
+    whole = welded(chunks)
     found = quality(whole["points"].values, whole["quads"].values)
     assert found["angle_error_deg"] <= 13.5
     assert found["area_spread"] <= 0.18
@@ -53,21 +54,24 @@ def test_the_map_is_as_square_as_the_hexagon_must_be(chunks):
 
 
 def test_chunks_differ_and_each_has_its_inhabitants_on_land(chunks):
-    whole = grid_map(chunks)
+    whole = welded(chunks)
     assert len({chunk["quads"].values.tobytes() for chunk in chunks.values()}) == 7
     assert whole["kind"].values[whole["spawns"].values].tolist() == [LAND] * 35
 
 
 def test_a_chunk_draws_just_the_sides_that_it_shows_among_its_neighbours(chunks):
-    whole, middle = skin_of(grid_map(chunks)), chunks[0, 0]
+    whole, middle = skin_of(typed(welded(chunks))), chunks[0, 0]
     first = sum(chunk.sizes["face"] for key, chunk in chunks.items() if key < (0, 0))
     own = (whole.face >= first) & (whole.face < first + middle.sizes["face"])
-    assert np.array_equal(skin_of(middle).polygons, whole.polygons[own])
+    assert np.array_equal(skin_of(typed(middle)).polygons, whole.polygons[own])
 
 
 def test_chunks_are_asked_for_by_radius_and_by_name():
     assert len(chunks_wanted(rings=8, around=(4, 4), radius=2, also=[])) == 19
-    assert chunks_wanted(rings=8, around=(4, 4), radius=0, also=[(9, -1), (4, 4)]) == [(4, 4), (9, -1)]
+    assert [item.key for item in chunks_wanted(rings=8, around=(4, 4), radius=0, also=[(9, -1), (4, 4)])] == [
+        (4, 4),
+        (9, -1),
+    ]
     with pytest.raises(InputError, match=r"grid\.chunks\.also"):
         chunks_wanted(rings=8, around=(0, 0), radius=0, also=[(10**9, 0)])
 
