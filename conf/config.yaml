@@ -24,6 +24,7 @@ defaults:
   - town
   - traffic
   - view
+  - village
   - walk
   - yard
   - terrain: island

@@ -9,7 +9,14 @@ from pipeline import InputError, Key, Range
 from pipeline.stages.model.place import Kind
 
 MOST_PLACES = 400
-KINDS_OF_KEY = {"buildings": ("village", "street"), "radius": ("spot",), "size": ("city",)}
+KINDS_OF_KEY = {
+    "buildings": ("village", "street"),
+    "radius": ("spot",),
+    "size": ("city",),
+    "forms": ("village",),
+    "signs": ("village",),
+    "palette": ("village",),
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,9 @@ class PlaceKeys:
     buildings: Annotated[int, Range(ge=0, le=300)] | None = None
     radius: Annotated[float, Range(ge=4, le=100)] | None = None
     size: Annotated[int, Range(ge=16, le=1024)] | None = None
+    forms: dict[str, Annotated[int, Range(ge=0)]] | None = None
+    signs: list[str] | None = None
+    palette: dict[Literal["walls", "roofs", "shutters"], list[str]] | None = None
 
     @property
     def options(self) -> dict[str, Any]:

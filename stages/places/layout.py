@@ -1,19 +1,38 @@
 """The stages that lay each place out, and hand its shares to the network and the ground."""
 
-from pipeline import BuildError, stage
+from typing import Annotated
+
+from pipeline import BuildError, Key, stage
+from pipeline.stages.geometry.areas import KeepOut, shape_of
+from pipeline.stages.model.character import CharacterConfig
 from pipeline.stages.model.earthwork import Earthworks
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.level import Level
 from pipeline.stages.model.place import Footing, Place, Site
 from pipeline.stages.model.road import RoadClasses
 from pipeline.stages.places.spot import SpotConfig, lay_spot
+from pipeline.stages.places.village.lay import lay_village
+from pipeline.stages.places.village.settings import VillageConfig
 
 
 @stage(over="places")
-def place(terrain: Heightfield, *, item: Site, spot: SpotConfig, classes: RoadClasses) -> Place:
+def place(
+    terrain: Heightfield,
+    *,
+    item: Site,
+    spot: SpotConfig,
+    village: VillageConfig,
+    classes: RoadClasses,
+    character: CharacterConfig,
+    keep_out: KeepOut,
+    ground_cell: Annotated[float | None, Key("ground.cell")],
+) -> Place:
     match item.kind:
         case "spot":
             return lay_spot(terrain, item, spot, classes)
+        case "village":
+            cell = ground_cell or min(terrain.cell, 1.0)
+            return lay_village(terrain, item, classes, character, shape_of(keep_out), village, cell)
     raise BuildError(f"places.{item.id}.kind: a {item.kind} cannot be laid out.")
 
 

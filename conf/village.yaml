@@ -1,0 +1,37 @@
+village:
+  face: 7.8  # m; the side of a mean face of the grid, which is about the width of a house
+  setback: 1.3  # m from a street's edge to the fronts along it
+  storey: 2.9  # m from floor to floor
+  wall: 0.25  # m; how thick walls are
+  door: [1.7, 2.3]  # m wide and high; grown if the character needs it
+  door_reach: 8.0  # m, at most, from a door to a street's centre line
+  max_footing: 4.0  # m, at most, that a floor stands over the ground under it
+  max_burial: 5.0  # m, at most, that a floor lies under the hillside that it is dug into
+  cliff: 42.0  # degrees; nothing is built on steeper ground
+  quay: 1.4  # m of quay over the water
+  jetty: 22.0  # m long
+  # storeys: fewest and most. faces: of the grid, side by side. near: where it stands: square, quay, edge or any.
+  # pitch: of the roof in degrees. first: the smallest village that has one. every: buildings for each further one,
+  # or 0 for no more. A steeple is slender and tall, under a spire. Buildings of no other form are houses.
+  forms:
+    hall: {storeys: [2, 2], faces: 2, near: square, pitch: 42.0, first: 6, every: 120, steeple: false}
+    tower: {storeys: [3, 3], faces: 1, near: square, pitch: 66.0, first: 10, every: 140, steeple: true}
+    inn: {storeys: [2, 3], faces: 1, near: square, pitch: 38.0, first: 8, every: 45, steeple: false}
+    shop: {storeys: [2, 3], faces: 1, near: square, pitch: 36.0, first: 12, every: 14, steeple: false}
+    warehouse: {storeys: [2, 2], faces: 2, near: quay, pitch: 34.0, first: 15, every: 40, steeple: false}
+    barn: {storeys: [1, 1], faces: 1, near: edge, pitch: 44.0, first: 14, every: 22, steeple: false}
+    house: {storeys: [1, 3], faces: 1, near: any, pitch: 36.0, first: 0, every: 0, steeple: false}
+  # The colours that buildings choose among, by the village's setting. places.<id>.palette replaces them.
+  palettes:
+    harbour:
+      walls: ["#f0dfc0", "#e9b872", "#d98668", "#f3ede0", "#9dbfcb", "#e3a79a", "#c9604c", "#ecd28a"]
+      roofs: ["#b65a3a", "#a64e35", "#c46c45", "#96503c"]
+      shutters: ["#2f6b6a", "#3c5f8a", "#47704a", "#f0ece0"]
+    hill:
+      walls: ["#dcc9a4", "#cdb78f", "#e6d8b8", "#c2ab88", "#d9b585", "#b9a88e"]
+      roofs: ["#a8603f", "#97573c", "#b4714a", "#85523e"]
+      shutters: ["#5d7a68", "#6b4a32", "#6f8aa0", "#8a3f32"]
+    plain:
+      walls: ["#f1ead8", "#ebe0c4", "#e8d3a4", "#f4f0e6", "#ddb9a0"]
+      roofs: ["#8c4a36", "#6d4a3a", "#5a5f68", "#a2553a", "#a88a4e"]
+      shutters: ["#4a3424", "#3f5c42", "#7a2f28", "#3f5470"]

@@ -1,0 +1,163 @@
+"""Collects a village's surfaces, and merges them into one mesh a material and one that collides."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from pipeline.stages.model.materials import Material, material_of
+from pipeline.stages.model.mesh import Mesh, flat_mesh
+from pipeline.stages.places.village.plane import following, from_xz, lift, unit
+
+# White, so that each face's own colour shows as it is.
+MATERIALS = {
+    "plaster": Material("#ffffff"),
+    "tiles": Material("#ffffff", roughness=0.8),
+    "masonry": Material("#ffffff"),
+    "joinery": Material("#ffffff", roughness=0.6),
+    "greenery": Material("#ffffff", roughness=1.0),
+}
+
+
+class Paint(NamedTuple):
+    material: str
+    rgb: tuple[float, float, float] = (255, 255, 255)
+
+    @classmethod
+    def of(cls, material: str, colour: str) -> Paint:
+        return cls(material, material_of(colour).rgb)
+
+    def toned(self, by: float) -> Paint:
+        red, green, blue = self.rgb
+        return Paint(self.material, (red * by, green * by, blue * by))
+
+
+STONE = Paint.of("masonry", "#a39a88")
+TIMBER = Paint.of("joinery", "#5a4029")
+PLANKS = Paint.of("joinery", "#9c7f5a")
+IRON = Paint.of("joinery", "#2b2d31")
+GLASS = Paint.of("joinery", "#2a3a48")
+LIGHT = Paint("lamp")
+COBBLES = Paint("cobbles")
+
+
+class Sheet:
+    """Quads wind counter-clockwise seen from outside, and a triangle is a quad that repeats a corner."""
+
+    def __init__(self) -> None:
+        self._quads: dict[str, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
+        self._solid: list[np.ndarray] = []
+        self._beams: dict[tuple[str, bool], list[tuple]] = defaultdict(list)
+        self._panels: dict[str, list[tuple]] = defaultdict(list)
+
+    def add(self, quads: np.ndarray, paint: Paint | None, solid: bool = False, tones: ArrayLike = 1.0) -> None:
+        """With no paint, they only collide."""
+        quads = quads.reshape(-1, 4, 3)
+        if paint is not None:
+            colours = np.empty((len(quads), 3))
+            colours[:] = np.reshape(tones, (-1, 1)) * paint.rgb
+            self._quads[paint.material].append((quads, colours))
+        if solid:
+            self._solid.append(quads)
+
+    def walls(
+        self, ring: np.ndarray, low: ArrayLike, high: ArrayLike, paint: Paint | None, solid: bool = False
+    ) -> None:
+        self.band(lift(ring, low), lift(ring, high), paint, solid)
+
+    def band(
+        self, lower: np.ndarray, upper: np.ndarray, paint: Paint | None, solid: bool = False, tones: ArrayLike = 1.0
+    ) -> None:
+        """Between two rings of (x, y, z)."""
+        self.add(np.stack([lower, upper, following(upper), following(lower)], axis=1), paint, solid, tones)
+
+    def cap(self, shape: shapely.Geometry, y: float, paint: Paint, solid: bool = False, up: bool = True) -> None:
+        triangles = shapely.orient_polygons(
+            shapely.get_parts(shapely.constrained_delaunay_triangles(shape)), exterior_cw=up
+        )
+        self.add(lift(from_xz(shapely.get_coordinates(triangles)), y), paint, solid)
+
+    def turned(
+        self,
+        at: complex,
+        profile: list[tuple[float, float]],
+        paint: Paint,
+        sides: int = 8,
+        solid: bool = False,
+        tones: ArrayLike = 1.0,
+    ) -> None:
+        """A shape as from a lathe. The profile is (radius, y), from the bottom up."""
+        radii, y = np.array(profile).T[..., None]
+        rings = lift(at + radii * np.exp(1j * (2 * np.pi * np.arange(sides) / sides + at.real)), y)
+        after = np.roll(rings, -1, axis=1)
+        self.add(np.stack([rings[:-1], rings[1:], after[1:], after[:-1]], axis=2), paint, solid, tones)
+
+    def beam(
+        self,
+        a: complex,
+        b: complex,
+        width: float,
+        low: float,
+        high: float,
+        paint: Paint,
+        rise: float = 0.0,
+        solid: bool = False,
+    ) -> None:
+        """A box from `a` to `b`, where it stands higher by `rise`."""
+        self._beams[paint.material, solid].append((a, b, width, low, high, rise, *paint.rgb))
+
+    def post(
+        self, at: complex, along: complex, side: float, low: float, high: float, paint: Paint, solid: bool = False
+    ) -> None:
+        self.beam(at - along * side / 2, at + along * side / 2, side, low, high, paint, solid=solid)
+
+    def panel(
+        self, at: complex, facing: complex, width: float, low: float, high: float, paint: Paint, lean: float = 0.0
+    ) -> None:
+        """An upright rectangle, whose top is moved sideways by `lean`."""
+        self._panels[paint.material].append((at, facing, width, low, high, lean, *paint.rgb))
+
+    def merged(self) -> tuple[tuple[Mesh, ...], Mesh]:
+        """What is drawn, and what collides."""
+        drawn = {name: list(pieces) for name, pieces in self._quads.items()}
+        solids = list(self._solid)
+        for (name, solid), beams in self._beams.items():
+            quads, colours = _boxes(np.array(beams))
+            drawn.setdefault(name, []).append((quads, colours))
+            solids += [quads] * solid
+        for name, panels in self._panels.items():
+            drawn.setdefault(name, []).append(_rectangles(np.array(panels)))
+        meshes = (
+            _mesh(name, *map(np.concatenate, zip(*pieces, strict=True))) for name, pieces in sorted(drawn.items())
+        )
+        return tuple(meshes), _mesh("stone", np.concatenate(solids), None)
+
+
+def _boxes(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    a, b = rows[:, 0], rows[:, 1]
+    width, low, high, rise = rows[:, 2:6].real.T[..., None]
+    aside = 0.5j * unit(b - a) * width[:, 0]
+    ring, rise = np.stack([a - aside, b - aside, b + aside, a + aside], axis=1), rise * [0, 1, 1, 0]
+    corners = np.concatenate([lift(ring, low + rise), lift(ring, high + rise)], axis=1)
+    faces = [(0, 4, 5, 1), (1, 5, 6, 2), (2, 6, 7, 3), (3, 7, 4, 0), (7, 6, 5, 4), (0, 1, 2, 3)]
+    return corners[:, faces].reshape(-1, 4, 3), np.repeat(rows[:, 6:].real, len(faces), axis=0)
+
+
+def _rectangles(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    width, low, high, lean = rows[:, 2:6].real.T[..., None]
+    plan = rows[:, :1] + 1j * rows[:, 1:2] * (width * [-0.5, -0.5, 0.5, 0.5] + lean * [0, 1, 1, 0])
+    return lift(plan, np.where([False, True, True, False], high, low)), rows[:, 6:].real
+
+
+def _mesh(material: str, quads: np.ndarray, colours: np.ndarray | None) -> Mesh:
+    halves = np.stack([np.cross(quads[:, k] - quads[:, 0], quads[:, k + 1] - quads[:, 0]) for k in (1, 2)], axis=1)
+    kept = np.linalg.norm(halves.sum(axis=1), axis=1) > 1e-5
+    tints = np.clip(colours[kept], 0, 255).astype(np.uint8) if colours is not None and material in MATERIALS else None
+    mesh = flat_mesh(quads[kept], material, tints)
+    triangles = mesh.triangles[np.linalg.norm(halves[kept], axis=2).ravel() > 1e-6].astype(np.int32)
+    return replace(
+        mesh, positions=mesh.positions.astype(np.float32), normals=mesh.normals.astype(np.float32), triangles=triangles
+    )

@@ -1,0 +1,67 @@
+"""The ground round a site, as a village sees it."""
+
+import numpy as np
+import shapely
+from scipy import ndimage
+
+from pipeline.stages.geometry.base_ground import base_at
+from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.water import dry_at, water_at, water_level_at
+from pipeline.stages.model.heightfield import Heightfield
+
+CELL = 2.0  # m between the samples of the maps below
+LEAST_HARBOUR = 1500.0  # m² of standing water
+
+
+class Land:
+    """Maps of the square within `reach` of `centre`. Off them, the nearest sample answers."""
+
+    def __init__(
+        self, terrain: Heightfield, centre: complex, reach: float, keep_out: shapely.Geometry, cliff: float
+    ) -> None:
+        self.terrain, self.centre = terrain, centre
+        self.half = int(reach / CELL) + 1
+        along = np.arange(-self.half, self.half + 1) * CELL
+        self.points = centre + along + 1j * along[:, None]
+        x, z = self.points.real, self.points.imag
+        height = self.height(self.points)
+        rise = np.gradient(height, CELL)
+        self.uphill = np.nan_to_num(rise[1]) + 1j * np.nan_to_num(rise[0])
+
+        level = water_level_at(terrain, x, z)
+        wet, dry = water_at(terrain, x, z), dry_at(terrain, x, z)
+        self.barred = shapely.intersects_xy(keep_out, x, z)
+        steep = abs(ndimage.uniform_filter(self.uphill, 3)) > np.tan(np.radians(cliff))
+        self.clearance = _distance_to(wet | ~dry | self.barred | steep | np.isnan(height))
+
+        bodies, _ = ndimage.label(ground_at(terrain, x, z) <= level)
+        self.afloat = (bodies > 0) & (np.bincount(bodies.ravel())[bodies] * CELL**2 >= LEAST_HARBOUR) & ~self.barred
+        self.shore = _distance_to(self.afloat)
+        self.water = (
+            float(level[self.afloat][abs(self.points[self.afloat] - centre).argmin()]) if self.afloat.any() else None
+        )
+
+    def read(self, values: np.ndarray, points: np.ndarray | complex) -> np.ndarray:
+        """One of the maps, at these points."""
+        at = (np.asarray(points) - self.centre) / CELL + self.half * (1 + 1j) + (0.5 + 0.5j)
+        last = 2 * self.half
+        row, col = (np.minimum(np.maximum(axis, 0), last).astype(int) for axis in (at.imag, at.real))
+        return values[row, col]
+
+    def height(self, points: np.ndarray) -> np.ndarray:
+        return base_at(self.terrain, points.real, points.imag)
+
+    def bounds(self, points: np.ndarray, cut: float, fill: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The ground, and the lowest and the highest that a street may lie, by both of the terrain's surfaces."""
+        base, faceted = self.height(points), ground_at(self.terrain, points.real, points.imag)
+        awash = water_level_at(self.terrain, points.real, points.imag) + 0.7
+        return base, np.maximum(np.maximum(base, faceted) - cut, awash), np.minimum(base, faceted) + fill
+
+    def lie(self, radius: float) -> tuple[float, complex]:
+        """The usual slope near the centre, and the usual direction of the contours there."""
+        near = self.uphill[abs(self.points - self.centre) <= radius]
+        return float(np.median(abs(near))), complex(1j * np.exp(0.5j * np.angle((near**2).sum())))
+
+
+def _distance_to(marked: np.ndarray) -> np.ndarray:
+    return ndimage.distance_transform_edt(~marked) * CELL - CELL / 2 if marked.any() else np.full(marked.shape, 1e6)

@@ -1,0 +1,212 @@
+"""A village's plan: its square, streets, buildings, gardens and gates. Nothing here knows of signs or colours."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.place import Site
+from pipeline.stages.model.road import RoadClass
+from pipeline.stages.places.village.allot import Allotment
+from pipeline.stages.places.village.gates import Exit, cut_back, needed_lengths, outline_of
+from pipeline.stages.places.village.growth import WAY_OUT, Extent, add_lanes, add_main_street, add_waterfront
+from pipeline.stages.places.village.harbour import Harbour, lay_harbour
+from pipeline.stages.places.village.house import House, Measures
+from pipeline.stages.places.village.land import Land
+from pipeline.stages.places.village.lattice import Grid, fit_grid, lay_grid
+from pipeline.stages.places.village.network import Network
+from pipeline.stages.places.village.plane import polygon, ring_of, round_the_rim, xz
+from pipeline.stages.places.village.plots import Plots
+from pipeline.stages.places.village.settings import HOUSE, LANE, Setting, Village
+
+HILL = 0.13  # the usual slope from which a village is a hill village
+DEPTH = 5.6  # m that a plot should have behind its front
+SQUARE_STRAYS = (13.0, 22.0, 34.0)  # m from the site, in the order tried
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """`yards` are the faces of the grid whose unbuilt parts are gardens."""
+
+    setting: Setting
+    grid: Grid
+    network: Network
+    houses: tuple[House, ...]
+    yards: np.ndarray
+    harbour: Harbour | None
+    exits: tuple[Exit, ...]
+    outline: shapely.Polygon
+
+
+class Planner:
+    """`counts` are the forms that the user has counted."""
+
+    def __init__(
+        self,
+        terrain: Heightfield,
+        site: Site,
+        classes: Mapping[str, RoadClass],
+        keep_out: shapely.Geometry,
+        config: Village,
+        measures: Measures,
+        counts: Mapping[str, int],
+    ) -> None:
+        self.site, self.config, self.measures, self.counts = site, config, measures, counts
+        self.at, size = complex(*site.at), np.sqrt(site.buildings)
+        self.room = min(site.room, 70 + 26 * size)
+        self.land = Land(terrain, self.at, self.room + WAY_OUT + 30, keep_out, config.cliff)
+        self.radius = 14 + 7.2 * size
+        self.slope, contour = self.land.lie(self.radius)
+        self.grid = lay_grid(site.seed, self.at, self.room, contour, config.face, config.relaxation)
+        self.lane = classes[LANE]
+        names = list(classes)
+        self.mains = [_serving_both(classes[name], self.lane) for name in names[: names.index(LANE) + 1]]
+
+    def plan(self) -> Plan | None:
+        """The first plan that has all that is wanted, or else the best, which may have too few buildings."""
+        best, wanted = None, self._merits(None)
+        for centre, held in self._squares():
+            radius = self.radius * (1 + 1.2 * min(self.slope, 0.5))
+            for _ in range(4):
+                plan = self._attempt(centre, held, min(radius, self.room))
+                if plan and (best is None or self._merits(plan) > self._merits(best)):
+                    best = plan
+                if plan is None or self._merits(plan)[:2] == wanted[:2] or radius >= self.room:
+                    break
+                radius *= float(np.clip(self.site.buildings / max(len(plan.houses), 1) * 1.1, 1.25, 1.8))
+            if best and self._merits(best) == wanted:
+                break
+        return best
+
+    def _merits(self, plan: Plan | None) -> tuple[int, ...]:
+        """What matters, from the most down. With no plan, the best that there can be."""
+        if plan is None:
+            return self.site.buildings, 0, 1, 2, self._landing(self.at) is not None
+        built = Counter(house.form for house in plan.houses)
+        lacking = sum(count - built[name] for name, count in self.counts.items() if name != HOUSE)
+        highest = any(plan.network.streets[way.street].limits == self.mains[0] for way in plan.exits)
+        return (
+            len(plan.houses),
+            -lacking,
+            highest,
+            min(len(plan.exits), 2),
+            plan.harbour is not None and self._landing(self.at) is not None,
+        )
+
+    def _squares(self) -> Iterator[tuple[complex, np.ndarray]]:
+        """A vertex near the site, and the corners of the faces round it. Level ground and five sides are liked."""
+        grid, land = self.grid, self.land
+        strays = abs(grid.points - self.at)
+        costs = {}
+        for vertex in np.flatnonzero(strays <= SQUARE_STRAYS[-1]).tolist():
+            faces = grid.quads[(grid.quads == vertex).any(axis=1)]
+            corners = np.unique(faces)
+            if land.read(land.clearance, np.r_[round_the_rim(grid.points[corners], 3)]).min() >= 2:
+                liked = (
+                    3
+                    if self.site.buildings < 10 or self.slope > 0.36
+                    else 4
+                    if self.site.buildings < 40 or self.slope > 0.22
+                    else 5
+                )
+                relief = np.ptp(land.height(grid.points[corners]))
+                costs[vertex] = (relief + 0.1 * strays[vertex] + 1.2 * abs(len(faces) - liked), corners)
+        for most in SQUARE_STRAYS:
+            if near := [vertex for vertex in costs if strays[vertex] <= most]:
+                vertex = min(near, key=lambda vertex: costs[vertex][0])
+                yield grid.points[vertex], costs[vertex][1]
+                costs = {
+                    other: cost for other, cost in costs.items() if abs(grid.points[other] - grid.points[vertex]) > 9
+                }
+
+    def _landing(self, centre: complex) -> complex | None:
+        """The nearest low shore, if the village is large enough to reach it."""
+        land = self.land
+        if land.water is None:
+            return None
+        shore = land.points[(abs(land.shore - 7) <= 1) & (land.clearance >= 4)]
+        drop = float(land.height(np.array(centre))) - land.water
+        reach = min(45 + 12 * np.sqrt(self.site.buildings), self.room - 8)
+        shore = shore[
+            (land.height(shore) < land.water + 4) & (abs(shore - self.at) <= reach) & (drop < 0.17 * reach + 3)
+        ]
+        return complex(shore[abs(shore - centre).argmin()]) + 0.01 if len(shore) else None
+
+    def _attempt(self, centre: complex, held: np.ndarray, radius: float) -> Plan | None:
+        grid, config = self.grid, self.config
+        square = ring_of(shapely.multipoints(xz(grid.points[held])).convex_hull.simplify(0.3))
+        extent = Extent(centre, radius, self.at, self.room)
+        network = Network(self.land, centre, square, config.quay)
+        for fork in (0.0, 2.0):
+            network = add_main_street(network, grid, extent, self.mains, fork, 3) or network
+        if not network.streets:
+            return None
+        harbour = None
+        if (landing := self._landing(centre)) is not None:
+            coastal = replace(extent, landing=landing, radius=radius * 0.85)
+            if (shore := add_waterfront(network, grid, coastal, self.lane)) and lay_harbour(
+                shore.levelled(), config.jetty
+            ):
+                network, extent = shore, coastal
+        for fewest in (0, 8, 30):
+            if (leaving := sum(street.leads_out for street in network.streets)) < 2 or (
+                self.site.buildings >= fewest and leaving < 2 + (fewest > 0) + (fewest > 8)
+            ):
+                network = add_main_street(network, grid, extent, [self.mains[0], self.lane], 1.15, 1) or network
+        network = add_lanes(network, grid, extent, self.lane).levelled()
+        if extent.landing is not None:
+            harbour = lay_harbour(network, config.jetty)
+
+        grid = fit_grid(grid, network.streets, held, config.setback + DEPTH, config.relaxation)
+        plots = Plots(grid, network, config.setback, harbour.shape if harbour else shapely.Polygon())
+        allotment = Allotment(self.site.id, plots, extent, config.forms, self.measures)
+        houses = allotment.fill(self.site.buildings, self._counts(harbour is not None))
+        yards = self._yards(grid, list(allotment.taken), allotment.inside)
+        built = shapely.union_all(
+            [*shapely.make_valid(shapely.polygons(xz(grid.points[grid.quads[yards]]))), polygon(square), plots.quays]
+        ).buffer(0.5, quad_segs=1)
+        network, exits = cut_back(network, needed_lengths(network, houses), built)
+        if not exits:
+            return None
+        setting: Setting = "harbour" if harbour else "hill" if self.slope >= HILL else "plain"
+        return Plan(
+            setting,
+            grid,
+            network,
+            tuple(houses),
+            yards,
+            harbour,
+            tuple(exits),
+            outline_of(network.streets, built, exits),
+        )
+
+    def _counts(self, harbour: bool) -> dict[str, int]:
+        """The user's counts, and the usual ones of other forms as far as those leave room."""
+        spare = self.site.buildings - sum(self.counts.values())
+        counts = {}
+        for name, form in self.config.forms.items():
+            usual = min(form.usual_count(self.site.buildings) * (harbour or form.near != "quay"), spare)
+            counts[name] = self.counts.get(name, usual)
+            spare -= 0 if name in self.counts else usual
+        return {name: count for name, count in counts.items() if name != HOUSE}
+
+    def _yards(self, grid: Grid, taken: list[int], inside: np.ndarray) -> np.ndarray:
+        touching = np.isin(grid.quads, grid.quads[taken]).sum(axis=1)
+        sloping = abs(self.land.read(self.land.uphill, grid.middles)) > 0.07
+        kept = (touching >= 3) | ((touching > 0) & sloping) | ((touching == 2) & (grid.chance("yard") < 0.7))
+        return np.flatnonzero(kept & inside)
+
+
+def _serving_both(one: RoadClass, other: RoadClass) -> RoadClass:
+    """The limits of a street that may come to be of either class."""
+    return replace(
+        one,
+        width=max(one.width, other.width),
+        max_grade=min(one.max_grade, other.max_grade),
+        radius=max(one.radius, other.radius),
+        max_cut=min(one.max_cut, other.max_cut),
+        max_fill=min(one.max_fill, other.max_fill),
+    )
