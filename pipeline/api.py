@@ -16,7 +16,8 @@ from pipeline.graph.results import Result, input_folder
 from pipeline.output.publish import JobReport, Publisher, report_on
 from pipeline.output.record import read_record
 from pipeline.paths import expand_user
-from pipeline.run.builder import JobResults, Watcher, carry_out
+from pipeline.run.builder import Watcher, carry_out
+from pipeline.run.job_results import JobResults
 from pipeline.run.reader import Reader
 
 Folder = str | os.PathLike[str] | None

@@ -4,9 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, overload
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any, overload
 
 Files = dict[str, bytes]
 """What a stage with a `target` returns: contents by path under `out`, with forward slashes."""
@@ -80,7 +78,7 @@ class StageOptions:
 @overload
 def stage[F: Callable[..., Any]](function: F, /) -> F: ...
 @overload
-def stage(**options: Any) -> Callable[[F], F]: ...
+def stage[F: Callable[..., Any]](**options: Any) -> Callable[[F], F]: ...
 def stage(function: Any = None, /, **options: Any) -> Any:
     """Declare a pure function as a stage. It stays an ordinary function.
 
@@ -113,7 +111,7 @@ def stage(function: Any = None, /, **options: Any) -> Any:
     }
     chosen = StageOptions(**options | lists)
 
-    def mark(marked: F) -> F:
+    def mark[F](marked: F) -> F:
         setattr(marked, MARK, chosen)
         return marked
 

@@ -12,7 +12,8 @@ from pipeline.graph.plan import Plan, make_plan
 from pipeline.output.publish import JobReport, Publisher
 from pipeline.output.record import read_record
 from pipeline.output.sweep import TABLE, SweepWriter
-from pipeline.run.builder import JobResults, carry_out
+from pipeline.run.builder import carry_out
+from pipeline.run.job_results import JobResults
 
 
 def build(request: Request) -> int:

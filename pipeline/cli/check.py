@@ -15,7 +15,8 @@ from pipeline.output.record import fault_in, read_record
 from pipeline.output.spare_jobs import spare_job_folders
 from pipeline.output.sweep import Sweep
 from pipeline.paths import BUILD_RECORD
-from pipeline.run.builder import JobResults, carry_out
+from pipeline.run.builder import carry_out
+from pipeline.run.job_results import JobResults
 from pipeline.run.reader import Reader
 
 LINE_ENDINGS = "differs only in line endings"

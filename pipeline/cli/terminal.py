@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from pipeline.graph.reasons import some
 from pipeline.graph.results import Result
 from pipeline.graph.tasks import Task
 from pipeline.output.folder import Changes
@@ -16,6 +17,8 @@ from pipeline.paths import FAILED
 from pipeline.run.builder import Watcher
 
 MOST_NAMES = 12
+MOST_ITEMS = 3  # of one stage, that get a row each
+NOTABLE_SECONDS = 0.5
 
 
 def say(text: str = "") -> None:
@@ -32,6 +35,7 @@ class Progress(Watcher, logging.Handler):
         self._bar: Any = None
         self._running: dict[str, str] = {}
         self._done = self._total = 0
+        self._items_told: Counter[str] = Counter()
 
     @contextlib.contextmanager
     def shown(self) -> Iterator[Progress]:
@@ -50,6 +54,7 @@ class Progress(Watcher, logging.Handler):
 
     def planned(self, tasks: int) -> None:
         self._done, self._total = 0, tasks
+        self._items_told.clear()
         if self._bar:
             self._bar.stop()
             self._bar = None
@@ -75,8 +80,14 @@ class Progress(Watcher, logging.Handler):
         self._running.pop(result.task.id, None)
         self._done += 1
         self._update()
-        if not self._bar and result.status in ("ran", "failed"):
+        if not self._bar and result.status in ("ran", "failed") and self._is_worth_a_line(result):
             say(f"[{self._done}/{self._total}] {result.task.name} {result.status} in {result.seconds:.2f} s")
+
+    def _is_worth_a_line(self, result: Result) -> bool:
+        """Of a stage's hundreds of items: the first few, and those that are slow or fail."""
+        stage = result.task.step.stage.name
+        self._items_told[stage] += result.task.key is not None
+        return self._items_told[stage] <= MOST_NAMES or result.seconds >= NOTABLE_SECONDS or result.status == "failed"
 
     def _update(self) -> None:
         if self._bar:
@@ -103,11 +114,14 @@ def job_label(number: int, axes: Mapping[str, str]) -> str:
 
 
 def show_stages(entries: Sequence[Mapping[str, Any]]) -> None:
-    """A row for each stage that ran. The tasks of a sweep or of a fan-out share their stage's row."""
+    """A row for each stage that ran. The tasks of a sweep or of many items share their stage's row."""
     ran: dict[str, list[Mapping[str, Any]]] = {}
+    names = dict.fromkeys(entry["name"] for entry in entries if entry["status"] == "ran")
+    items = Counter(name.partition("[")[0] for name in names)
     for entry in entries:
         if entry["status"] == "ran":
-            ran.setdefault(entry["name"].partition("[")[0], []).append(entry)
+            stage = entry["name"].partition("[")[0]
+            ran.setdefault(stage if items[stage] > MOST_ITEMS else entry["name"], []).append(entry)
     rows = []
     for name, each in ran.items():
         label = name if len(each) == 1 else f"{name} ×{len(each)}"
@@ -122,12 +136,24 @@ def show_stages(entries: Sequence[Mapping[str, Any]]) -> None:
         say(columns(rows))
 
 
-def show_figures(figures: Mapping[str, Any]) -> None:
-    def row(name: str, value: Any) -> tuple[str, str]:
-        label, _, unit = name.rpartition("_") if name.endswith(("_m", "_s")) else (name, "", "")
-        return label.replace("_", " "), f"{f'{value:,}' if type(value) in (int, float) else value} {unit}".strip()
+def _figure_rows(name: str, by_item: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Many items share a row, which gives their range."""
+    label, _, unit = name.rpartition("_") if name.endswith(("_m", "_s")) else (name, "", "")
+    values = list(by_item.values())
+    shown = {key: f"{value:,}" if type(value) in (int, float) else str(value) for key, value in by_item.items()}
+    if len(values) > MOST_ITEMS:
+        are_numbers = all(type(value) in (int, float) for value in values)
+        extent = f"{min(values):,} to {max(values):,}" if are_numbers else some(list(dict.fromkeys(shown.values())))
+        shown = {f" ×{len(values)}": extent}
+    return [(label.replace("_", " ") + key, f"{text} {unit}".strip()) for key, text in shown.items()]
 
-    rows = [row(name, value) for name, value in figures.items()]
+
+def show_figures(figures: Mapping[str, Any]) -> None:
+    by_item: dict[str, dict[str, Any]] = {}
+    for full_name, value in figures.items():
+        name, bracket, key = full_name.partition("[")
+        by_item.setdefault(name, {})[bracket + key] = value
+    rows = [row for name, values in by_item.items() for row in _figure_rows(name, values)]
     if rows:
         half = (len(rows) + 1) // 2
         say("Figures")

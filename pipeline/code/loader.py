@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from pipeline.code.kernels import use_own_cache
 from pipeline.declare import MARK, StageOptions
 from pipeline.errors import BuildError, InputError
 from pipeline.records import sha256
@@ -73,8 +74,6 @@ def import_current(sources: Sources, name: str) -> ModuleType:
                 if any(source.name in stale for source in sources.closure(each)):
                     _unload(each)
         if any(imported.startswith("numba") for source in closure for imported in source.imports):
-            from pipeline.code.kernels import use_own_cache
-
             use_own_cache()
         module = importlib.import_module(name)
         require_current(sources, name)

@@ -1,6 +1,5 @@
 """Which code a module depends on, and its digest without comments or docstrings. Nothing is imported to find out."""
 
-import ast
 import functools
 import importlib
 import os
@@ -10,14 +9,13 @@ from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
+from pipeline.code.engine_digest import engine_digest
 from pipeline.code.installed import installed
-from pipeline.errors import InputError
-from pipeline.home import memo
-from pipeline.records import digest_of, file_sha256, sha256
+from pipeline.code.syntax import summary_of
+from pipeline.records import file_sha256, sha256
 
 BUILT_IN = "pipeline.stages"
-ENGINE_FOLDER = Path(__file__).parent.parent
-DECORATORS = {"stage", "command", "overview"}
+ENGINE = "worldbake's engine"
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,7 @@ class Sources:
             **{package: versions[package] for package in sorted(packages & versions.keys()) if not self.find(package)},
             **self.installed.numeric_versions,
             **self.installed.platform,
-            "worldbake's engine": engine_digest(),
+            ENGINE: engine_digest(),
         }
 
     def unseen(self, name: str) -> list[str]:
@@ -143,13 +141,6 @@ def assets_of(source: Source | None, patterns: Sequence[str]) -> dict[str, str]:
     return {(Path(source.label).parent / path.relative_to(folder)).as_posix(): file_sha256(path) for path in paths}
 
 
-@functools.cache
-def engine_digest() -> str:
-    rooms = [ENGINE_FOLDER, *(ENGINE_FOLDER / name for name in ("code", "config", "graph", "run", "store", "output"))]
-    paths = sorted(path for room in rooms for path in room.glob("*.py"))
-    return digest_of([_parse(path, path.read_bytes())["code"] for path in paths])
-
-
 def _read(name: str, spec: ModuleSpec) -> Source:
     folders = tuple(spec.submodule_search_locations or ())
     if spec.origin is None:
@@ -163,7 +154,7 @@ def _source(name: str, path: Path, folders: tuple[str, ...], data: bytes) -> Sou
     exact = sha256(data)
     if path.suffix != ".py":
         return Source(name, path, folders, exact, exact, (), False)
-    parsed = _parse(path, data)
+    parsed = summary_of(path, data)
     imports = [_absolute(imported, name if folders else name.rpartition(".")[0]) for imported in parsed["imports"]]
     return Source(name, path, folders, exact, parsed["code"], tuple(_with_packages(imports)), parsed["declares"])
 
@@ -177,36 +168,3 @@ def _absolute(imported: str, package: str) -> str:
     rest = imported.lstrip(".")
     level = len(imported) - len(rest)
     return ".".join(filter(None, (package.rsplit(".", level - 1)[0], rest))) if level else imported
-
-
-_THIS_PARSER = sha256(Path(__file__).read_bytes())
-
-
-def _parse(path: Path, data: bytes) -> dict:
-    return memo(("source", _THIS_PARSER, sys.version, sha256(data)), lambda: _summarise(path, data))
-
-
-def _summarise(path: Path, data: bytes) -> dict:
-    try:
-        tree = ast.parse(data, filename=path)
-    except (SyntaxError, ValueError) as error:
-        raise InputError(f"{path} is not valid Python: {error}") from None
-    imports, declares = set(), False
-    for node in ast.walk(tree):
-        if isinstance(body := getattr(node, "body", None), list):
-            body[:] = [statement for statement in body if not _is_docstring(statement)]
-        match node:
-            case ast.Import(names=names):
-                imports |= {alias.name for alias in names}
-            case ast.ImportFrom(module=module, names=names, level=level):
-                base = "." * level + (module or "")
-                imports |= {base} | {f"{base}{'.' if module else ''}{alias.name}" for alias in names}
-                declares |= base == "pipeline" and any(alias.name in DECORATORS for alias in names)
-            case ast.Call(func=function, args=[ast.Constant(value=str(name)), *_]):
-                if ast.unparse(function).endswith(("import_module", "__import__")):
-                    imports.add(name)
-    return {"code": sha256(ast.dump(tree).encode()), "imports": sorted(imports), "declares": declares}
-
-
-def _is_docstring(node: ast.AST) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)

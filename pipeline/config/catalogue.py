@@ -52,6 +52,7 @@ class Stage(Declared):
     gathers: list[str]
     guards: list[str]
     over: str | None
+    takes_item: bool
     each: str | None
     each_bindings: Bindings
 
@@ -195,6 +196,7 @@ def _describe_stage(function: Callable[..., Any], options: StageOptions) -> dict
         "gathers": list(options.gathers),
         "guards": list(options.guards),
         "over": options.over,
+        "takes_item": any(p.name == "item" and p.kind is p.KEYWORD_ONLY for p in parameters),
         "each": each and f"{each.__module__}.{each.__qualname__}",
         "each_bindings": bindings_of(each, _section(function, options)) if each else [],
     }

@@ -38,11 +38,19 @@ class JobGraph:
     @property
     def tasks(self) -> list[Task]:
         """Those planned so far, upstream first."""
-        return [task for name in self.steps for task in self._by_stage.get(name, {}).values()]
+        return [task for name in self.steps for task in self.tasks_of(name)]
 
     @property
     def outputs(self) -> list[Task]:
-        return [task for name in self.targets for task in self._by_stage.get(name, {}).values()]
+        return [task for name in self.targets for task in self.tasks_of(name)]
+
+    def tasks_of(self, name: str) -> list[Task]:
+        return list(self._by_stage.get(name, {}).values())
+
+    def upstream_of(self, name: str) -> list[str]:
+        """The stages that this one runs over or takes."""
+        names = [self._stages[name].over, *(member or parameter for parameter, member in self._sources[name])]
+        return [each for each in dict.fromkeys(names) if each and each != name]
 
     @property
     def is_whole(self) -> bool:
@@ -60,14 +68,12 @@ class JobGraph:
     def grow(self, results: Mapping[str, Result]) -> Iterator[Task]:
         """Plan each stage whose lister is in `results`. What the caller adds to those meanwhile is seen."""
         for name, step in self.steps.items():
-            over = step.stage.over
-            upstream = {member or parameter for parameter, member in self._sources[name]} - {name}
-            if name in self._by_stage or not upstream <= self._by_stage.keys():
+            if name in self._by_stage or not all(each in self._by_stage for each in self.upstream_of(name)):
                 continue
-            if over and (over not in self._by_stage or any(t.id not in results for t in self._by_stage[over].values())):
-                continue
-            self._plan(name, [results[task.id] for task in self._by_stage[over].values()] if over else [])
-            yield from self._by_stage[name].values()
+            listers = self.tasks_of(step.stage.over or "")
+            if all(task.id in results for task in listers):
+                self._plan(name, [results[task.id] for task in listers])
+                yield from self.tasks_of(name)
 
     def _plan(self, name: str, listers: Sequence[Result]) -> None:
         step, made = self.steps[name], self._by_stage.setdefault(name, {})
@@ -76,7 +82,8 @@ class JobGraph:
             try:
                 items = self._listed(step.stage, listers) if step.stage.over else self._items.get(name, [WHOLE])
                 for item in needed_first(name, items) if name in step.stage.inputs else items:
-                    made[item.key] = self._graph.task(step, item.key, tuple(self._edges(step.stage, item)), item.value)
+                    value = item.value if step.stage.takes_item else None
+                    made[item.key] = self._graph.task(step, item.key, tuple(self._edges(step.stage, item)), value)
                 return
             except BuildError as error:
                 fault = str(error)

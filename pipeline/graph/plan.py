@@ -11,7 +11,7 @@ from pipeline.config.named_files import named_files
 from pipeline.config.settings import LOCAL_SCHEDULERS, Settings, read_settings
 from pipeline.errors import InputError
 from pipeline.graph.job_graph import JobGraph
-from pipeline.graph.results import Result, Run, look_up
+from pipeline.graph.results import Run
 from pipeline.graph.tasks import Graph, Step, Task
 from pipeline.store.layers import open_storage
 
@@ -47,15 +47,6 @@ class Plan:
     @property
     def steps(self) -> set[Step]:
         return {step for job in self.jobs for step in job.graph.steps.values()}
-
-    def cached(self, mark_used: bool) -> dict[str, Result]:
-        """The results that are known without running anything."""
-        known: dict[str, Result] = {}
-        for job in self.jobs:
-            for task in job.graph.grow(known):
-                if task.id not in known and (result := look_up(self.run, task, known, mark_used)):
-                    known[task.id] = result
-        return known
 
 
 def make_plan(request: Request, targets: Sequence[str] | None = None) -> Plan:

@@ -42,15 +42,15 @@ def why_it_runs(old: Mapping[str, Any] | None, new: Mapping[str, Any]) -> str:
     causes = own_changes(old, new)
     changed = [name for name, digest in new["inputs"].items() if digest and old["inputs"].get(name) != digest]
     if changed:
-        causes.append(f"{_some(changed)} changed")
+        causes.append(f"{some(changed)} changed")
     if gone := [name for name in old["inputs"] if name not in new["inputs"] and old["function"] == new["function"]]:
-        causes.append(f"no longer takes {_some(gone)}")
+        causes.append(f"no longer takes {some(gone)}")
     if not causes:
         return "a file that it reads changed" if digest_of(old) == digest_of(new) else "its code changed"
-    return _some(causes, "; ")
+    return some(causes, "; ")
 
 
-def _some(items: list[str], separator: str = ", ") -> str:
+def some(items: list[str], separator: str = ", ") -> str:
     rest = len(items) - MOST_CAUSES
     return separator.join(items[:MOST_CAUSES]) + (f" and {rest} more" if rest > 0 else "")
 

@@ -17,7 +17,7 @@ from pipeline.output.record import built_files, outcomes, read_record
 from pipeline.output.refusals import refuse_losses
 from pipeline.paths import FAILED, expand_user
 from pipeline.privacy import shareable
-from pipeline.run.builder import JobResults
+from pipeline.run.job_results import JobResults
 from pipeline.run.reader import Reader
 
 
@@ -55,7 +55,7 @@ def report_on(run: Run, done: JobResults, record: Mapping[str, Any], repaired: M
         folder=done.job.folder,
         axes=done.job.axes,
         stages={each.task.id: _entry(run, each, last_keys.get(each.task.name), repaired) for each in results},
-        figures={name: value for trace in traces for name, value in trace.figures.items()},
+        figures=done.figures,
         notes=list(dict.fromkeys(note for trace in traces for note in trace.notes)),
         error=done.error,
     )

@@ -15,7 +15,7 @@ from pipeline.output.folder import Bundle, Changes, OutputFolder
 from pipeline.output.publish import JobReport, Publisher, report_on
 from pipeline.output.spare_jobs import remove_spare_jobs
 from pipeline.privacy import shareable
-from pipeline.run.builder import JobResults
+from pipeline.run.job_results import JobResults
 
 TABLE = "sweep.csv"
 REST = 50  # times as long as listing the jobs took, before they are listed again

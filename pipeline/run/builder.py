@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from pipeline.config.settings import parse_size
 from pipeline.errors import BuildError
@@ -11,6 +11,7 @@ from pipeline.graph.plan import Job, Plan
 from pipeline.graph.results import Result, look_up
 from pipeline.graph.tasks import Task
 from pipeline.run.execute import run_task
+from pipeline.run.job_results import JobResults
 from pipeline.run.schedulers import Work, open_scheduler
 from pipeline.store.gc import trim
 
@@ -31,26 +32,6 @@ class Watcher:
 
     def finished(self, result: Result) -> None:
         pass
-
-
-@dataclass(frozen=True)
-class JobResults:
-    job: Job
-    results: dict[str, Result]  # by task id, upstream first
-
-    @property
-    def outputs(self) -> list[Result]:
-        return [self.results[task.id] for task in self.job.outputs]
-
-    @property
-    def error(self) -> BuildError | None:
-        """All that went wrong in the job, as one error of the gravest kind among them."""
-        errors = [result.error for result in self.results.values() if result.error]
-        if not errors:
-            return None
-        kind = type(max(errors, key=lambda error: error.exit_status))
-        files = {path: data for error in errors for path, data in error.files.items()}
-        return kind("\n".join(dict.fromkeys(map(str, errors))), files)
 
 
 def carry_out(plan: Plan, watcher: Watcher, on_job: Callable[[JobResults], None]) -> None:

@@ -41,10 +41,10 @@ def run_task(run: Run, task: Task, inputs: tuple[Result, ...]) -> Result:
         return Result(task, inputs, "lost")
     except (Exception, SystemExit) as error:
         seconds = time.perf_counter() - started
-        return Result(task, inputs, "failed", None, seconds, _as_failure(task, error), reader.repaired)
+        return Result(task, inputs, "failed", None, seconds, as_failure(task, error), reader.repaired)
 
 
-def _as_failure(task: Task, error: BaseException) -> BuildError:
+def as_failure(task: Task, error: BaseException) -> BuildError:
     if isinstance(error, BuildError):
         kind = InputError if isinstance(error, InputError) else BuildError  # a stage's own kinds may not pickle
         return kind(str(error), error.files)

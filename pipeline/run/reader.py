@@ -2,8 +2,8 @@
 
 import json
 import time
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pipeline.errors import BuildError
 from pipeline.graph.keys import cache_key, recipe_of
@@ -22,6 +22,14 @@ if TYPE_CHECKING:
 
 class LostInput(BaseException):  # not an Exception, which the stage that was reading a tile might catch
     """The cache has lost something, and only the client knows how to make it again."""
+
+
+class _Made(NamedTuple):
+    trace: Trace
+    files: dict[str, bytes]
+    packed: bytes
+    frozen: Frozen | None
+    started: float
 
 
 class Reader:
@@ -87,7 +95,28 @@ class Reader:
 
     def make(self, task: Task, inputs: Sequence[Result], tile: str | None = None) -> tuple[Trace, dict[str, bytes]]:
         """Run the stage and store what it returns. Gives its files, with the tile of this digest among them."""
-        stage, cache = task.step.stage, self.run.cache
+        asked = {}
+
+        def put_tile(data: bytes) -> str:
+            digest = self.run.cache.put_tile(data)
+            if digest == tile:
+                asked[digest] = data
+            return digest
+
+        made = self._run(task, inputs, put_tile)
+        vouch_for(task.step.stage, made.trace)
+        self.run.cache.put(made.trace, recipe_of(task, traces_of(inputs)), made.packed)
+        if made.frozen:
+            memory.keep(_name_in_memory(made.trace), made.frozen)
+        self.seconds = time.perf_counter() - made.started
+        return made.trace, made.files | asked
+
+    def rehearse(self, task: Task, inputs: Sequence[Result]) -> Trace:
+        """Run the stage, and store nothing."""
+        return self._run(task, inputs, sha256).trace
+
+    def _run(self, task: Task, inputs: Sequence[Result], put_tile: Callable[[bytes], str]) -> _Made:
+        stage = task.step.stage
         with call.importing:
             from pipeline.store import codec, datasets
         function = call.load(self.run, task.step)
@@ -101,16 +130,13 @@ class Reader:
             files = datasets.to_zarr(frozen) if frozen else _require_files(value)
         except BuildError as error:
             raise BuildError(f"{stage} cannot be stored: {error}") from None
-        asked, sizes = {}, []
+        sizes = []
 
-        def put_tile(data: bytes) -> str:
-            digest = cache.put_tile(data)
+        def count_tile(data: bytes) -> str:
             sizes.append(len(data))
-            if digest == tile:
-                asked[digest] = data
-            return digest
+            return put_tile(data)
 
-        frozen = frozen and frozen.stored(put_tile)
+        frozen = frozen and frozen.stored(count_tile)
         attrs = json.loads(frozen.attrs) if frozen else {}
         figures, notes = attrs.get("figures"), attrs.get("notes")
         digests = {path: sha256(data) for path, data in sorted(files.items())}
@@ -127,12 +153,7 @@ class Reader:
             items=items,
             tiles=frozen.tiles if frozen else {},
         )
-        vouch_for(stage, trace)
-        cache.put(trace, recipe_of(task, traces_of(inputs)), packed)
-        if frozen:
-            memory.keep(_name_in_memory(trace), frozen)
-        self.seconds = time.perf_counter() - started
-        return trace, dict(sorted(files.items())) | asked
+        return _Made(trace, dict(sorted(files.items())), packed, frozen, started)
 
 
 def _name_in_memory(trace: Trace) -> str:

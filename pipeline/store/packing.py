@@ -102,8 +102,8 @@ class Unpacker:
         origin, arguments = _taken_apart(hint)
         if origin is typing.Union:
             fitting = [each for each in arguments if _could_be(each, value)]
-            fullest = max(fitting, key=lambda each: len(fields_of(each)) if is_record(each) else 0, default=Any)
-            return self.decode(fullest, value)
+            exact = [each for each in fitting if is_record(each) and fields_of(each).keys() == set(value)]
+            return self.decode((*exact, *fitting, Any)[0], value)
         if isinstance(value, list):
             if origin is np.ndarray:
                 return np.asarray(self.decode(Any, value))
@@ -155,7 +155,8 @@ def _could_be(hint: Any, value: list[Any] | dict[str, Any]) -> bool:
     if origin in SEQUENCES:
         return value.keys() == PACKED or (origin is np.ndarray and "tiles" in value)
     if is_record(origin):
-        return fields_of(origin).keys() <= value.keys()
+        required = [each.name for each in dataclasses.fields(origin) if each.default is each.default_factory]
+        return all(name in value for name in required if name in fields_of(origin))
     return is_dataset(origin) or origin in (dict, abc.Mapping)
 
 

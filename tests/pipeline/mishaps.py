@@ -21,13 +21,18 @@ from pipeline.cli.main import main
 from tests.pipeline.toy import FILES, Toy, command_line, contents, process_options
 
 STEPS = 8
+START = {"plugins": "[toy_way,toy_city,toy_map,toy_land]", "targets": "[text,sign,scaled,atlas,dug]"}
 CHOICES = {
     "seed": [0, 1],
     "scaled.factor": [1, 2, 3],
     "scaled.cap": [30, 1000],
     "text_files.parts": [0, 1, 3],
     "sign_file.text": ["open", "shut"],
-    "targets": ["[text,sign,scaled]", "[text]", "[numbers,scaled,sign]"],
+    "towns.sizes.a": [10, 30, 50],
+    "towns.least": [0, 15, 100],
+    "digs.pits": ["[]", "[[5,5]]", "[[5,5],[550,650]]"],
+    "land.corner": [0, 9],
+    "targets": ["[text,sign,scaled]", "[text,atlas]", "[numbers,scaled,sign,dug]", "[town,atlas,dug]"],
 }
 # Each keeps the file's size.
 EDITS = [
@@ -36,13 +41,14 @@ EDITS = [
     ("toy_helper.py", "a comment", "A COMMENT"),
     ("toy_way.py", "np.arange(4)", "np.arange(5)"),
     ("toy_city.py", "sign: ", "SIGN: "),
+    ("toy_map.py", "np.arange(2)", "np.arange(3)"),
     ("input.txt", "10", "20"),
 ]
 
 # Forked from a process that has the libraries loaded, a real process costs milliseconds.
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
-    ["tests.pipeline.toy", "pipeline.store.datasets", "dask.local", "dask.array", "hydra", "locket"]
+    ["tests.pipeline.toy", "pipeline.store.codec", "xarray", "dask.local", "dask.array", "hydra", "locket"]
 )
 
 
@@ -93,7 +99,7 @@ def _damage(chance, folder):
 def play(seed, folder):
     """Live through one history. Returns what happened in it, and raises AssertionError if the end is wrong."""
     chance, happened = random.Random(seed), Counter()
-    toy, values = Toy(folder / "project"), {}
+    toy, values = Toy(folder / "project"), dict(START)
 
     def arguments():
         return [f"{key}={value}" for key, value in values.items()]
@@ -114,11 +120,11 @@ def play(seed, folder):
                 for _ in range(3):
                     _damage(chance, toy.cache if event == "cache damage" else toy.out)
             elif event == "gc":
-                assert toy.cli("gc", f"cache_size={chance.randrange(10_000)}").status == 0
+                assert toy.cli("gc", f"cache_size={chance.randrange(200_000)}").status == 0
             else:  # with a change that is then taken back
                 changed = [*arguments(), f"{key}={chance.choice(CHOICES[key])}", f"seed={chance.randrange(4)}"]
                 happened["builds cut short"] += (
-                    build_in_a_process(toy.folder, changed, event, chance.randrange(50)) != 0
+                    build_in_a_process(toy.folder, changed, event, chance.randrange(120)) != 0
                 )
             if chance.random() < 0.4:
                 assert toy.cli(*arguments()).status == 0

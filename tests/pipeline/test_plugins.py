@@ -1,4 +1,3 @@
-import sys
 
 import pytest
 import xarray as xr
@@ -145,7 +144,6 @@ def test_an_attribute_named_coordinates_is_refused_before_it_is_stored(toy):
         build(toy, "@stage\ndef a():\n    return xr.Dataset(attrs={'coordinates': 'local frame'})", "targets=[a]")
 
 
-@pytest.mark.skipif(sys.version_info < (3, 12), reason="needs the type statement")
 def test_a_type_alias_stands_for_its_value(toy):
     source = "from pipeline import Range\ntype Count = Annotated[int, Range(ge=1)]\n"
     source += "@stage\ndef a(*, n: Annotated[Count, Key('seed')]):\n    return holding(n)"

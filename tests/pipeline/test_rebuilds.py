@@ -170,6 +170,7 @@ def test_a_file_that_an_input_names_counts_beside_each_copy_of_that_input(toy):
     assert toy.cli("-m", *overrides, "tiles.index=a/index,b/index").status == 0
     assert [(toy.out / job / "tile").read_text() for job in "01"] == ["a", "b"]
     toy.edit("b/tile.txt", "b", "c")
+    overrides += ("out=single",)
     assert toy.build(*overrides, "tiles.index=b/index")["tiles"] == {"tile": b"c"}
     assert toy.ran(*overrides, "tiles.index=b/index") == set()
 
@@ -182,9 +183,10 @@ def test_an_input_edited_while_its_stage_runs_leaves_no_entry(toy):
 
 
 def test_a_build_with_nothing_to_do_imports_no_numeric_library(toy):
-    toy.build()
+    everything = "plugins=[toy_way,toy_map,toy_land]", "targets=[text,scaled,atlas,dug]"
+    toy.build(*everything)
     script = "import sys, pipeline.cli.main; pipeline.cli.main.main(sys.argv[3:]); print(sorted(sys.modules))"
-    command = [sys.executable, "-c", script, *python_m_pipeline()[1:]]
+    command = [sys.executable, "-c", script, *python_m_pipeline(*everything)[1:]]
     output = subprocess.run(command, capture_output=True, text=True, **process_options(toy.folder)).stdout
     assert "Nothing ran" in output
     assert not any(f"'{name}'" in output for name in ("numpy", "dask", "zarr", "numba"))

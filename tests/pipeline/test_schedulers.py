@@ -125,6 +125,16 @@ def test_a_cluster_gives_the_same_bytes_as_threads_though_a_worker_is_killed(toy
     assert contents(toy.out) == contents("threads")
 
 
+def test_a_cluster_builds_items_and_tiles_and_mends_what_the_cache_has_lost(toy, cluster):
+    level = "plugins=[toy_map,toy_land]", "targets=[atlas,dug]"
+    toy.build(*level, "digs.pits=[]")
+    for path in [*toy.cache.glob("objects/*"), *toy.cache.glob("tiles/*")]:
+        path.unlink()
+    toy.build(*level, "towns.sizes.a=30", f"scheduler={cluster.address}")
+    toy.build(*level, "towns.sizes.a=30", "out=threads", "cache=own")
+    assert contents(toy.out) == contents("threads")
+
+
 def test_workers_that_outlive_an_edit_run_the_new_code(toy, cluster):
     toy.build(f"scheduler={cluster.address}")
     toy.edit("toy_deep.py", "1", "7")

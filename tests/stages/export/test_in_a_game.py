@@ -7,9 +7,7 @@ from pathlib import Path
 import pytest
 
 from pipeline.config.game import settle_export_project
-from pipeline.config.jobs import Request
 from pipeline.graph.own_paths import is_own
-from pipeline.graph.plan import make_plan
 from pipeline.stages.export.godot.engine import run_godot
 from tests.godot import ask_godot, godot, write_files
 from tests.stages.export.hillside import hillside
@@ -53,7 +51,7 @@ def test_a_games_pack_holds_the_world_that_was_built_into_it(bake, tmp_path, tmp
 def test_a_default_world_can_be_shared_and_tells_nothing_of_this_machine(bake, tmp_path_factory, shared_cache):
     arguments = hillside(tmp_path_factory)
     world = bake(*arguments)
-    results = make_plan(Request([*arguments, f"cache={shared_cache}"])).cached(mark_used=False).values()
+    results = world._done.results.values()
     paths = [(each.task.step.stage, path) for each in results for path in each.stored.files]
     assert len(paths) > 100 and [(stage.name, path) for stage, path in paths if not is_own(stage, path)] == []
     absolute = re.compile(rb"(?<![.\w])" + re.escape(str(tmp_path_factory.getbasetemp()).encode()))

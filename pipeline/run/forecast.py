@@ -1,0 +1,83 @@
+"""What a build would run and why, found without storing or writing anything."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from pipeline.graph.keys import recipe_of
+from pipeline.graph.plan import Job, Plan
+from pipeline.graph.reasons import own_changes, some, why_it_runs
+from pipeline.graph.results import Result, look_up
+from pipeline.graph.tasks import Task
+from pipeline.run.execute import as_failure
+from pipeline.run.reader import Reader
+
+
+@dataclass(frozen=True)
+class Outlook:
+    task: Task
+    verdict: Literal["cached", "will run", "may run", "will fail"]
+    reason: str = ""
+
+
+class Forecast:
+    """Only a lister is ever called, and only if its inputs are at hand: there is no other way to name its items.
+
+    For one that waits on other stages, the items of the folder's last build stand in.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._cached: dict[str, Result] = {}
+        self._known: dict[str, Result] = {}  # those, and the listers that were called
+        self._listers: dict[str, Result] = {}  # as planning is to take them
+        self.outlooks: dict[str, Outlook] = {}
+
+    def of(self, job: Job, last_keys: Mapping[str, str]) -> Iterator[Outlook]:
+        """For each task that no earlier job has. `last_keys` are those from which the job's folder was built."""
+        listers = {step.stage.over for step in job.graph.steps.values()}
+        for task in job.graph.grow(self._listers):
+            last_key = last_keys.get(task.name, "")
+            is_new = task.id not in self.outlooks
+            if is_new:
+                over = job.graph.tasks_of(task.step.stage.over or "")
+                self.outlooks[task.id] = self._outlook(
+                    task, [each for each in over if each.id not in self._known], last_key
+                )
+            if task.step.stage.name in listers and task.id not in self._listers:
+                self._listers[task.id] = self._known.get(task.id) or self._list(task, last_key)
+            if is_new:
+                yield self.outlooks[task.id]
+
+    def _outlook(self, task: Task, unsure_listers: list[Task], last_key: str) -> Outlook:
+        run = self._plan.run
+        if task.key is None and task.step.stage.over:
+            if task.fault and not unsure_listers:
+                return Outlook(task, "will fail", task.fault)
+            return Outlook(task, "may run", f"for each item that {task.step.stage.over} lists")
+        cached = look_up(run, task, self._known, mark_used=False)
+        if cached and not unsure_listers:
+            self._cached[task.id] = self._known[task.id] = cached
+            run.note_tiles(cached)
+            return Outlook(task, "cached")
+        inputs = [(each := self._known.get(edge.task)) and each.trace for edge in task.edges]
+        old, new = run.cache.recipe(last_key), recipe_of(task, inputs)
+        changed = any(digest and old and old["inputs"].get(name) != digest for name, digest in new["inputs"].items())
+        if not cached and (old is None or None not in inputs or changed or own_changes(old, new)):
+            return Outlook(task, "will run", why_it_runs(old, new))
+        pending = [self._plan.tasks[edge.task].name for edge in task.edges if edge.task not in self._known]
+        causes = [f"its item in {each.name}" for each in unsure_listers] + pending
+        return Outlook(task, "may run", f"if {some(causes, ' or ')} changes")
+
+    def _list(self, task: Task, last_key: str) -> Result:
+        run = self._plan.run
+        last = run.cache.trace(last_key)
+        if last and all(edge.task in self._cached for edge in task.edges):
+            try:
+                trace = Reader(run).rehearse(task, [self._cached[edge.task] for edge in task.edges])
+            except Exception as error:
+                self.outlooks[task.id] = Outlook(task, "will fail", str(as_failure(task, error)).splitlines()[-1])
+                return Result(task, (), "failed")
+            self._known[task.id] = Result(task, (), "ran", trace)
+            return self._known[task.id]
+        return Result(task, (), "skipped", last)

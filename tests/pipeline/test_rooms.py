@@ -1,0 +1,72 @@
+"""The engine's own shape: what counts in its digest, and what imports what."""
+
+import graphlib
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pipeline.code.engine_digest import FOLDER, engine_digest, engine_files
+from pipeline.code.syntax import summary_of
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return Path(shutil.copytree(FOLDER, tmp_path / "pipeline", ignore=shutil.ignore_patterns("__pycache__")))
+
+
+@pytest.mark.parametrize(
+    ("path", "counts"),
+    [
+        ("declare.py", True),
+        ("store/chunks.py", True),
+        ("store/new/deep/module.py", True),
+        ("new_room/module.py", True),
+        ("cli/terminal.py", False),
+        ("output/publish.py", False),
+        ("stages/roads/module.py", False),
+        ("conf/__init__.py", False),
+    ],
+)
+def test_the_digest_counts_engine_code_at_any_depth_but_no_stage_or_terminal(copy, path, counts):
+    (copy / path).parent.mkdir(parents=True, exist_ok=True)
+    with (copy / path).open("a") as file:
+        file.write("\nCHANGED = 1\n")
+    assert (engine_digest(copy) != engine_digest()) == counts
+
+
+def test_rewording_an_error_or_a_comment_empties_no_cache(copy):
+    path = copy / "run/reader.py"
+    text = path.read_text(encoding="utf-8")
+    assert "must be pure" in text
+    path.write_text(text.replace("must be pure", "has to be pure") + "# a comment\n", encoding="utf-8")
+    assert engine_digest(copy) == engine_digest()
+
+
+def imports_of(path):
+    return summary_of(path, path.read_bytes())["imports"]
+
+
+@pytest.fixture(scope="module")
+def engine_imports():
+    """By file: the engine's files that it imports, in functions too."""
+    paths = [path for path in FOLDER.rglob("*.py") if path.name != "__init__.py"]
+    by_name = {".".join(path.relative_to(FOLDER.parent).with_suffix("").parts): path for path in paths}
+    return {path: {by_name[name] for name in imports_of(path) if name in by_name} for path in paths}
+
+
+def test_the_engine_has_no_import_circle(engine_imports):
+    assert len(list(graphlib.TopologicalSorter(engine_imports).static_order())) == len(engine_imports)
+
+
+def test_all_that_runs_a_task_counts_in_the_digest(engine_imports):
+    reached = {FOLDER / "run/execute.py"}
+    while more := set().union(*map(engine_imports.get, reached)) - reached:
+        reached |= more
+    assert FOLDER / "store/chunks.py" in reached
+    assert reached <= set(engine_files())
+
+
+def test_the_engine_knows_no_stage_and_has_few_loose_modules():
+    assert [path for path in FOLDER.rglob("*.py") if any(".stages" in name for name in imports_of(path))] == []
+    assert len(list(FOLDER.glob("*.py"))) <= 10
