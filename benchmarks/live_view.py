@@ -15,9 +15,9 @@ from collections.abc import Sequence
 
 from pipeline import BuildError, World
 from pipeline.config.compose import ConfigFiles
+from pipeline.run.tuning import tune_process
 from pipeline.stages.export.live.session import Session
 from pipeline.stages.export.live.viewer import Viewer
-from pipeline.tuning import tune_process
 
 GRADES = [f"{0.2 + 0.005 * step:.3f}" for step in range(20) if step != 10]
 events: queue.Queue[tuple[float, float, World] | BuildError | None] = queue.Queue()

@@ -10,16 +10,25 @@ from pipeline.declare import Dims, Files, InputFile, Item, JobSummary, Key, Rang
 from pipeline.errors import BuildError, InputError, did_you_mean
 
 if TYPE_CHECKING:
-    from pipeline.api import World, arguments, build, configure
+    from pipeline.api import World, arguments, build, configure, last_built
     from pipeline.cli.main import config_options
-    from pipeline.cli.terminal import Progress
+    from pipeline.cli.terminal import Progress, complain, say, show_kept
+    from pipeline.config.compose import ConfigFiles
+    from pipeline.config.overrides import parse_override
+    from pipeline.config.watched import source_patterns
+    from pipeline.output.loose import write_loose
+    from pipeline.paths import expand_user, file_name
+    from pipeline.privacy import relative_path
     from pipeline.run.builder import Watcher
+    from pipeline.shell import command_line, quoted
+    from pipeline.store.codec import from_dataset, to_dataset
     from pipeline.store.tiles import Tiled, TiledRecord
 
 __version__ = "0.2.0"
 
 __all__ = [
     "BuildError",
+    "ConfigFiles",
     "Dims",
     "Files",
     "InputError",
@@ -36,17 +45,32 @@ __all__ = [
     "arguments",
     "build",
     "command",
+    "command_line",
+    "complain",
     "config_options",
     "configure",
     "depends_on",
     "did_you_mean",
+    "expand_user",
+    "file_name",
+    "from_dataset",
     "kernel",
+    "last_built",
     "overview",
+    "parse_override",
+    "quoted",
+    "relative_path",
+    "say",
+    "show_kept",
+    "source_patterns",
     "stage",
+    "to_dataset",
+    "write_loose",
 ]
 
 # A worker or a module that only declares stages has no use for these.
 _LAZY = {
+    "ConfigFiles": "config.compose",
     "Progress": "cli.terminal",
     "Tiled": "store.tiles",
     "TiledRecord": "store.tiles",
@@ -54,8 +78,22 @@ _LAZY = {
     "World": "api",
     "arguments": "api",
     "build": "api",
+    "command_line": "shell",
+    "complain": "cli.terminal",
     "config_options": "cli.main",
     "configure": "api",
+    "expand_user": "paths",
+    "file_name": "paths",
+    "from_dataset": "store.codec",
+    "last_built": "api",
+    "parse_override": "config.overrides",
+    "quoted": "shell",
+    "relative_path": "privacy",
+    "say": "cli.terminal",
+    "show_kept": "cli.terminal",
+    "source_patterns": "config.watched",
+    "to_dataset": "store.codec",
+    "write_loose": "output.loose",
 }
 
 

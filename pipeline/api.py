@@ -10,11 +10,12 @@ from pipeline.config.catalogue import given_by_engine, stage_bindings
 from pipeline.config.compose import ConfigFiles
 from pipeline.config.jobs import Request, job_configs
 from pipeline.config.parameters import call_arguments, read_values
+from pipeline.config.settings import read_settings
 from pipeline.errors import InputError
 from pipeline.graph.plan import Plan, make_plan
 from pipeline.graph.results import Result, input_folder
 from pipeline.output.publish import JobReport, Publisher, report_on
-from pipeline.output.record import read_record
+from pipeline.output.record import built_files, read_record
 from pipeline.paths import expand_user
 from pipeline.run.builder import Watcher, carry_out
 from pipeline.run.job_results import JobResults
@@ -126,6 +127,12 @@ def build(
 def configure(*overrides: str, config_dir: Folder = None, config_name: str = "config") -> dict[str, Any]:
     """The resolved config that these overrides give."""
     return next(job_configs(_request(overrides, config_dir, config_name))).config
+
+
+def last_built(*overrides: str, config_dir: Folder = None, config_name: str = "config") -> tuple[Path, list[str]]:
+    """The folder that these overrides would build into, and the files that the last build left there."""
+    out = read_settings(configure(*overrides, config_dir=config_dir, config_name=config_name)).out_folder(sweep=False)
+    return out, built_files(read_record(out))
 
 
 def arguments(stage_function: Callable[..., Any], *overrides: str) -> dict[str, Any]:

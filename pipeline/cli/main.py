@@ -20,7 +20,7 @@ from pipeline.config.jobs import Request, job_configs
 from pipeline.config.parameters import ABSENT, lookup
 from pipeline.errors import BuildError, InputError, did_you_mean
 from pipeline.privacy import without_secrets
-from pipeline.tuning import tune_process
+from pipeline.run.tuning import tune_process
 
 COMMANDS = {each.__name__: each for each in (build, explain, check, verify, gc)}
 

@@ -15,7 +15,7 @@ from typing import Any
 from pipeline.config import settings, unknown_keys
 from pipeline.config.catalogue import Catalogue
 from pipeline.config.compose import ConfigFiles
-from pipeline.config.overrides import MOST_JOBS, Override, schema_at, split, values_of
+from pipeline.config.overrides import MOST_JOBS, Override, parse_override, schema_at, values_of
 from pipeline.config.parameters import ABSENT, NOT_GIVEN, leaves, lookup
 from pipeline.config.rebuild import portable, rebuilding
 from pipeline.config.schema import Schema, check, members
@@ -83,7 +83,7 @@ def _selector(group: str, option: str) -> dict[str, Any]:
 
 def _let_chosen_options_win(config: dict[str, Any], groups: list[str]) -> None:
     """Hydra lays a user's file over the options, even over one that the command line chose."""
-    for choice in map(split, groups):
+    for choice in map(parse_override, groups):
         for key, value in _selector(choice.key, choice.text or "").items():
             _assign(config, f"{choice.key}.{key}", value)
 
@@ -101,7 +101,7 @@ def _stock_config(choices: Mapping[str, Any], config: dict[str, Any]) -> dict[st
 
 def job_configs(request: Request, resolve: bool = True) -> Iterator[JobConfig]:
     """Each job's config, in the order of Hydra's multirun."""
-    overrides = [split(argument) for argument in request.overrides]
+    overrides = [parse_override(argument) for argument in request.overrides]
     for override in overrides:
         if re.match(r"hydra[./]", override.key):
             raise InputError(
@@ -133,7 +133,7 @@ def job_configs(request: Request, resolve: bool = True) -> Iterator[JobConfig]:
     first = base_for([axis(each, {})[0] for each in overrides if each in groups or each.key == "plugins"])
     if request.sweep:
         given = {override.key for override in overrides}
-        listed = [split(f"{key}={text}") for key, text in (first.hydra["sweeper"]["params"] or {}).items()]
+        listed = [parse_override(f"{key}={text}") for key, text in (first.hydra["sweeper"]["params"] or {}).items()]
         overrides = [override for override in listed if override.key not in given] + overrides
         groups = set(filter(is_group, overrides))
     axes = [axis(override, {} if override in groups else first.schemas) for override in overrides]
@@ -178,7 +178,7 @@ def _skipped_targets(config: dict[str, Any], base: _Base) -> set[str]:
     return {
         target
         for target, conditions in skipped.items()
-        if all(lookup(config, each.key) == _condition(each) for each in map(split, conditions))
+        if all(lookup(config, each.key) == _condition(each) for each in map(parse_override, conditions))
     }
 
 

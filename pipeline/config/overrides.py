@@ -28,7 +28,7 @@ class Override:
         return f"{self.prefix}{self.key}" + ("" if self.text is None else f"={self.text}")
 
 
-def split(argument: str) -> Override:
+def parse_override(argument: str) -> Override:
     if argument.startswith("'"):  # cmd.exe passes single quotes on, and splits at the spaces between them
         if not argument[1:].endswith("'"):
             raise InputError(f"{argument}: cmd.exe does not take ' as a quote. Put the whole key=value in \" instead.")

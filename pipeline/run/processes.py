@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecut
 from pipeline.errors import BuildError
 from pipeline.graph.results import Result
 from pipeline.run.batches import Batch
-from pipeline.tuning import tune_process
+from pipeline.run.tuning import tune_process
 
 QUIET_TRACKER = "ignore:resource_tracker"
 

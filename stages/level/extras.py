@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from pipeline import BuildError
-from pipeline.errors import did_you_mean
+from pipeline import BuildError, did_you_mean
 from pipeline.stages.deck.boxes import LABELS, PARTS, TAGS, VECTORS
 from pipeline.stages.model.materials import MATERIALS, material_of
 from pipeline.stages.model.scene import Area, Marker, Part

@@ -7,12 +7,11 @@ from typing import Annotated, Any
 import numpy as np
 import xarray as xr
 
-from pipeline import BuildError, Key, stage
+from pipeline import BuildError, Key, from_dataset, stage
 from pipeline.stages.level.accounts import account_of
 from pipeline.stages.level.extras import extra_boxes_of, extra_marks_part
 from pipeline.stages.level.soundness import Names, check_part
 from pipeline.stages.model.scene import Part, Scene
-from pipeline.store.codec import from_dataset
 
 HOLDERS = ("paths", "areas", "markers")
 

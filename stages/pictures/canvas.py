@@ -17,12 +17,12 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
+from pipeline import from_dataset
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures.frame import Frame, round_step, whole
 from pipeline.stages.pictures.room import Room
 from pipeline.stages.pictures.shade import hillshade, resampled
 from pipeline.stages.pictures.text import typeset
-from pipeline.store.codec import from_dataset
 
 Colour = tuple[int, int, int]
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import pipeline
 from pipeline.code.engine_digest import FOLDER, engine_digest, engine_files
 from pipeline.code.syntax import summary_of
 
@@ -70,3 +71,11 @@ def test_all_that_runs_a_task_counts_in_the_digest(engine_imports):
 def test_the_engine_knows_no_stage_and_has_few_loose_modules():
     assert [path for path in FOLDER.rglob("*.py") if any(".stages" in name for name in imports_of(path))] == []
     assert len(list(FOLDER.glob("*.py"))) <= 10
+
+
+def test_stages_and_examples_use_only_the_engines_public_names():
+    public = {"pipeline", *(f"pipeline.{name}" for name in pipeline.__all__)}
+    paths = [path for folder in ("stages", "examples") for path in (FOLDER.parent / folder).rglob("*.py")]
+    used = {(path.name, name) for path in paths for name in imports_of(path) if name.startswith("pipeline.")}
+    assert [(file, name) for file, name in used if name not in public and not name.startswith("pipeline.stages")] == []
+    assert all(hasattr(pipeline, name) for name in pipeline.__all__)

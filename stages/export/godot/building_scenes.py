@@ -8,8 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 import xarray as xr
 
-from pipeline import Files, InputError, Key, depends_on, stage
-from pipeline.errors import did_you_mean
+from pipeline import Files, InputError, Key, depends_on, did_you_mean, stage
 from pipeline.stages.deck.boxes import axes_of, rotation_of
 from pipeline.stages.model.names import node_name
 from pipeline.stages.model.scene import Part

@@ -9,8 +9,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from pipeline import BuildError, InputError
-from pipeline.paths import expand_user
+from pipeline import BuildError, InputError, expand_user
 
 RESULT = "RESULT "
 

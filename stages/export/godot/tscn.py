@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline import Files
-from pipeline.paths import file_name
+from pipeline import Files, file_name
 from pipeline.stages.export.godot.resource import mesh_resource
 from pipeline.stages.model.materials import Material, material_of
 from pipeline.stages.model.mesh import Mesh

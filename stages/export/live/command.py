@@ -19,7 +19,7 @@ def serve(args: list[str]) -> int:
         raise InputError(f"--port: expected 0 to 65535, got {options.port}.")
     if not importlib.util.find_spec("viser"):
         raise InputError('serve needs the view extra: pip install ".[view]".')
-    from pipeline.config.compose import ConfigFiles
+    from pipeline import ConfigFiles
     from pipeline.stages.export.live.session import Session
     from pipeline.stages.export.live.viewer import Viewer
 

@@ -10,12 +10,19 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-from pipeline import BuildError, Watcher, World, build, configure
-from pipeline.config.compose import ConfigFiles
-from pipeline.config.overrides import split
-from pipeline.privacy import relative_path
-from pipeline.shell import command_line
-from pipeline.stages.export.live.saves import Saves, patterns_for
+from pipeline import (
+    BuildError,
+    ConfigFiles,
+    Watcher,
+    World,
+    build,
+    command_line,
+    configure,
+    parse_override,
+    relative_path,
+    source_patterns,
+)
+from pipeline.stages.export.live.saves import Saves
 
 DRAWN = "targets=[scene,ground,view_ground]"
 PATIENCE = 1.0  # s; a build this young is finished even if overtaken, so that a dragged slider shows worlds on the way
@@ -47,7 +54,7 @@ class _Interruptible(Watcher):
 
 class Session:
     def __init__(self, overrides: Sequence[str], files: ConfigFiles) -> None:
-        self._given, self._files = [str(split(each)) for each in overrides], files
+        self._given, self._files = [str(parse_override(each)) for each in overrides], files
         self._overrides = self._good = self._given
         self._state = threading.Condition()
         self._asked, self._answered = 1, 0  # counts of changes
@@ -60,7 +67,7 @@ class Session:
     def change(self, values: Mapping[str, str | None]) -> None:
         """Set these keys, or with None leave them to the config. Changes that are still waiting merge into one."""
         with self._state:
-            kept = [each for each in self._overrides if split(each).key not in values]
+            kept = [each for each in self._overrides if parse_override(each).key not in values]
             self._ask(kept + [f"{key}={text}" for key, text in values.items() if text is not None])
 
     def reset(self) -> None:
@@ -78,7 +85,9 @@ class Session:
     def command_line(self, world: World, overrides: Sequence[str]) -> str:
         """What builds the drawn world, fit to be passed on: it names `out` only if that is in the working folder."""
         words = [word for word in world.overrides if word != DRAWN]
-        if any(split(each).key == "out" for each in overrides) and world.out.absolute().is_relative_to(Path.cwd()):
+        if any(parse_override(each).key == "out" for each in overrides) and world.out.absolute().is_relative_to(
+            Path.cwd()
+        ):
             words.append(f"out={relative_path(str(world.out))}")
         return command_line(words)
 
@@ -142,7 +151,7 @@ class Session:
     def _draw_once(self, asked: int, overrides: list[str], saved: bool) -> None:
         began = time.perf_counter()
         if saved:
-            self._saves.watch(patterns_for(overrides, self._files))
+            self._saves.watch(source_patterns(overrides, self._files))
 
         def overtaken() -> bool:
             return self._asked != asked and time.perf_counter() - began > PATIENCE

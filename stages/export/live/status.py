@@ -7,8 +7,7 @@ from typing import Any
 
 import viser
 
-from pipeline import BuildError, World
-from pipeline.cli.terminal import complain, say, show_kept
+from pipeline import BuildError, World, complain, say, show_kept
 from pipeline.stages.export.pages.markup import Markup, figure_label, figure_text, tag
 from pipeline.stages.export.sights import summary_of
 from pipeline.stages.model.scene import Scene

@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from pipeline import Files, overview
-from pipeline.declare import JobSummary
+from pipeline import Files, JobSummary, overview
 from pipeline.stages.export.pages.markup import Markup, figure_label, figure_text, page, tag
 
 PREFERRED = ("thumbnail.jpg", "map.png")

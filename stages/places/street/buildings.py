@@ -5,8 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
-from pipeline import InputError, Key, Range
-from pipeline.errors import did_you_mean
+from pipeline import InputError, Key, Range, did_you_mean
 from pipeline.stages.model.materials import MATERIALS, material_of
 
 Length = Annotated[float, Range(gt=0, le=100)]

@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pipeline
 from pipeline import InputError, command
-from pipeline.config.settings import read_settings
-from pipeline.output.record import built_files, read_record
 
 
 @command
@@ -21,8 +19,8 @@ def survey(args: list[str]) -> int:
     # A folder of its own, so that a survey leaves the last world alone.
     overrides = ["out=outputs/survey", *overrides, "targets=[survey]"]
     files = {"config_dir": options.config_dir, "config_name": options.config_name}
-    out = read_settings(pipeline.configure(*overrides, **files)).out_folder(sweep=False)
-    if not all(path.startswith("survey.") for path in built_files(read_record(out))):
+    out, present = pipeline.last_built(*overrides, **files)
+    if not all(path.startswith("survey.") for path in present):
         raise InputError(f"out: {out} holds a world, which a survey would replace. Choose another out.")
     with pipeline.Progress().shown() as progress:
         world = pipeline.build(*overrides, **files, watcher=progress)

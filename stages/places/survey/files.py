@@ -2,8 +2,7 @@
 
 import shapely
 
-from pipeline import Files, stage
-from pipeline.shell import quoted
+from pipeline import Files, quoted, stage
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures.canvas import ACCENT, FAINT, INK, WHITE, Canvas, terrain_canvas, write
 from pipeline.stages.places.survey.stage import Survey

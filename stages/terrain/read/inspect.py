@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import pipeline
-from pipeline import InputError, command
-from pipeline.output.loose import write_loose
+from pipeline import InputError, command, write_loose
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures.canvas import framed, terrain_canvas
 from pipeline.stages.pictures.frame import whole

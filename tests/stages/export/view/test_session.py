@@ -7,10 +7,11 @@ import threading
 import numpy as np
 import pytest
 
+from pipeline import source_patterns
 from pipeline.cli.main import main
 from pipeline.config.compose import ConfigFiles
 from pipeline.stages.export.live.picking import ground_hit
-from pipeline.stages.export.live.saves import Saves, patterns_for
+from pipeline.stages.export.live.saves import Saves
 from pipeline.stages.export.live.session import Session
 from pipeline.stages.model.heightfield import Heightfield
 from tests.stages.export.view.hill import save_hill
@@ -145,7 +146,7 @@ def test_a_plugin_is_rebuilt_when_it_or_a_module_that_it_lacked_is_saved(live, t
 
 def test_a_new_sidecar_counts_once_it_has_stopped_changing_and_a_stranger_does_not(tmp_path):
     saves = Saves()
-    saves.watch(patterns_for(save_hill(tmp_path / "hill.npy"), ConfigFiles()))
+    saves.watch(source_patterns(save_hill(tmp_path / "hill.npy"), ConfigFiles()))
     (tmp_path / "notes.txt").write_text("")
     assert [saves.settled_on_a_change() for _ in range(2)] == [False, False]
     (tmp_path / "hill.prj").write_text("")
