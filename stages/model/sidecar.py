@@ -1,6 +1,7 @@
 """The JSON file beside exported heights, which gives their size, range and origin."""
 
 import json
+import math
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
@@ -36,21 +37,29 @@ class Sidecar:
 
 def sidecar_of(path: Path) -> Sidecar | None:
     """None where there is none, or where the JSON is another program's."""
-    beside = path.parent / f"{path.name}.json"
-    if not beside.is_file():
+    beside = next(filter(Path.is_file, (path.parent / f"{path.name}.{ending}" for ending in ("json", "JSON"))), None)
+    if not beside:
         return None
     depends_on(beside)
     text = beside.read_text(encoding="utf-8-sig", errors="replace")
-    if FORMAT not in text:
+    if text.strip() and FORMAT not in text and not all(f'"{field.name}"' in text for field in fields(Sidecar)):
         return None
     try:
-        told = {field.name: json.loads(text)[field.name] for field in fields(Sidecar)}
-        for name, kind in (("shape", int), ("ground", int), ("range", float)):
-            first, second = map(kind, told[name])
-            told[name] = first, second
-        for name in ("nodata", "sea_level"):
-            told[name] = None if told[name] is None else float(told[name])
-        told["cell"] = float(told["cell"])
-        return Sidecar(**told)
-    except (ValueError, KeyError, TypeError) as error:
+        return _parsed(json.loads(text))
+    except (ValueError, KeyError, TypeError, OverflowError) as error:
         raise InputError(f"its sidecar {beside.name} is damaged ({type(error).__name__}: {error}).") from error
+
+
+def _parsed(document: dict[str, Any]) -> Sidecar:
+    if document["format"] != FORMAT:
+        raise ValueError(f"its format is not {FORMAT!r}")
+    told = {field.name: document[field.name] for field in fields(Sidecar)}
+    for name, kind in (("shape", int), ("ground", int), ("range", float)):
+        first, second = map(kind, told[name])
+        told[name] = first, second
+    for name in ("nodata", "sea_level"):
+        told[name] = None if told[name] is None else float(told[name])
+    told["cell"] = float(told["cell"])
+    if told["values"] not in ("metres", "uint16") or min(told["ground"]) < 2 or not math.isfinite(sum(told["range"])):
+        raise ValueError("values, ground or range is out of bounds")
+    return Sidecar(**told)

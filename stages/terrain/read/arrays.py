@@ -4,13 +4,14 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from pipeline import InputError
+from pipeline import InputError, depends_on
 from pipeline.stages.terrain.read import names, units
 from pipeline.stages.terrain.read.labelled import SYSTEM_KEYS, VALUE_KEYS, of_labelled, of_variable, system_in
 from pipeline.stages.terrain.read.raster import Layout, Raster, check_size, choose_layer, of_array
@@ -85,6 +86,9 @@ def open_zarr(path: Path, layout: Layout) -> Raster:
 
     with _decoding("a zarr store"):
         root = zarr.open(zarr.storage.LocalStore(path, read_only=True), mode="r")
+        if isinstance(root, zarr.Array) and any((path.parent / name).is_file() for name in ("zarr.json", ".zgroup")):
+            depends_on(path.parent)  # its coordinates are its neighbours in the group
+            return open_zarr(path.parent, replace(layout, layer=path.name))
         if isinstance(root, zarr.Array):
             name, array = "", root
         else:

@@ -31,7 +31,10 @@ def open_raster(path: Path, layout: Layout, onto: Raster | None = None) -> Raste
         raster = _open(path, layout, onto)
     if min(raster.shape) < 2:
         raise InputError(f"expected at least 2 x 2 samples, got {raster.shape[1]} x {raster.shape[0]}.")
-    if not sidecar or sidecar.shape != raster.shape:
+    if not sidecar:
+        return raster
+    if sidecar.shape != raster.shape:
+        raster.notes.append(f"{path.name}.json describes a file of another size, and was not used.")
         return raster
     return replace(
         raster,

@@ -99,7 +99,9 @@ def _upright_grid(source: DatasetReader, notes: list[str]) -> dict[str, Any] | N
 
 def _read_header(raster: Raster, source: DatasetReader, band: int, transform: Affine) -> None:
     tags = source.tags(band)
-    describe(raster, tags.get("NETCDF_VARNAME", ""), source.tags() | tags)
+    # Among the whole file's tags, these are of other variables, or of an ERS file's cells.
+    shared = {key: text for key, text in source.tags().items() if "#" not in key and source.driver != "ERS"}
+    describe(raster, tags.get("NETCDF_VARNAME", ""), shared | tags)
     raster.units += stated_units(source, band)
     if names.is_depth(source.descriptions[band - 1] or "") and raster.positive == "up" and "positive" not in tags:
         raster.positive = "unclear"

@@ -68,7 +68,10 @@ def stated_units(source: DatasetReader, band: int) -> list[str]:
 
 def z_units(header: Path) -> list[str]:
     """GDAL reads past the Zunits line of an ArcInfo header. A number there is the values in a metre."""
-    found = re.findall(r"(?im)^\s*z ?_?units[ \t=]+(.*\S)", header.read_text("utf-8-sig", "replace"))
+    text = header.read_text("utf-8-sig", "replace")
+    if not text.strip():
+        raise InputError(f"{header.name} beside it is empty. Restore it, or remove it if the file is in metres.")
+    found = re.findall(r"(?im)^\s*z ?_?units[ \t=]+(.*\S)", text)
     return [
         f"{unit} to the metre" if unit[0].isdigit() else unit for unit in found if not re.fullmatch(r"1\.?0*", unit)
     ]

@@ -34,6 +34,7 @@ def read_lines(path: Path) -> Lines:
     _check_bytes(path)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         text = [line.rstrip("\n\x1a") for line in file]
+    _join_quoted(text)
     numbers = [at for at, line in enumerate(text, 1) if line[:1].isdigit() or _has_content(line)]
     lines = [line if "#" not in (line := text[at - 1]) else re.sub(r" #(?!N/A).*", "", line) for at in numbers]
     if not lines:
@@ -68,6 +69,14 @@ def _check_bytes(path: Path) -> None:
                 rows -= sum(not re.match(r"\W*\d", line) for line in head[:-1][:JUDGED])
             rows += block.count(ending)
             check_size(rows, width, "The table has at least that many. Save a smaller part.")
+
+
+def _join_quoted(text: list[str]) -> None:
+    """In place: a quoted remark that runs over several lines goes on its first, and leaves the rest blank."""
+    odd = [at for at, line in enumerate(text) if '"' in line and line.count('"') % 2]
+    for first, last in zip(odd[::2], odd[1::2], strict=False):
+        if re.search(r'(^|[,;|\t])"[^"]*$', text[first]) and re.match(r'[^"]*"([,;|\t]|$)', text[last]):
+            text[first : last + 1] = [" ".join(text[first : last + 1]), *[""] * (last - first)]
 
 
 def _has_content(line: str) -> bool:

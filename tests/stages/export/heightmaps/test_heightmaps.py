@@ -53,9 +53,18 @@ def test_the_sidecars_figures_are_enough_to_read_a_file_without_it(tmp_path, nam
     assert (list(again.extent), told["origin"]) == (told["size"], [0, 0])
 
 
-def test_a_damaged_sidecar_is_named(tmp_path):
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text[:80],
+        lambda text: b"",
+        lambda text: text.replace(b"heights 1", b"heights 9"),
+        lambda text: text.replace(b"uint16", b"feet"),
+    ],
+)
+def test_a_damaged_sidecar_is_named(tmp_path, change):
     files = unreal_files(terrain_of(HILL))
-    files["unreal/heights.png.json"] = files["unreal/heights.png.json"][:80]
+    files["unreal/heights.png.json"] = change(files["unreal/heights.png.json"])
     assert "heights.png.json" in refusal(written(tmp_path, files) / "unreal/heights.png")
 
 

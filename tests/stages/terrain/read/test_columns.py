@@ -14,6 +14,7 @@ CLEAR = {
     "fid;VALUE;xcoord;ycoord": "{i};{h};{e};{n}",
     "Hochwert,Rechtswert,Höhe": "{n},{e},{h}",
     "name,kind,x,y,date,elevation,by,class": 'p{i},"spot, surveyed",{e},{n},2020-01-02,{h},AB,2',
+    "x,y,z,remark": '{e},{n},{h},"one line\nand, 2, more"',
     "x,y,z,r,g,b,nx,ny,nz,intensity": "{e},{n},{h},1,2,3,0,0,1,9",
     ",y,x,h": "{i},{n},{e},{h}",
     "y x h": "{i} {n} {e} {h}",

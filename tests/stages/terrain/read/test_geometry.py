@@ -252,3 +252,9 @@ def test_a_grass_grid_in_degrees_and_minutes_is_placed_and_multiplied(tmp_path):
 )
 def test_ground_that_no_landscape_has_is_refused_whichever_keys_were_given(tmp_path, keys):
     assert "which no" in refusal(save_npy(tmp_path, HILL), **keys)
+
+
+def test_an_array_named_inside_its_group_keeps_its_coordinates(tmp_path):
+    dataset = xr.DataArray(HILL[::-1], [("y", NORTH), ("x", EAST)]).to_dataset(name="h")
+    dataset.to_zarr(tmp_path / "a.zarr", consolidated=False)
+    assert np.array_equal(heights(tmp_path / "a.zarr/h"), HILL)

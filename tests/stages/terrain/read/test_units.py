@@ -122,3 +122,8 @@ def test_what_is_only_named_a_depth_is_refused_until_the_key_gives_its_sign(tmp_
     assert "terrain.positive" in refusal(path)
     assert np.array_equal(heights(path, positive="down"), -HILL)
     assert np.array_equal(heights(path, positive="up"), HILL)
+
+
+def test_an_empty_header_is_not_taken_to_mean_metres(tmp_path):
+    arcinfo(tmp_path, "feet").with_suffix(".prj").write_text("")
+    assert "a.prj beside it is empty" in refusal(tmp_path / "a.asc")
