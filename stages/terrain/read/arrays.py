@@ -1,5 +1,6 @@
-"""NumPy's files and zarr stores."""
+"""NumPy's files, netCDF and zarr stores."""
 
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,15 +14,37 @@ import xarray as xr
 
 from pipeline import InputError, depends_on
 from pipeline.stages.terrain.read import names, units
-from pipeline.stages.terrain.read.labelled import SYSTEM_KEYS, VALUE_KEYS, of_labelled, of_variable, system_in
+from pipeline.stages.terrain.read.labelled import (
+    SYSTEM_KEYS,
+    VALUE_KEYS,
+    of_dataset,
+    of_labelled,
+    of_variable,
+    system_in,
+)
 from pipeline.stages.terrain.read.raster import Layout, Raster, check_size, choose_layer, of_array
+
+# SciPy says this as it lets go of a truncated file, which has been refused already.
+warnings.filterwarnings("ignore", "Cannot close a netcdf_file")
+
+NETCDF_ENGINES = {b"CDF\x01": "scipy", b"CDF\x02": "scipy", b"\x89HDF": "h5netcdf"}
 
 
 @contextmanager
 def _decoding(format: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, TypeError, EOFError, OSError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (
+        ValueError,
+        TypeError,
+        IndexError,
+        EOFError,
+        OSError,
+        KeyError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         raise InputError(f"it is truncated, damaged or not {format} of numbers.") from error
 
 
@@ -81,6 +104,32 @@ def _stored_shape(archive: Any, name: str) -> tuple[int, ...]:
         return np.lib.format.read_array_header_2_0(member)[0]
 
 
+def open_netcdf(path: Path, layout: Layout) -> Raster | None:
+    """None unless the heights are one grid with coordinates, which GDAL obeys only if they are labelled its way."""
+    with path.open("rb") as file:
+        engine = NETCDF_ENGINES.get(file.read(4))
+    if not engine:
+        return None
+
+    @contextmanager
+    def opened() -> Iterator[xr.Dataset]:
+        options = {"phony_dims": "sort"} if engine == "h5netcdf" else {}
+        with _decoding("a netCDF file"), xr.open_dataset(path, engine=engine, decode_cf=False, **options) as dataset:
+            yield dataset
+
+    def read(rows: slice, cols: slice) -> np.ndarray:
+        with opened() as dataset:
+            return of_dataset("netCDF", dataset, name).read(rows, cols)
+
+    with opened() as dataset:
+        axes = {str(name): [dim for dim, size in each.sizes.items() if size > 1] for name, each in dataset.items()}
+        grids = [name for name, dims in axes.items() if len(dims) == 2 and all(dim in dataset.coords for dim in dims)]
+        if not grids or (layout.layer is not None and layout.layer not in grids):
+            return None
+        name = choose_layer([grid for grid in grids if not names.axis_of(grid)] or grids, layout.layer)
+        return replace(of_dataset("netCDF", dataset, name), read=read, blank=0.0)
+
+
 def open_zarr(path: Path, layout: Layout) -> Raster:
     import zarr
 
@@ -99,10 +148,7 @@ def open_zarr(path: Path, layout: Layout) -> Raster:
         group, _, variable = name.rpartition("/")
         if name and (getattr(array.metadata, "dimension_names", None) or "_ARRAY_DIMENSIONS" in array.attrs):
             dataset = xr.open_zarr(root.store, group=group or None, chunks=None, consolidated=False, decode_cf=False)
-            heights = dataset[variable]
-            mapping = dataset.get(heights.attrs.get("grid_mapping", "spatial_ref"), dataset.get("crs", heights))
-            raster = of_labelled("zarr", heights, system_in(mapping.attrs, heights.attrs, dataset.attrs))
-            raster.sea_level = dataset.attrs.get("sea_level")
+            raster = of_dataset("zarr", dataset, variable)
         else:
             raster = of_variable("zarr", array, variable, dict(array.attrs))
         raster.blank = float(array.fill_value or 0)

@@ -13,6 +13,7 @@ from pipeline.stages.terrain.read.table.grid import as_grid
 from pipeline.stages.terrain.read.table.points import as_points
 
 TABLES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".xyz", ".asc")
+NETCDF = (".nc", ".nc4", ".cdf", ".netcdf", ".grd")
 GRID_HEADERS = (b"ncols", b"nrows", b"north:", b"dsaa", b", grid,")
 ARCHIVES = (".zip", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".7z", ".rar")
 
@@ -60,6 +61,10 @@ def _open(path: Path, layout: Layout, onto: Raster | None) -> Raster:
             return arrays.open_npy(path)
         if ending == ".npz":
             return arrays.open_npz(path, layout)
+        # Only GDAL can fit a mask to another grid.
+        fitted = onto and onto.placement and onto.placement.crs
+        if ending in NETCDF and not fitted and (raster := arrays.open_netcdf(path, layout)):
+            return raster
         if ending == ".exr":
             from pipeline.stages.terrain.read.exr import open_exr
 

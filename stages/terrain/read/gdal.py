@@ -111,6 +111,8 @@ def _read_header(raster: Raster, source: DatasetReader, band: int, transform: Af
     raster.surveyed = surveyed or bool(raster.units) or (raster.gain, raster.offset) != (1, 0)
     if source.colorinterp[band - 1] != ColorInterp.palette:
         raster.bits = int(source.tags(band, "IMAGE_STRUCTURE").get("NBITS", 0)) or None
+    if not placed and source.driver == "netCDF":
+        raster.notes.append("The file has no coordinates, so its first row is taken as south. See terrain.flip_z.")
     if placed:
         rows, cols = raster.shape
         raster.blank = 0.0

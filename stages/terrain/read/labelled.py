@@ -56,6 +56,15 @@ def of_labelled(format: str, heights: xr.DataArray, crs: str | dict[str, Any] | 
     return north_up(raster, (east or 0) < 0, (south or 0) < 0)
 
 
+def of_dataset(format: str, dataset: xr.Dataset, name: str) -> Raster:
+    """A variable of a dataset that was opened undecoded, so that its voids and scale are applied as any file's are."""
+    heights = dataset[name]
+    mapping = dataset.get(heights.attrs.get("grid_mapping", "spatial_ref"), dataset.get("crs", heights))
+    raster = of_labelled(format, heights, system_in(mapping.attrs, heights.attrs, dataset.attrs))
+    raster.sea_level = float(dataset.attrs["sea_level"]) if dataset.attrs.get("sea_level") is not None else None
+    return raster
+
+
 def system_in(*holders: Mapping[Any, Any]) -> str | dict[str, Any] | None:
     """The coordinate system in the first of these sets of attributes that gives one."""
     for attributes in holders:

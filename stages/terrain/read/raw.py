@@ -95,9 +95,10 @@ def _as_signed(samples: np.ndarray) -> np.ndarray:
 def _is_signed(samples: np.ndarray) -> bool:
     """Whether ground that crosses zero wraps round: it leaps by half of all codes, and does not if taken as signed."""
     half, signed = 2 ** (8 * samples.itemsize - 1), _as_signed(samples)
+    # 0 may be a void under high ground, so a leap from it counts only if it reaches nearly the highest code.
+    unsigned = np.where(samples == 0, 0.98 * half, samples)
     leaps, signed_leaps = (
-        sum(int((np.abs(np.diff(values, axis=axis)) > half).sum()) for axis in (0, 1))
-        for values in (samples.astype(np.int64), signed)
+        sum(int((np.abs(np.diff(values, axis=axis)) > half).sum()) for axis in (0, 1)) for values in (unsigned, signed)
     )
     # Ground at just the lowest and the highest code, as in a mask, is a cliff.
     return leaps > 10 * signed_leaps and len(np.unique(signed)) > 2

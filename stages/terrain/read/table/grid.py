@@ -58,6 +58,8 @@ def _edge_coordinates(table: Table, columns: list[int]) -> list[tuple[str, np.nd
     counted = step > 0 and (down[0] in (0, step) or (step == 1 and not axis))
     if counted and axis in (None, "x", "y"):
         return None
+    if corner == "z":  # as in our own files
+        return [("z", down), ("x", across)]
     if axis in names.EASTWARD:
         return [(corner, down), ("y", across)]
     return [(corner if axis else "y", down), ("x", across)]

@@ -63,6 +63,10 @@ FORMATS = {
     "envi.raw": (lambda path: save_raster(path, HILL, "ENVI"), {}),
     "esri.bil": (lambda path: save_raster(path, HILL, "EHdr"), {}),
     "classic.nc": (lambda path: rasterio.shutil.copy(save_raster(path.with_suffix(".tif"), HILL), path, "netCDF"), {}),
+    "hdf.nc": (
+        lambda path: rasterio.shutil.copy(save_raster(path.with_suffix(".tif"), HILL), path, "netCDF", FORMAT="NC4"),
+        {},
+    ),
     "grid.asc": (lambda path: path.write_text(GRID_HEADER + table(HILL, " ")), {}),
     "grid.txt": (lambda path: path.write_text(GRID_HEADER.upper() + table(HILL, " ")), {}),
     "notepad.asc": (lambda path: path.write_text(GRID_HEADER + table(HILL, " "), "utf-8-sig", newline="\r\n"), {}),

@@ -258,3 +258,19 @@ def test_an_array_named_inside_its_group_keeps_its_coordinates(tmp_path):
     dataset = xr.DataArray(HILL[::-1], [("y", NORTH), ("x", EAST)]).to_dataset(name="h")
     dataset.to_zarr(tmp_path / "a.zarr", consolidated=False)
     assert np.array_equal(heights(tmp_path / "a.zarr/h"), HILL)
+
+
+@pytest.mark.parametrize("engine", ["scipy", "h5netcdf"])
+@pytest.mark.parametrize(
+    ("values", "axes"),
+    [
+        (HILL, [("y", NORTH[::-1]), ("x", EAST)]),
+        (HILL[::-1], [("northing", NORTH), ("easting", EAST)]),
+        (HILL[::-1].T, [("x", EAST), ("y", NORTH)]),
+        (HILL, [("z", NORTH), ("x", EAST)]),
+        (HILL[None], [("time", [0]), ("y", NORTH[::-1]), ("x", EAST)]),
+    ],
+)
+def test_a_netcdf_files_coordinates_are_obeyed_even_without_attributes(tmp_path, engine, values, axes):
+    xr.DataArray(values, axes, name="h").to_netcdf(tmp_path / "a.nc", engine=engine)
+    assert np.array_equal(heights(tmp_path / "a.nc", crop=(100, 50, 300, 200)), HILL[5:21, 10:31])

@@ -49,3 +49,9 @@ def test_a_git_lfs_pointer_is_called_one(tmp_path, ending):
 def test_a_picture_under_a_raw_files_name_is_called_one(tmp_path):
     Image.fromarray(GROUND.astype(np.uint16)).save(tmp_path / "a.raw", "PNG")
     assert "it is a .png file" in refusal(tmp_path / "a.raw", cell=1)
+
+
+def test_a_hole_at_code_0_in_high_ground_is_not_taken_for_signed_samples(tmp_path):
+    codes = np.where(GROUND > 200, 0, GROUND * 20 + 50_000).astype("<u2")
+    codes.tofile(tmp_path / "a.r16")
+    assert np.array_equal(heights(tmp_path / "a.r16", cell=10, range=(0, 65535 / 256)) * 256, codes)
