@@ -9,10 +9,11 @@ import xarray as xr
 from PIL import Image, ImageDraw
 
 from pipeline import Files, Key, Range, stage
+from pipeline.stages.art.bake import CameraConfig, bake
+from pipeline.stages.city.traffic.looks import Vehicles, vehicle_surfaces
 from pipeline.stages.city.picture import plan_picture
 from pipeline.stages.city.population import PERSON
 
-PAINTS = ("#ffffff", "#ff4538", "#ffd60a", "#40c8ff", "#ff9f0a", "#d98cff")
 PERSON_PAINT = "#14147a"
 MOST_FRAMES = 600
 
@@ -27,29 +28,38 @@ class Film:
 
 @stage(target="animation", writes=["traffic.gif"], config="traffic")
 def animation_file(
-    subdivide_city: xr.Dataset, traffic: xr.Dataset, *, film: Annotated[Film, Key("traffic.animation")]
+    subdivide_city: xr.Dataset,
+    traffic: xr.Dataset,
+    *,
+    film: Annotated[Film, Key("traffic.animation")],
+    vehicles: Vehicles,
+    camera: CameraConfig,
 ) -> Files:
     cells, tile = subdivide_city["cells"].values, subdivide_city.attrs["tile"]
     top, left = (max(0, (count - film.cells) // 2) for count in cells.shape)
     cells = cells[top : top + film.cells, left : left + film.cells]
-    ground = plan_picture(cells, film.side).quantize(64, dither=Image.Dither.NONE)
+    ground = plan_picture(cells, film.side).convert("RGB")
     scale = ground.width / cells.shape[1] / tile
 
     types, times = traffic["type"].values, traffic["time"].values
-    names = sorted(set(types.tolist()) - {PERSON}, key=lambda name: (-(types == name).sum(), name))
-    paints = {name: PAINTS[index % len(PAINTS)] for index, name in enumerate(names)} | {PERSON: PERSON_PAINT}
-    halves = np.maximum(traffic["size"].values * scale / 2, 0.8)
-    frames = []
+    sprites = {name: bake(shape, camera, scale).frames for name, shape in vehicle_surfaces(vehicles).items()}
+    stamps = {name: [Image.fromarray(frame) for frame in frames] for name, frames in sprites.items()}
+    dot = max(float(traffic["size"].values[types == PERSON, 0].max(initial=0)) * scale / 2, 0.8)
+    frames: list[Image.Image] = []
     for sample in np.flatnonzero(times <= film.seconds)[:MOST_FRAMES]:
-        at = (traffic["at"].values[sample] - np.array([left, top]) * tile) * scale - 0.5
-        yaw = traffic["yaw"].values[sample]
-        along = np.stack([np.sin(yaw), np.cos(yaw)], axis=1) * halves[:, 1:]
-        across = np.stack([np.cos(yaw), -np.sin(yaw)], axis=1) * halves[:, :1]
-        corners = np.hstack([at + along + across, at + along - across, at - along - across, at - along + across])
-        frames.append(ground.copy())
-        draw = ImageDraw.Draw(frames[-1])
+        at = (traffic["at"].values[sample] - np.array([left, top]) * tile) * scale
+        turns = traffic["yaw"].values[sample] / (2 * np.pi)
+        frame = ground.copy()
+        draw = ImageDraw.Draw(frame)
         for mover in np.flatnonzero(((at >= 0) & (at < ground.size)).all(axis=1))[::-1]:
-            draw.polygon(corners[mover].round().tolist(), fill=paints[types[mover]])
+            if types[mover] == PERSON:
+                draw.circle((at[mover] - 0.5).tolist(), dot, fill=PERSON_PAINT)
+            else:
+                stamp = stamps[types[mover]][round(turns[mover] * camera.headings) % camera.headings]
+                frame.paste(stamp, tuple(round(each - stamp.width / 2) for each in at[mover]), stamp)
+        # One palette for all, so that only what moves is stored.
+        palette = frames[0] if frames else frame.quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+        frames.append(frame.quantize(palette=palette, dither=Image.Dither.NONE))
     gif = io.BytesIO()
     milliseconds = max(20, 1000 * times[:2].max() / film.speed)
     frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=milliseconds, loop=0)
