@@ -1,6 +1,5 @@
 """Small meshes for vehicles, which face +z and stand on the origin."""
 
-
 import numpy as np
 
 from pipeline.stages.model.mesh import Mesh, flat_mesh, join_meshes

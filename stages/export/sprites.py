@@ -51,7 +51,8 @@ def _sprite_frames(picture: str, rects: list[list[int]]) -> str:
         '[gd_resource type="SpriteFrames" format=3]\n',
         f'[ext_resource type="Texture2D" path={literal(picture)} id="1"]\n',
         *(
-            f'[sub_resource type="AtlasTexture" id="{index}"]\natlas = ExtResource("1")\nregion = {call("Rect2", rect)}\n'
+            f'[sub_resource type="AtlasTexture" id="{index}"]\n'
+            f'atlas = ExtResource("1")\nregion = {call("Rect2", rect)}\n'
             for index, rect in enumerate(rects)
         ),
         f"[resource]\nanimations = {literal([{'name': 'default', 'loop': True, 'speed': 8.0, 'frames': frames}])}\n",

@@ -10,9 +10,9 @@ from PIL import Image, ImageDraw
 
 from pipeline import Files, Key, Range, stage
 from pipeline.stages.art.bake import CameraConfig, bake
-from pipeline.stages.city.traffic.looks import Vehicles, vehicle_surfaces
 from pipeline.stages.city.picture import plan_picture
 from pipeline.stages.city.population import PERSON
+from pipeline.stages.city.traffic.looks import Vehicles, vehicle_surfaces
 
 PERSON_PAINT = "#14147a"
 MOST_FRAMES = 600

@@ -22,5 +22,7 @@ def vehicle_surfaces(vehicles: Mapping[str, Vehicle]) -> dict[str, list[Surface]
 
 
 @stage(config="sprites", joins="sprite_sets")
-def vehicle_sprites(*, vehicles: Vehicles, camera: CameraConfig, scale: Annotated[float, Range(ge=1, le=64)]) -> Sprites:
+def vehicle_sprites(
+    *, vehicles: Vehicles, camera: CameraConfig, scale: Annotated[float, Range(ge=1, le=64)]
+) -> Sprites:
     return Sprites({name: bake(shape, camera, scale) for name, shape in vehicle_surfaces(vehicles).items()})

@@ -17,7 +17,9 @@ def write_pyramid(folder, texture="skin.png", colours=((255, 255, 255),) * 2, sc
     uvs = np.repeat([[0.5, 0.25], [0.5, 0.25], [0.5, 0.75], [0.5, 0.25]], 3, axis=0)
     blobs = [np.asarray(each, "<f4").tobytes() for each in (points, normals, uvs)]
     starts = np.cumsum([0, *map(len, blobs)]).tolist()
-    accessors = [{"bufferView": i, "componentType": 5126, "count": 12, "type": f"VEC{n}"} for i, n in enumerate((3, 3, 2))]
+    accessors = [
+        {"bufferView": i, "componentType": 5126, "count": 12, "type": f"VEC{n}"} for i, n in enumerate((3, 3, 2))
+    ]
     accessors[0] |= {"min": [-0.5, 0, -0.5], "max": [0.5, 1, 0.5]}
     document = {
         "asset": {"version": "2.0"},
@@ -29,7 +31,10 @@ def write_pyramid(folder, texture="skin.png", colours=((255, 255, 255),) * 2, sc
         "textures": [{"source": 0}],
         "images": [{"uri": texture.replace(" ", "%20")}],
         "accessors": accessors,
-        "bufferViews": [{"buffer": 0, "byteOffset": start, "byteLength": len(blob)} for start, blob in zip(starts, blobs)],  # noqa: B905
+        "bufferViews": [
+            {"buffer": 0, "byteOffset": start, "byteLength": len(blob)}
+            for start, blob in zip(starts, blobs, strict=False)
+        ],
         "buffers": [{"uri": "pyramid.bin", "byteLength": starts[-1]}],
     }
     folder.mkdir(parents=True, exist_ok=True)

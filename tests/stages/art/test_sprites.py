@@ -25,7 +25,9 @@ def frames(world, name):
 def baked(bake, tmp_path):
     def baked(*overrides, **options):
         model = write_pyramid(tmp_path / "kit", **options)
-        return bake("targets=[sprites]", "sprites.headings=4", "sprites.size=32", f"sprites.models.tent={model}", *overrides)
+        return bake(
+            "targets=[sprites]", "sprites.headings=4", "sprites.size=32", f"sprites.models.tent={model}", *overrides
+        )
 
     return baked
 
