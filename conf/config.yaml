@@ -18,6 +18,7 @@ defaults:
   - siting
   - smooth
   - spot
+  - sprites
   - spur
   - street
   - survey

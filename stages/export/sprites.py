@@ -6,8 +6,7 @@ import math
 import numpy as np
 from PIL import Image
 
-from pipeline import Files, InputError, stage
-from pipeline.paths import file_name
+from pipeline import Files, InputError, file_name, stage
 from pipeline.stages.export.godot.tscn import Code, call, literal
 from pipeline.stages.model.sprite import Sprite, Sprites
 from pipeline.stages.pictures.canvas import png
