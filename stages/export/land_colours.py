@@ -7,9 +7,9 @@ from pipeline.stages.model.earthwork import Ground
 
 type Colour = tuple[int, int, int]
 
-BY_HEIGHT = {0.0: (96, 132, 66), 0.25: (104, 132, 66), 0.55: (122, 132, 76), 0.8: (132, 124, 90), 1.0: (146, 138, 118)}
-LUSH, DRY = (66, 108, 58), (156, 150, 90)
-ROCK, DARK_ROCK, EARTH, FILL = (140, 132, 122), (104, 98, 96), (150, 118, 84), (146, 126, 94)
+BY_HEIGHT = {0.0: (102, 128, 72), 0.25: (110, 129, 72), 0.55: (126, 130, 80), 0.8: (134, 124, 92), 1.0: (146, 138, 118)}
+LUSH, DRY = (72, 106, 62), (158, 148, 94)
+ROCK, DARK_ROCK, EARTH, FILL = (144, 135, 118), (108, 102, 92), (148, 120, 88), (146, 126, 94)
 SAND, SEA_BED, RIVER = (200, 186, 146), (120, 128, 112), (58, 112, 140)
 FULL_RELIEF = 250.0  # m; lower land does not reach the summit's colours
 ROCK_SLOPES = (0.6, 1.1)  # rise over run at which rock starts to show, and at which it is bare
@@ -75,9 +75,10 @@ def shade(
     rock = _blend(np.broadcast_to(ROCK, colours.shape), DARK_ROCK, strata)
     colours = _blend(colours, rock, _ramp(slope - 0.25 * damp, ROCK_SLOPES))
 
-    earth = _blend(np.where(moved[:, None] < 0, EARTH, FILL), rock, _ramp(slope, CUT_ROCK_SLOPES))
+    earth = _blend(_blend(np.broadcast_to(FILL, colours.shape), EARTH, -moved), rock, _ramp(slope, CUT_ROCK_SLOPES))
     # Grass comes back on level ground, and a clearing is only trodden.
-    colours = _blend(colours, earth, _ramp(np.abs(moved), BARE) * (0.5 + 0.45 * _ramp(slope, (0.05, 0.4))))
+    bare = np.maximum(_ramp(np.abs(moved), BARE), ground.paved[rows, cols])
+    colours = _blend(colours, earth, bare * (0.6 + 0.35 * _ramp(slope, (0.05, 0.4))))
     if ground.river is not None:
         colours[ground.river[rows, cols]] = RIVER
     return normals, colours.round().astype(np.uint8)

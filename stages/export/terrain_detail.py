@@ -56,7 +56,8 @@ def ground_blocks(ground: Ground) -> list[Item[Block]]:
 @stage(over="ground_blocks")
 def block_squares(*, item: Block) -> Squares:
     ground = item.ground
-    marks = ground.paved * np.uint8(detail.PAVED) | (np.abs(ground.moved) > BARE[0]) * np.uint8(detail.DUG)
+    bare = ground.paved | (np.abs(ground.moved) > BARE[0])
+    marks = ground.paved * np.uint8(detail.PAVED) | bare * np.uint8(detail.DUG)
     return Squares(detail.square_ranks(ground.height, marks, ground.cell, ground.sea_level, item.chunk, item.cells))
 
 

@@ -43,7 +43,7 @@ def resampled(terrain: Heightfield, xs: np.ndarray, zs: np.ndarray) -> dict[str,
         np.minimum(along / terrain.cell - start, count - 1)
         for along, start, count in zip((xs, zs), first, terrain.shape[::-1], strict=True)
     )
-    nearest = np.ix_(np.rint(rows).astype(int), np.rint(cols).astype(int))
+    nearest = np.ix_((rows + 0.5).astype(int), (cols + 0.5).astype(int))
     masks = {name: mask[nearest] for name in ("river", "keep_out") if (mask := getattr(terrain, name)) is not None}
     if np.allclose(cols, np.rint(cols), 0, 1e-6) and np.allclose(rows, np.rint(rows), 0, 1e-6):
         return {"height": terrain.height[nearest], **masks}

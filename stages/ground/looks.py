@@ -62,11 +62,11 @@ def ribbon_meshes(ribbon: Ribbon, width: float, material: str) -> list[Mesh]:
     stops = [(max(stop.share - stop.inset / half, 0.0), stop) for stop in look.stops]
     meshes = []
     if look.dashed and width >= TWO_LANES:
-        first, last = ribbon.stations[[0, -1]]
-        marks = np.arange(np.ceil(first / DASH), last / DASH) * DASH
+        # Whole dashes, with a gap at each end.
+        marks = np.linspace(*ribbon.stations[[0, -1]], 2 * int(ribbon.length / DASH / 2) + 2)
         stations = np.sort(np.r_[ribbon.stations, marks])
         ribbon = ribbon.at(stations[np.r_[True, np.diff(stations) > APART]])
-        painted = (ribbon.stations[:-1] + ribbon.stations[1:]) / 2 // DASH % 2 == 0
+        painted = np.searchsorted(marks, (ribbon.stations[:-1] + ribbon.stations[1:]) / 2) % 2 == 0
         stops[0] = (edge := LINE / width), stops[0][1]
         for name, pieces in (("marking", painted), (material, ~painted)):
             meshes.append(_band(ribbon, width, name, (-edge, edge), (PLAIN, PLAIN), pieces))

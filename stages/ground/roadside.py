@@ -23,7 +23,7 @@ FLUSH, BURIED = 0.02, 0.5  # m that a wall's top lies under the road, and its fo
 BATTER = 0.25  # run over rise of a wall's face
 RAIL = (0.25, 0.6)  # m from the rim to a parapet's two faces
 CLIFF = 0.9  # rise over run of ground that cannot be walked
-SHORTEST = 3  # steps; a shorter rail is left out, and a shorter gap closed
+SHORTEST = 4  # steps; a shorter rail is left out, and a shorter gap closed
 
 
 @dataclass(frozen=True, eq=False)

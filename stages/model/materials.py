@@ -40,7 +40,7 @@ MATERIALS = {
     "gravel": Material("#a89a80"),
     "cobbles": Material("#968e82"),
     "trail": Material("#b89f72"),
-    "stone": Material("#8f8a80"),
+    "stone": Material("#b0a898"),
     "steel": Material("#b4b8bc", roughness=0.6),
     "timber": Material("#6b4f35"),
     "tone0": Material("#c9b79c"),

@@ -5,6 +5,7 @@ import itertools
 from pathlib import Path
 
 import numpy as np
+import shapely
 import yaml
 
 from pipeline.stages.geometry.ground import ground_at
@@ -106,3 +107,25 @@ def surface(road, shares=None):
     east, south = line.headings[line.piece_at(stations)].T
     right = np.stack([-south, 0 * east, east], axis=1)
     return line.at(stations)[:, None] + right[:, None] * (shares * road.width / 2)[:, None]
+
+
+def triangles_of(parts, *materials):
+    meshes = [mesh for part in parts for mesh in part.meshes if not materials or mesh.material in materials]
+    return np.concatenate([np.empty((0, 3, 3)), *(mesh.positions[mesh.triangles] for mesh in meshes)])
+
+
+def tops(triangles, points):
+    """The highest face that looks up over each (x, y, z), in plan; -inf where there is none."""
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    triangles, normals = triangles[normals[:, 1] > 1e-7], normals[normals[:, 1] > 1e-7]
+    flat = points.reshape(-1, 3)
+    tree = shapely.STRtree(shapely.polygons(triangles[..., ::2]))
+    point, face = tree.query(shapely.points(flat[:, ::2]), "dwithin", 1e-3)
+    rise = ((triangles[face, 0] - flat[point]) * normals[face]).sum(axis=1) / normals[face, 1]
+    found = np.full(len(flat), -np.inf)
+    np.maximum.at(found, point, flat[point, 1] + np.minimum(rise, triangles[face, :, 1].max(axis=1) - flat[point, 1]))
+    return found.reshape(points.shape[:-1])
+
+
+def square(x, z, side):
+    return np.array([[x, z], [x + side, z], [x + side, z + side], [x, z + side]], float)
