@@ -113,7 +113,7 @@ def open_netcdf(path: Path, layout: Layout) -> Raster | None:
 
     @contextmanager
     def opened() -> Iterator[xr.Dataset]:
-        options = {"phony_dims": "sort"} if engine == "h5netcdf" else {}
+        options: dict[str, Any] = {"phony_dims": "sort"} if engine == "h5netcdf" else {}
         with _decoding("a netCDF file"), xr.open_dataset(path, engine=engine, decode_cf=False, **options) as dataset:
             yield dataset
 
@@ -127,7 +127,7 @@ def open_netcdf(path: Path, layout: Layout) -> Raster | None:
         if not grids or (layout.layer is not None and layout.layer not in grids):
             return None
         name = choose_layer([grid for grid in grids if not names.axis_of(grid)] or grids, layout.layer)
-        return replace(of_dataset("netCDF", dataset, name), read=read, blank=0.0)
+        return replace(of_dataset("netCDF", dataset, name), read=read)
 
 
 def open_zarr(path: Path, layout: Layout) -> Raster:

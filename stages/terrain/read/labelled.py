@@ -31,7 +31,7 @@ def of_variable(format: str, array: Any, name: str, attributes: Mapping[Any, Any
     raster = describe(of_array(format, array), name, attributes)
     raster.gain, raster.offset = float(attributes.get("scale_factor", 1)), float(attributes.get("add_offset", 0))
     raster.surveyed |= (raster.gain, raster.offset) != (1, 0)
-    marks = map(attributes.get, VOID_KEYS)
+    marks = (attributes[key] for key in VOID_KEYS if key in attributes)
     raster.nodata = tuple(float(mark) for each in marks for mark in np.ravel(each) if isinstance(mark, np.number))
     return raster
 
@@ -52,7 +52,7 @@ def of_labelled(format: str, heights: xr.DataArray, crs: str | dict[str, Any] | 
     if east and south:
         middle = (float(axis.values.mean(dtype=np.float64)) for axis in (across, down))
         raster.placement = Placement((abs(east), abs(south)), (next(middle), next(middle)), crs, _unit(across, down))
-        raster.surveyed = True
+        raster.surveyed, raster.blank = True, 0.0
     return north_up(raster, (east or 0) < 0, (south or 0) < 0)
 
 

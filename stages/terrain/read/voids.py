@@ -48,20 +48,15 @@ def refuse_pits(values: np.ndarray, mark: float, metres: float, sheer: float) ->
     floor = values == np.float32(mark)
     if not floor.any() or len(np.unique(values[:: 1 + len(values) // 512, :: 1 + values.shape[1] // 512])) <= TERRACES:
         return
-    rims = []
-    for turn in range(4):
-        inside, height = np.rot90(floor, turn), np.rot90(values, turn)
-        row, col = np.nonzero(inside[:-2] & ~inside[1:-1])
-        drop, behind = np.abs(height[row + 1, col] - mark), np.abs(height[row + 2, col] - height[row + 1, col])
-        known = np.isfinite(drop)
-        rims.append((row[known], col[known], np.where(drop < ABRUPT * behind, 0, drop * metres)[known]))
-    walls = np.concatenate([wall for _, _, wall in rims])
+    inside, outward = _rim(floor)
+    rim, beyond = values.flat[inside + outward], values.flat[inside + 2 * outward]
+    drop, known = np.abs(rim - mark), np.isfinite(rim)
+    walls = np.where(drop < ABRUPT * np.abs(beyond - rim), 0, drop * metres)[known]
     walled = len(walls) and np.median(walls) > sheer
     if not walled and (walls > FAR).any():
         from scipy import ndimage
 
-        labels = ndimage.label(floor)[0]
-        patch = np.concatenate([np.rot90(labels, turn)[row, col] for turn, (row, col, _) in enumerate(rims)])
+        patch = ndimage.label(floor)[0].flat[inside[known]]
         walled = (2 * np.bincount(patch, walls > FAR) > np.bincount(patch)).any()
     if walled:
         sea = f" if they are the sea, terrain.sea_level={mark * metres:g};" if walls.max() <= FAR else ""
@@ -70,6 +65,19 @@ def refuse_pits(values: np.ndarray, mark: float, metres: float, sheer: float) ->
             f"data is missing. If they are voids, set terrain.nodata={mark:g};{sea} if they are ground, "
             "terrain.nodata=none."
         )
+
+
+def _rim(floor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each step off the floor that has another sample beyond it: the flat index where it starts, and its stride."""
+    flat, starts, strides = floor.ravel(), [], []
+    for stride, count in ((floor.shape[1], floor.shape[0]), (1, floor.shape[1])):
+        at = np.flatnonzero(flat[:-stride] != flat[stride:])
+        start, sign = np.where(flat[at], at, at + stride), np.where(flat[at], 1, -1)
+        beyond = start // stride % count + 2 * sign
+        within = (beyond >= 0) & (beyond < count)
+        starts.append(start[within])
+        strides.append(sign[within] * stride)
+    return np.concatenate(starts), np.concatenate(strides)
 
 
 def fill_small(height: np.ndarray, largest: int, notes: list[str]) -> tuple[int, int]:

@@ -74,7 +74,7 @@ def as_points(table: Table, layout: Layout) -> Raster | None:
     raster.units += table.noted_units()
     ways = "east, south and up" if southward else "east, north and up"
     taken = f"Columns {titles[east]}, {titles[north]} and {titles[up]} are taken as {ways}."
-    raster.notes[:0] = [*table.notes, taken]
+    raster.notes = [*table.notes, taken]  # points have no order, so no turning is reported
     return raster
 
 
