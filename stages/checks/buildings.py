@@ -10,22 +10,16 @@ from pipeline.stages.checks.clearance import LEAST, extremes, gaps_under
 from pipeline.stages.checks.underfoot import Paths, check_walk
 from pipeline.stages.deck.boxes import axes_of, rotation_of
 from pipeline.stages.deck.shape import Rules
-from pipeline.stages.deck.solids import Solids, plan_lengths
+from pipeline.stages.deck.solids import Solids
+from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.finding import Finding, Rule
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.scene import Area
 
 MOVE = "Change town.at, town.buildings or town.forms."
 FLOOR = Rule("floor", "a building's floor is only {} over the ground", "Change town.at or town.floor_lift.")
 APRON = Rule("apron", "the ground stands {} through an apron", MOVE)
 MOUTH = Rule("mouth", "{} of a building's boxes stand in the ridge's mouth", "Change town.at, or use town=B.", unit="")
-
-
-def nearest_on(points: np.ndarray, place: np.ndarray) -> np.ndarray:
-    """The point of a line that is nearest to `place`."""
-    start, steps = points[:-1], np.diff(points, axis=0)
-    share = np.clip(((place - start) * steps)[:, ::2].sum(axis=1) / plan_lengths(steps) ** 2, 0, 1)
-    candidates = start + steps * share[:, None]
-    return candidates[np.linalg.norm(candidates - place, axis=1).argmin()]
 
 
 def check_doors(
@@ -36,7 +30,8 @@ def check_doors(
     `half` is half of the narrowest doorway.
     """
     ways_out = [np.array([building[point] for point in ("at", "door", "apron")]) for building in buildings]
-    lines = [np.r_[way_out, [nearest_on(street, way_out[-1])]] for way_out in ways_out]
+    centre = Polyline(street)
+    lines = [np.r_[way_out, centre.at(centre.station_of(way_out[-1:, ::2]))] for way_out in ways_out]
     findings = check_walk(solids, Paths.along(lines, half - radius, radius), rules)
     return [replace(finding, on="aprons", rule=replace(finding.rule, fix=MOVE)) for finding in findings]
 
@@ -59,13 +54,11 @@ def check_aprons(
     return [replace(finding, on="town") for finding in APRON.at_most(lip, np.maximum(-gaps, 0.0), places)]
 
 
-def check_mouth(solids: Solids, mouth: Mapping[str, Any]) -> list[Finding]:
-    town, (x, z) = solids.part == "town", mouth["center"]
-    across, _, deep = axes_of(rotation_of(mouth["yaw"]))[:, None]
+def check_mouth(solids: Solids, mouth: Area) -> list[Finding]:
+    town, (x, _, z) = solids.part == "town", mouth.center
+    across, _, deep = axes_of(rotation_of(mouth.yaw))[:, None]
     low, high = (extreme(solids.center[town, 1]) for extreme in (np.min, np.max))
     middle = np.array([[x, low, z]])
-    _, box, _, _ = solids.sweep(
-        middle, across * mouth["size"][0] / 2, deep * mouth["size"][-1] / 2, town, 0.0, high - low
-    )
+    _, box, _, _ = solids.sweep(middle, across * mouth.size[0] / 2, deep * mouth.size[-1] / 2, town, 0.0, high - low)
     findings = MOUTH.at_most(0, np.array([len(box)]), np.r_[solids.center[box], middle])
     return [replace(finding, on="town") for finding in findings]

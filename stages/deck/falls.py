@@ -3,6 +3,7 @@
 import numpy as np
 
 from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.water import water_level_at
 from pipeline.stages.model.heightfield import Heightfield
 
 EDGE_STEP = 0.25  # m between the points of an edge that are looked at
@@ -15,10 +16,4 @@ def drops(terrain: Heightfield, edge: np.ndarray, outward: np.ndarray) -> np.nda
     """
     x, z = np.stack([edge[:, 0], edge[:, 0] + outward[:, 0]]), np.stack([edge[:, 2], edge[:, 2] + outward[:, 2]])
     ground = ground_at(terrain, x, z).min(axis=0)
-    lost = np.isnan(ground)
-    if terrain.sea_level is not None:
-        lost |= ground < terrain.sea_level
-    for lake in terrain.lakes:
-        under = np.flatnonzero(ground < lake.level)
-        lost[under] |= np.hypot(*(edge[under, ::2] - lake.center).T) < lake.radius
-    return np.where(lost, np.inf, edge[:, 1] - ground)
+    return np.where(ground >= water_level_at(terrain, x[0], z[0]), edge[:, 1] - ground, np.inf)

@@ -1,8 +1,6 @@
 """A deck's boxes, from its joints."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -26,11 +24,12 @@ from pipeline.stages.deck.shape import (
     landing_rectangles,
     left_of,
     piece_rectangles,
-    runs_and_headings,
 )
 from pipeline.stages.deck.solids import plan_lengths
 from pipeline.stages.deck.treads import treads
+from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.landmarks import Rectangle
 
 DEAD_END = 1.5  # m of deck past the last joint when a wall closes it, so that the joint can be stood on
 YARD_SPAN = 8.0  # m; the most between the yard's piers
@@ -53,7 +52,7 @@ def deck_boxes(
     landings = np.asarray(landings, dtype=np.int64).reshape(-1, 2)
     piers = _piers(points, terrain, deck)
     walls = [landing_walls(points, landings, deck)]
-    if close_end and not any(math.dist(opening["at"], points[-1]) < deck.parapet_thickness for opening in openings):
+    if close_end and not any(math.dist(opening.at, points[-1]) < deck.parapet_thickness for opening in openings):
         points, end_wall = _dead_end(points, terrain, deck, rules)
         walls.append(end_wall)
     sides, posts = piece_walls(points, landings, walled_pieces(points, landings, terrain, deck, rules), deck)
@@ -69,15 +68,12 @@ def deck_boxes(
     return join_boxes([_floor_boxes(floors, widths, deck), *parapets, piers])
 
 
-def yard_boxes(
-    yard: Mapping[str, Any], gate: np.ndarray, terrain: Heightfield, deck: Deck, openings: Openings = ()
-) -> xr.Dataset:
-    """The yard's slab, piers and walls, which open at `gate` flush with the way's parapets."""
-    half, reach = np.array(yard["size"], dtype=np.float64)[:, None] / 2
-    heading, level = np.array([[np.sin(yard["yaw"]), np.cos(yard["yaw"])]]), np.array([yard["level"]])
-    slab = Rectangles(np.zeros(1), np.array([yard["center"]]), heading, -reach, reach, half)
-    opening = {"at": gate, "width": deck.width - 2 * deck.parapet_thickness}
-    walls = wall_boxes(walls_round(slab, level, deck.parapet_thickness, half), [opening, *openings], deck)
+def yard_boxes(yard: Rectangle, terrain: Heightfield, deck: Deck, openings: Openings = ()) -> xr.Dataset:
+    """The yard's slab, piers and walls."""
+    half, reach = np.array(yard.size, dtype=np.float64)[:, None] / 2
+    heading, level = np.array([[np.sin(yard.yaw), np.cos(yard.yaw)]]), np.array([yard.level])
+    slab = Rectangles(np.zeros(1), np.array([yard.center]), heading, -reach, reach, half)
+    walls = wall_boxes(walls_round(slab, level, deck.parapet_thickness, half), openings, deck)
     along, across = np.meshgrid(
         *(np.linspace(-1, 1, int(2 * side // YARD_SPAN) + 2) * (side - deck.pier_size) for side in (*reach, *half))
     )
@@ -108,11 +104,11 @@ def _dead_end(points: np.ndarray, terrain: Heightfield, deck: Deck, rules: Rules
 
 
 def _piers(points: np.ndarray, terrain: Heightfield, deck: Deck) -> xr.Dataset:
-    runs, heading = runs_and_headings(points[:, ::2])
-    steepness = np.abs(np.diff(points[:, 1])) / runs
+    line = Polyline(points)
+    steepness, heading = np.abs(line.grades), line.headings
     steepness = np.maximum(np.r_[0.0, steepness], np.r_[steepness, 0.0])
     chosen, due = [], 0.0
-    for joint, station in enumerate(np.r_[0.0, np.cumsum(runs)].tolist()):
+    for joint, station in enumerate(line.stations.tolist()):
         if station >= due:
             chosen.append(joint)
             due = station + 0.99 * deck.pier_spacing  # a chord of a curve is a little under its step

@@ -1,7 +1,6 @@
 """Parapets. A wall is a pair of points: the ends of the middle of its foot, on the deck's top."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
@@ -20,12 +19,14 @@ from pipeline.stages.deck.shape import (
     turns,
 )
 from pipeline.stages.deck.solids import plan_lengths, spread, uncovered
+from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.road import Opening
 
 FLUSH = 0.01  # m that a wall's end may stand out from the next wall's face
 SHORT = 1.5  # m; on a longer piece, posts that met would stand too far out over the deck
 
-Openings = Sequence[Mapping[str, Any]]
+Openings = Sequence[Opening]
 
 
 def on_pieces(points: np.ndarray, pieces: Rectangles, along: np.ndarray, across: float) -> np.ndarray:
@@ -52,13 +53,12 @@ def walled_pieces(
 ) -> np.ndarray:
     """From each joint to the next: whether one could fall, or it is in a short stretch between such places."""
     pieces = piece_rectangles(points[:, ::2], landings, deck.width)
-    runs, _ = runs_and_headings(points[:, ::2])
     falls = on_landing(len(points), landings)
     for across in (deck.width / 2, -deck.width / 2):
         start, end = (on_pieces(points, pieces, along, across) for along in (pieces.back, pieces.ahead))
         outward = (start - on_pieces(points, pieces, pieces.back, 0.0)) / abs(across)
         falls[pieces.joint] |= could_fall(terrain, start, end, outward, rules)
-    station = np.r_[0.0, np.cumsum(runs)]
+    station = Polyline(points).stations
     since = np.maximum.accumulate(np.where(falls, station[1:], -np.inf))
     until = np.minimum.accumulate(np.where(falls, station[:-1], np.inf)[::-1])[::-1]
     return falls | (until - since < deck.parapet_gap)
@@ -136,8 +136,8 @@ def open_walls(walls: np.ndarray, openings: Openings, deck: Deck) -> np.ndarray:
     runs = plan_lengths(walls[:, 1] - walls[:, 0])
     walls, runs = walls[runs > 0], runs[runs > 0]
     start, pace = walls[:, 0], (walls[:, 1] - walls[:, 0]) / runs[:, None]
-    offset = np.array([opening["at"] for opening in openings]).reshape(-1, 1, 3) - start
-    half = np.array([opening["width"] / 2 for opening in openings])
+    offset = np.array([opening.at for opening in openings]).reshape(-1, 1, 3) - start
+    half = np.array([opening.width / 2 for opening in openings])
     along = (offset[..., ::2] * pace[:, ::2]).sum(axis=-1)
     aside = offset - along[..., None] * pace
     # The allowance takes in the walls of the next pieces where the way bends at an opening.

@@ -30,10 +30,14 @@ def pier_boxes(
     return make_boxes(center[standing], size[standing], rotation, tag="under", material=MATERIAL)
 
 
+def is_pier(boxes: xr.Dataset) -> np.ndarray:
+    return (boxes["material"].values == MATERIAL) & (boxes["tag"].values == "under") & (boxes["part"].values == "deck")
+
+
 def without_blocking_piers(boxes: xr.Dataset, deck: Deck) -> xr.Dataset:
     """The set without the piers that would stand on a lower floor or roof, or in the room over it."""
     solids = Solids.of(boxes)
-    piers = np.flatnonzero((boxes["material"].values == MATERIAL) & (solids.tag == "under") & (solids.part == "deck"))
+    piers = np.flatnonzero(is_pier(boxes))
     heights = 2 * solids.half[piers, 1]
     pier, _, _, last = solids.sweep(
         *solids.tops(piers), np.isin(solids.tag, ("floor", "roof")), heights.max(initial=0), 0

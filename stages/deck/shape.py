@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from pipeline import Key, Range
+from pipeline.stages.geometry.polyline import Polyline
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Deck:
     radius: Annotated[float, Key("character.radius"), Range(gt=0)]
     jump: Annotated[float, Key("character.jump"), Range(ge=0)]
     over_jump: Annotated[float, Key("rules.over_jump"), Range(ge=0)]
+
+    @property
+    def between_parapets(self) -> float:
+        return self.width - 2 * self.parapet_thickness
 
     @property
     def wall_height(self) -> float:
@@ -97,9 +102,8 @@ def left_of(heading: np.ndarray) -> np.ndarray:
 
 def runs_and_headings(plan: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The length in plan and the unit heading from each joint to the next."""
-    steps = np.diff(plan, axis=0)
-    runs = np.hypot(steps[:, 0], steps[:, 1])
-    return runs, steps / runs[:, None]
+    line = Polyline(plan)
+    return line.runs, line.headings
 
 
 def turns(plan: np.ndarray) -> np.ndarray:

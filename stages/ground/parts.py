@@ -21,7 +21,7 @@ from pipeline.stages.model.earthwork import Earthworks
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.level import Level
 from pipeline.stages.model.mesh import Mesh, join_meshes
-from pipeline.stages.model.road import Road, RoadClass, RoadClasses, Span
+from pipeline.stages.model.road import DECK, Road, RoadClass, RoadClasses, Span
 from pipeline.stages.model.scene import Part, Path, Scene
 
 LAYER = "roads"
@@ -46,7 +46,8 @@ def road_path(road: Road, carries: str) -> Path:
         "serves": list(road.serves),
         "spans": [{"kind": span.kind, "first": span.first, "last": span.last} for span in road.spans],
     }
-    return Path(road.id, road.points, road.width, metadata)
+    landings = {"landings": [list(landing) for landing in road.landings]} if road.road_class == DECK else {}
+    return Path(road.id, road.points, road.width, metadata | landings)
 
 
 def wall_spans(road: Road, ribbon: Ribbon, around: Surroundings) -> tuple[Span, ...]:

@@ -144,8 +144,8 @@ def pave(group: Group, designer: Designer, corner: float) -> Paving:
 
 
 @stage
-def road_groups(level: Level, *, classes: RoadClasses) -> list[Item[Group]]:
-    return [Item(key, group) for key, group in group_roads(level.roads, classes).items()]
+def road_groups(dug_level: Level, *, classes: RoadClasses) -> list[Item[Group]]:
+    return [Item(key, group) for key, group in group_roads(dug_level.roads, classes).items()]
 
 
 @stage(over="road_groups", config="ground")

@@ -1,7 +1,6 @@
 """The boxes and markers that stages add to the world as plain datasets, checked."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import xarray as xr
 from pipeline import BuildError, did_you_mean
 from pipeline.stages.deck.boxes import LABELS, PARTS, TAGS, VECTORS
 from pipeline.stages.model.materials import MATERIALS, material_of
+from pipeline.stages.model.road import Opening
 from pipeline.stages.model.scene import Area, Marker, Part
 
 FIELDS: dict[str, dict[str, tuple[int, ...] | None]] = {
@@ -68,15 +68,11 @@ def check_material(lead: str, material: str, own: Collection[str]) -> None:
 
 
 def extra_marks_part(stage: str, dataset: xr.Dataset) -> Part:
+    """A part of the dataset's `markers`, `places` and `sections`. An entry's further fields are its metadata."""
     if not {*FIELDS, "sections"} & dataset.attrs.keys():
         raise BuildError(f"Stage {stage} joins extra_markers, but its attrs hold no markers, places or sections.")
     if not isinstance(dataset.attrs.get("sections", {}), dict):
         raise BuildError(f"Stage {stage}: expected its sections to be a dict of new keys for markers.json.")
-    return replace(marks_part(stage, dataset), layer="extras")
-
-
-def marks_part(stage: str, dataset: xr.Dataset) -> Part:
-    """A part of the dataset's `markers`, `places` and `sections`. An entry's further fields are its metadata."""
 
     def entries(kind: str) -> list[dict[str, Any]]:
         fields = FIELDS[kind]
@@ -88,15 +84,16 @@ def marks_part(stage: str, dataset: xr.Dataset) -> Part:
 
     return Part(
         f"Marks/{stage}",
-        "marks",
+        "extras",
         markers=tuple(Marker(**entry) for entry in entries("markers")),
         areas=tuple(Area(**entry) for entry in entries("places")),
         sections=dataset.attrs.get("sections", {}),
     )
 
 
-def checked_openings(stage: str, boxes: xr.Dataset) -> list[dict[str, Any]]:
-    return checked_entries(stage, boxes, "openings", {"at": (3,), "width": ()})
+def checked_openings(stage: str, boxes: xr.Dataset) -> list[Opening]:
+    entries = checked_entries(stage, boxes, "openings", {"at": (3,), "width": ()})
+    return [Opening(tuple(entry["at"]), entry["width"]) for entry in entries]
 
 
 def checked_entries(

@@ -11,17 +11,28 @@ from pipeline.stages.model.road import Road, RoadClass, RoadClasses
 
 
 @stage(gathers=["layouts"])
-def level(layouts: dict[str, Level], *, classes: RoadClasses) -> Level:
-    places = tuple(place for layout in layouts.values() for place in layout.places)
-    roads = sorted((road for layout in layouts.values() for road in layout.roads), key=lambda road: road.id)
-    junctions = {junction.id: junction for layout in layouts.values() for junction in layout.junctions}
+def dug_level(layouts: dict[str, Level], *, classes: RoadClasses) -> Level:
+    """All that the ground is dug for."""
+    whole = _merged(list(layouts.values()))
+    return replace(whole, roads=_run_on_to_squares(whole, classes))
+
+
+@stage(gathers=["undug_layouts"])
+def level(dug_level: Level, undug_layouts: dict[str, Level]) -> Level:
+    """With what stands on the ground as it is, as the seeds' world does, and so is not needed to make the ground."""
+    return _merged([dug_level, *undug_layouts.values()])
+
+
+def _merged(layouts: list[Level]) -> Level:
+    places = tuple(place for layout in layouts for place in layout.places)
+    roads = sorted((road for layout in layouts for road in layout.roads), key=lambda road: road.id)
+    junctions = {junction.id: junction for layout in layouts for junction in layout.junctions}
     for kind, ids in (("roads", [road.id for road in roads]), ("nodes", [*junctions, *(each.id for each in places)])):
         if twice := [name for name, count in Counter(map(str.casefold, ids)).items() if count > 1]:
             raise BuildError(
                 f"Two {kind} of the network have the id {twice[0]}. Rename the place or road that gives it."
             )
-    whole = Level(places, tuple(roads), tuple(junctions[name] for name in sorted(junctions)))
-    return replace(whole, roads=_run_on_to_squares(whole, classes))
+    return Level(places, tuple(roads), tuple(junctions[name] for name in sorted(junctions)))
 
 
 def _run_on_to_squares(whole: Level, classes: dict[str, RoadClass]) -> tuple[Road, ...]:

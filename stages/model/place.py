@@ -61,6 +61,7 @@ class Building:
     footprint: np.ndarray
     sign_at: Point | None = None  # the middle of the sign's face, which looks the way that the door does
     sign_size: tuple[float, float] | None = None
+    doorway: float | None = None  # m wide
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,3 +91,4 @@ class Site:
     room: float
     buildings: int = 0
     options: dict[str, Any] = field(default_factory=dict)
+    bounds: tuple[tuple[tuple[float, float], ...], ...] = ()  # a street runs past its room, but not into these outlines

@@ -1,6 +1,6 @@
 """Roads, their classes, and the junctions at which they meet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -41,12 +41,21 @@ class Junction:
     at: Point
 
 
+@dataclass(frozen=True)
+class Opening:
+    """A point on a deck's edge at which its parapet leaves a gap."""
+
+    at: Point
+    width: float
+
+
 @dataclass(frozen=True, eq=False)
 class Road:
     """One edge of the network. `points` is the surface's centre line from node to node, and it is level across.
 
     `start` and `end` name a place or a junction. `place` is the village whose street it is, and `serves` the roads of
-    the config that run along it. Only a deck has `landings`. A `paved` road's surface is laid by its place.
+    the config that run along it. Only a deck has `landings` and `openings`. Its one span is the part that is made
+    of boxes, and over its first `no_climb` pieces it never climbs. A `paved` road's surface is laid by its place.
     """
 
     id: str
@@ -60,3 +69,23 @@ class Road:
     serves: tuple[str, ...] = ()
     landings: tuple[tuple[int, int], ...] = ()
     paved: bool = False
+    openings: tuple[Opening, ...] = ()
+    no_climb: int = 0
+
+    def part(self, first: int, last: int) -> Road:
+        """The stretch between two of its points, under the same names."""
+        spans = (Span(each.kind, max(each.first - first, 0), min(each.last, last) - first) for each in self.spans)
+        return replace(
+            self,
+            points=self.points[first : last + 1],
+            spans=tuple(span for span in spans if span.first < span.last),
+            landings=tuple((a - first, b - first) for a, b in self.landings if first <= a and b <= last),
+            no_climb=max(min(self.no_climb, last) - first, 0),
+        )
+
+    def reversed(self) -> Road:
+        last = len(self.points) - 1
+        spans = tuple(Span(span.kind, last - span.last, last - span.first) for span in self.spans[::-1])
+        landings = tuple((last - b, last - a) for a, b in self.landings[::-1])
+        back = replace(self, points=self.points[::-1], spans=spans, landings=landings, no_climb=0)
+        return replace(back, start=self.end, end=self.start)

@@ -13,7 +13,7 @@ DOOR_SURROUND = 0.5  # m of wall, at least, over a doorway and on each side of i
 
 
 @dataclass(frozen=True)
-class Building:
+class BuildingKeys:
     form: str = "house"
     sign: str | None = None
     side: Literal["left", "right"] | None = None
@@ -45,7 +45,7 @@ class Fabric:
 FabricConfig = Annotated[Fabric, Key("town")]
 
 
-def ids_of(buildings: list[Building]) -> list[str]:
+def ids_of(buildings: list[BuildingKeys]) -> list[str]:
     """The given id, or the form and its count: house_1, house_2, hall_1. No sign, seed or site changes them."""
     seen: Counter[str] = Counter()
     ids: list[str] = []
@@ -59,7 +59,7 @@ def ids_of(buildings: list[Building]) -> list[str]:
 
 
 def forms_of(
-    buildings: list[Building], forms: dict[str, Form], doorway: tuple[float, float], fabric: Fabric, ramp: float
+    buildings: list[BuildingKeys], forms: dict[str, Form], doorway: tuple[float, float], fabric: Fabric, ramp: float
 ) -> dict[str, Form]:
     """The forms in use, with their doors grown to the least `doorway`, and walls to keep the eaves as high."""
     used = {}

@@ -1,4 +1,4 @@
-"""A deck to a place, from another place or from a road: the best pair of ends between which the search finds a way."""
+"""A deck between two places or roads: the best pair of ends between which the search finds a way."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ import numpy as np
 
 from pipeline import BuildError, InputError, Key, Range
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.road import DECK, Road, Span
 from pipeline.stages.roads.deck.ends import THRESHOLD, Ends, Terminal
 from pipeline.stages.roads.deck.pairing import Barred, best_pairs, with_run_out
 from pipeline.stages.roads.search.find import find_way
@@ -29,12 +30,10 @@ LinkingConfig = Annotated[Linking, Key("spur")]
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """`points` run from the edge of one floor to the edge of the other. `start` and `goal` are the ends' `index`."""
+    """`start` is the joint or the gate at which the `road` begins. Its nodes are left unnamed."""
 
-    points: np.ndarray
-    landings: np.ndarray
+    road: Road
     start: int
-    goal: int
 
 
 class NoRunOut(BuildError):
@@ -46,9 +45,15 @@ class NoRunOut(BuildError):
 
 
 def link(
-    terrain: Heightfield, start: Terminal, goal: Terminal, barred: Barred, config: Linking, via: Sequence[Point] = ()
+    terrain: Heightfield,
+    name: str,
+    start: Terminal,
+    goal: Terminal,
+    barred: Barred,
+    config: Linking,
+    via: Sequence[Point] = (),
 ) -> Link:
-    """`goal` is a place. `barred` holds all that the deck keeps off, but for the two terminals' own ground."""
+    """`barred` holds all that the deck keeps off, but for the two terminals' own ground."""
     search = config.search
     goal, start = (
         _with_run_out(terrain, one, barred.and_(other), config) for one, other in ((goal, start), (start, goal))
@@ -83,8 +88,23 @@ def link(
             trouble = error
             continue
         points = np.vstack([lead, np.insert(line.points, 1, heights, axis=1), last.at])
-        return Link(points.round(6), line.landings + len(lead), int(first.index), int(last.index))
+        return Link(_road(name, first, points.round(6), line.landings + len(lead), last, config), int(first.index))
     raise trouble
+
+
+def _road(name: str, first: Ends, built: np.ndarray, landings: np.ndarray, last: Ends, config: Linking) -> Road:
+    before = len(first.approaches)
+    return Road(
+        name,
+        DECK,
+        config.search.pieces.deck.width,
+        start="",
+        end="",
+        points=np.vstack([first.approaches, built, last.approaches[::-1]]),
+        spans=(Span("bridge", before, before + len(built) - 1),),
+        serves=(name,),
+        landings=tuple(map(tuple, (landings + before).tolist())),
+    )
 
 
 def _with_run_out(terrain: Heightfield, terminal: Terminal, barred: Barred, config: Linking) -> Terminal:

@@ -42,9 +42,13 @@ def best_pairs(
     terrain: Heightfield, start: Terminal, goal: Terminal, barred: Barred, search: Search, via: Sequence[Point]
 ) -> Iterator[tuple[Ends, Ends]]:
     """Pairs of ends, the most promising first. Each pair differs from those before it at both ends if it can."""
-    assert goal.ground is not None, "the goal is a place"
     starts, goals, barred = start.ends, goal.ends, barred.and_(start)
-    aim = np.array(via[0]) if len(via) else np.array(goal.ground.center or goal.ground.shape.centroid.coords[0])
+    if goal.ground is None:
+        nearness = np.linalg.norm(starts.at[:, None] - goals.at, axis=2).min(axis=0) + goals.price
+        aim = goals.at[nearness.argmin(), ::2] + 2 * search.radius * goals.outward[nearness.argmin()]
+    else:
+        aim = np.array(goal.ground.center or goal.ground.shape.centroid.coords[0])
+    aim = np.array(via[0]) if len(via) else aim
     away = np.hypot(*(starts.at[:, ::2] - aim).T)
     starts = starts[away + starts.price <= 1.5 * (away + starts.price).min() + SLACK]
     start_cost = _prices(terrain, aim, np.zeros(2), starts, barred, search)

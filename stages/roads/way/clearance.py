@@ -34,8 +34,8 @@ def outline(terrain: Heightfield, rectangles: Rectangles, *, river: float = 0.0,
     The ground is flat within each triangle, so its extremes lie at the rectangle's corners, where its edges cross a
     triangle's, and at the samples inside it.
     """
-    cell = terrain.cell
-    table = np.column_stack([rectangles.origin, rectangles.heading, rectangles.back, rectangles.ahead, rectangles.half])
+    cell, origin = terrain.cell, rectangles.origin - terrain.origin
+    table = np.column_stack([origin, rectangles.heading, rectangles.back, rectangles.ahead, rectangles.half])
     side = (rectangles.ahead - rectangles.back + 2 * rectangles.half) / cell + 3
     scratch = np.empty((int((side * (side + 8)).max(initial=0)), 2))
     found = np.empty((int((8 * side).sum()), 3))

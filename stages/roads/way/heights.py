@@ -17,6 +17,7 @@ from pipeline.stages.deck.shape import (
     runs_and_headings,
 )
 from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.roads.way.clearance import outline
 from pipeline.stages.roads.way.line import Line
@@ -113,7 +114,7 @@ def height_over_ground(terrain: Heightfield, line: Line, heights: np.ndarray) ->
     """The most and the mean that the centre line stands over the ground."""
     runs, _ = runs_and_headings(line.points)
     highest = _height_limit(terrain, line, runs, SPARE).excess(heights).max()
-    along = np.r_[0.0, np.cumsum(runs)]
+    along = Polyline(line.points).stations
     count = int(along[-1]) + 1
     x, z, y = (np.interp((np.arange(count) + 0.5) * along[-1] / count, along, v) for v in (*line.points.T, heights))
     return float(highest), float(np.nanmean(y - ground_at(terrain, x, z)))

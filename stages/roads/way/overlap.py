@@ -3,13 +3,14 @@
 import numpy as np
 
 from pipeline.stages.deck.shape import Rectangles, left_of
+from pipeline.stages.geometry.polyline import Polyline
 
 TOUCH = 1e-3  # m; rectangles that overlap by less than this only touch
 
 
 def near_pairs(points: np.ndarray, reach: float, apart: float) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of a line's points within `reach` of each other, though more than `apart` along the line."""
-    along = np.r_[0.0, np.cumsum(np.hypot(*np.diff(points, axis=0).T))]
+    along = Polyline(points).stations
     first = np.arange(len(points))
     second = np.searchsorted(along, along + apart, side="right")
     pairs = [np.zeros((2, 0), dtype=np.int64)]
