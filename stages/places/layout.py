@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pipeline import BuildError, Key, stage
+from pipeline import Key, stage
 from pipeline.stages.geometry.areas import KeepOut, shape_of
 from pipeline.stages.model.character import CharacterConfig
 from pipeline.stages.model.earthwork import Earthworks
@@ -10,7 +10,10 @@ from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.level import Level
 from pipeline.stages.model.place import Footing, Place, Site
 from pipeline.stages.model.road import RoadClasses
+from pipeline.stages.places.city.lay import CityPlace, lay_city
+from pipeline.stages.places.city.style import CityStyle
 from pipeline.stages.places.spot import SpotConfig, lay_spot
+from pipeline.stages.places.street.lay import StreetPlace, lay_street
 from pipeline.stages.places.village.lay import lay_village
 from pipeline.stages.places.village.settings import VillageConfig
 
@@ -18,10 +21,13 @@ from pipeline.stages.places.village.settings import VillageConfig
 @stage(over="places")
 def place(
     terrain: Heightfield,
+    city_style: CityStyle,
     *,
     item: Site,
     spot: SpotConfig,
     village: VillageConfig,
+    street: StreetPlace,
+    city: CityPlace,
     classes: RoadClasses,
     character: CharacterConfig,
     keep_out: KeepOut,
@@ -33,7 +39,10 @@ def place(
         case "village":
             cell = ground_cell or min(terrain.cell, 1.0)
             return lay_village(terrain, item, classes, character, shape_of(keep_out), village, cell)
-    raise BuildError(f"places.{item.id}.kind: a {item.kind} cannot be laid out.")
+        case "street":
+            return lay_street(terrain, item, classes, shape_of(keep_out), street)
+        case "city":
+            return lay_city(terrain, item, city_style, classes, shape_of(keep_out), city)
 
 
 @stage(over="places")

@@ -19,7 +19,8 @@ from pipeline.stages.places.prospect import Prospect, Setting, Siting, SitingCon
 from pipeline.stages.roads.deck.start import Yard, YardConfig, default_start
 
 VERGE = 6.0  # m, at least, between two places
-LEAST_SHARE = {"spot": 0.4, "village": 0.3, "street": 0.3, "city": 0.7}  # of its room, which a place cannot do without
+STREET_REACH = 250.0  # m from its node, and 10 m a building more, within which a street minds other places
+LEAST_SHARE = {"spot": 0.4, "village": 0.3, "street": 0.3, "city": 1.0}  # of its room, which a place cannot do without
 
 # For `places=auto`: each place, its setting, and the width of land in metres from which a level has it.
 WISHED: dict[str, tuple[PlaceKeys, Setting, float]] = {
@@ -67,7 +68,9 @@ def places(
         for site in sites
         if given == "auto" or isinstance(given[site.id].at, str)
     ]
-    return Sites(tuple(Item(site.id, site) for site in share_room(sites)), tuple(notes))
+    shared = share_room(sites)
+    bounded = (replace(site, bounds=_bounds(site, shared)) if site.kind == "street" else site for site in shared)
+    return Sites(tuple(Item(site.id, site) for site in bounded), tuple(notes))
 
 
 class Siter:
@@ -166,6 +169,20 @@ def _require_apart(site: Site, others: list[Site]) -> None:
                 f"places.{site.id} is on top of places.{other.id}: they are {apart:.0f} m apart, and need "
                 f"{math.ceil(needed)} m. Move places.{site.id}.at or places.{other.id}.at."
             )
+
+
+def _bounds(street: Site, sites: list[Site]) -> tuple[tuple[tuple[float, float], ...], ...]:
+    """The rooms of the places that a street could reach. Another street has all the ground that is nearer to it."""
+    reach, outlines = STREET_REACH + 10.0 * street.buildings, []
+    for other in sites:
+        apart = math.dist(street.at, other.at)
+        if other.kind == "street" and 0 < apart < 2 * reach:
+            toward = np.subtract(other.at, street.at) / apart
+            line = shapely.LineString(street.at + np.outer([(apart - VERGE) / 2, 2 * reach], toward))
+            outlines.append(line.buffer(reach, cap_style="flat"))
+        elif 0 < apart < reach + other.room:
+            outlines.append(shapely.Point(other.at).buffer(other.room + VERGE, quad_segs=6))
+    return tuple(tuple(map(tuple, shapely.get_coordinates(each).round(2).tolist())) for each in outlines)
 
 
 def share_room(sites: list[Site]) -> list[Site]:

@@ -1,7 +1,5 @@
 """Every leg of one world's walk."""
 
-from dataclasses import replace
-
 import numpy as np
 
 import pipeline
@@ -27,7 +25,7 @@ def legs_of(world: pipeline.World) -> list[Leg]:
         legs = way_legs(next(marker.at for marker in scene.markers if marker.name == "spawn"), decks[0])
         legs += city_legs(decks[0], decks[1], world.read("city_crossing", Path)) if "city" in sections else []
     else:
-        legs = [replace(leg, floored=True) for deck in decks for leg in both_ways("road", deck)]
+        legs = [leg for deck in decks for leg in both_ways("road", deck)]  # They are reached over the ground.
     for deck in decks:
         openings = [other.points[end] for other in decks + dug if other is not deck for end in (0, -1)]
         legs += ramp_jumps(deck, ground, openings) + landing_jumps(deck)

@@ -42,7 +42,7 @@ def too_large(at: Plan, extent: Sequence[float], key: str, trouble: str) -> Buil
 
 def ground_under(terrain: Heightfield, at: Plan, extent: Sequence[float], margin: float, key: str) -> np.ndarray:
     """The samples under a city that is `extent` metres across and centred on `at`. They must all be dry and free."""
-    half, cell, (rows, cols) = np.divide(extent, 2) + margin, terrain.cell, terrain.height.shape
+    half, cell, (rows, cols) = np.divide(extent, 2) + margin, terrain.cell, terrain.shape
     (west, north), (east, south) = (at - half) / cell, (at + half) / cell
     if not (west >= 0 and north >= 0 and east <= cols - 1 and south <= rows - 1):
         raise too_large(at, extent, key, "it would run off the map")
@@ -51,7 +51,7 @@ def ground_under(terrain: Heightfield, at: Plan, extent: Sequence[float], margin
     for band in np.array_split(z, 1 + z.size * x.size // 1_000_000):
         if not dry_at(terrain, *np.broadcast_arrays(x * cell, band * cell)).all():
             raise too_large(at, extent, key, "it would stand on water, a void or a keep-out area")
-    return terrain.height[under]
+    return terrain.window(*under).height
 
 
 def block_at(

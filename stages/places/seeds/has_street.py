@@ -2,9 +2,7 @@
 
 from pipeline import InputError, stage
 from pipeline.stages.places.seeds.results import HasStreet
-from pipeline.stages.places.street.buildings import BuildingKeys
-
-MOST_BUILDINGS = 100  # sharing out plots grows faster than the list does
+from pipeline.stages.places.street.buildings import MOST_BUILDINGS, BuildingKeys
 
 
 @stage(config="town", when={"places": None})

@@ -7,7 +7,7 @@ from pipeline.stages.city.population import PERSON
 from pipeline.stages.deck.boxes import join_boxes, no_boxes
 from pipeline.stages.deck.shape import DeckConfig
 from pipeline.stages.model.road import Opening
-from pipeline.stages.places.city.boxes import placed_city, plinth_walls
+from pipeline.stages.places.city.boxes import placed_city, plinth_boxes, plinth_walls
 from pipeline.stages.places.seeds.city_site import CitySite
 from pipeline.stages.places.seeds.spur import Spur
 
@@ -28,8 +28,12 @@ def joined_city(
     junction, gate = (
         Opening(tuple(spur.road.points[end].tolist()), deck.between_parapets) for end in (span.first, span.last)
     )
-    plinth, city = placed_city(city_boxes, city_site.frame, city_site.plinth, "city")
-    boxes = [plinth, plinth_walls(city_site.plinth, [gate], deck), city]
+    plinth, frame = city_site.plinth, city_site.frame
+    boxes = (
+        plinth_boxes(plinth, frame, city_boxes),
+        plinth_walls(plinth, [gate], deck),
+        placed_city(city_boxes, frame, "city"),
+    )
     people = int((population["type"].values == PERSON).sum())
     figures = {"cars": population.sizes["spawn"] - people, "people": people}
     return join_boxes(boxes).assign_attrs(

@@ -9,6 +9,7 @@ from pipeline import InputError, Key, Range, did_you_mean
 from pipeline.stages.model.materials import MATERIALS, material_of
 
 Length = Annotated[float, Range(gt=0, le=100)]
+MOST_BUILDINGS = 100  # sharing out plots grows faster than the list does
 DOOR_SURROUND = 0.5  # m of wall, at least, over a doorway and on each side of it
 
 
