@@ -36,7 +36,7 @@ def home() -> Path:
 
 
 def recall(key: tuple[Any, ...]) -> Any:
-    return unseal(read_if_present(home() / "notes" / digest_of(*key)))
+    return unseal(read_if_present(f"{home()}/notes/{digest_of(*key)}"))
 
 
 def remember(key: tuple[Any, ...], value: Any) -> None:

@@ -21,6 +21,17 @@ def file_sha256(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def stamp_of(stat: os.stat_result) -> list[int]:
+    """With the inode's change time, which no edit can keep."""
+    return [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+
+
+def is_settled(stat: os.stat_result) -> bool:
+    """Whether a further edit would show in the change time: the clock has ticked since, and the system keeps one."""
+    coarse = stat.st_ctime_ns % 10**7 == 0  # such file systems count in steps of up to two seconds
+    return os.name == "posix" and not coarse and time.time_ns() - stat.st_ctime_ns > 10**8
+
+
 def digest_of(*parts: Any) -> str:
     """The digest of plain JSON values. The order of a dict's keys counts, since code that reads it can see it."""
     return sha256(json.dumps(parts).encode())
@@ -40,9 +51,10 @@ def unseal(data: bytes | None) -> Any:
         return None
 
 
-def read_if_present(path: Path) -> bytes | None:
+def read_if_present(path: Path | str) -> bytes | None:
     try:
-        return path.read_bytes()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a no-op reads a thousand, and Path doubles the cost)
+            return file.read()
     except FileNotFoundError, NotADirectoryError, IsADirectoryError:
         return None
 

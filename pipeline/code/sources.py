@@ -49,6 +49,9 @@ class Sources:
         self._plugin_packages = {name.partition(".")[0] for name in plugins}
         self._found: dict[str, Source | None] = {}
         self._closures: dict[str, list[Source]] = {}
+        self._imported: dict[str, list[Source]] = {}
+        self._codes: dict[str, dict[str, str]] = {}
+        self._libraries: set[str] = set()  # loaded, and seen not to be project code
 
     def find(self, name: str) -> Source | None:
         """The named module, or None if there is none or it belongs to the engine, Python or an installed library."""
@@ -60,18 +63,27 @@ class Sources:
     def closure(self, name: str) -> list[Source]:
         """The module and all that importing or calling it can load, at any depth, sorted by name."""
         if name not in self._closures:
-            seen: set[str] = set()
-            waiting, reached = _with_packages([name]), []
+            reached = {source.name: source for source in filter(None, map(self.find, _with_packages([name])))}
+            waiting = list(reached.values())
             while waiting:
-                seen |= waiting
-                found = list(filter(None, map(self.find, waiting)))
-                reached += found
-                waiting = {each for source in found for each in source.imports} - seen
-            self._closures[name] = sorted(reached, key=lambda source: source.name)
+                new = [each for each in self._imports_of(waiting.pop()) if each.name not in reached]
+                reached |= {each.name: each for each in new}
+                waiting += new
+            self._closures[name] = [reached[each] for each in sorted(reached)]
         return self._closures[name]
+
+    def _imports_of(self, source: Source) -> list[Source]:
+        if source.name not in self._imported:
+            self._imported[source.name] = list(filter(None, map(self.find, source.imports)))
+        return self._imported[source.name]
 
     def code_of(self, name: str) -> dict[str, str]:
         """All the code on which the module's results depend: a digest or a version, by a label that a user knows."""
+        if name not in self._codes:
+            self._codes[name] = self._read_code(name)
+        return dict(self._codes[name])
+
+    def _read_code(self, name: str) -> dict[str, str]:
         closure = self.closure(name)
         packages = self._packages(name) - {"pipeline"}
         versions = self.installed.versions
@@ -85,9 +97,14 @@ class Sources:
 
     def unseen(self, name: str) -> list[str]:
         """Project code that the module imports and that is loaded, though it was not found on the import path."""
-        packages = self._packages(name)
-        specs = {each: getattr(sys.modules.get(each), "__spec__", None) for each in packages if not self.find(each)}
-        return sorted(each for each, spec in specs.items() if self._is_project_code(each, spec))
+        packages = [
+            each for each in self._packages(name) - self._libraries if each in sys.modules and not self.find(each)
+        ]
+        unseen = {
+            each for each in packages if self._is_project_code(each, getattr(sys.modules[each], "__spec__", None))
+        }
+        self._libraries.update(set(packages) - unseen)
+        return sorted(unseen)
 
     def _packages(self, name: str) -> set[str]:
         return {each for source in self.closure(name) for each in source.packages}
@@ -161,7 +178,12 @@ def _source(name: str, path: Path, folders: tuple[str, ...], data: bytes) -> Sou
 
 def _with_packages(names: Iterable[str]) -> set[str]:
     """Importing a.b.c runs a and a.b too."""
-    return {name.rsplit(".", depth)[0] for name in names if name for depth in range(name.count(".") + 1)}
+    found: set[str] = set()
+    for name in names:
+        while name and name not in found:
+            found.add(name)
+            name = name.rpartition(".")[0]
+    return found
 
 
 def _absolute(imported: str, package: str) -> str:

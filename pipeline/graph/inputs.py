@@ -1,12 +1,14 @@
 """Input files, which count by their content."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from pipeline.errors import InputError, did_you_mean
-from pipeline.records import digest_of, file_sha256
+from pipeline.records import digest_of, file_sha256, is_settled, stamp_of
 
 
 def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
@@ -19,12 +21,28 @@ def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield each
 
 
-def content_digest(path: Path) -> str | None:
+def _file_digest(path: Path, run: str) -> str:
+    """A run reads a file once, unless its stamp shows that it has been written since."""
+    stat, seen = path.stat(), _digests_in(run)
+    name = str(path.absolute()), *stamp_of(stat)
+    if name not in seen:
+        if not is_settled(stat):
+            return file_sha256(path)
+        seen[name] = file_sha256(path)
+    return seen[name]
+
+
+@functools.lru_cache(maxsize=8)
+def _digests_in(run: str) -> dict[tuple[Any, ...], str]:
+    return {}
+
+
+def content_digest(path: Path, run: str) -> str | None:
     """The digest of a file, or of all that a folder holds. None if there is neither."""
     if path.is_dir():
         files = sorted(files_under(path))
-        return digest_of([(each.relative_to(path).as_posix(), file_sha256(each)) for each in files])
-    return file_sha256(path) if path.is_file() else None
+        return digest_of([(each.relative_to(path).as_posix(), _file_digest(each, run)) for each in files])
+    return _file_digest(path, run) if path.is_file() else None
 
 
 def routes_to(path: str, working_folder: Path, start: Path) -> list[str]:
@@ -50,14 +68,14 @@ def sidecars_of(path: Path, endings: Sequence[str]) -> list[Path]:
     return sorted(each for each in path.parent.iterdir() if each.name.lower() in names) if names else []
 
 
-def fingerprint(key: str, path: Path, sidecars: Sequence[str]) -> str:
+def fingerprint(key: str, path: Path, sidecars: Sequence[str], run: str) -> str:
     """What stands for an input in a cache key. Its name counts, which can give its format or place; its folder not."""
     try:
-        content = content_digest(path)
+        content = content_digest(path, run)
         if content is None:
             siblings = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
             raise InputError(f"{key}: there is no file {path}.{did_you_mean(path.name, siblings)}")
-        beside = [(each.name, content_digest(each)) for each in sidecars_of(path, sidecars)]
+        beside = [(each.name, content_digest(each, run)) for each in sidecars_of(path, sidecars)]
     except OSError as error:
         raise InputError(f"{key}: {error.filename} cannot be read: {error.strerror}.") from None
     return f"{path.name} (content {digest_of(content, beside)})"

@@ -63,7 +63,7 @@ class JobGraph:
                 self._graph.check_values(stage, self._config)
                 is_plugin = stage.module in self._catalogue.plugins
                 if is_plugin and all(lookup(self._config, key) != NOT_GIVEN for key, _ in stage.bindings):
-                    JobGraph(Graph(), self._config, self._catalogue, [])._add(name, ())
+                    JobGraph(Graph(self._graph.run), self._config, self._catalogue, [])._add(name, ())
 
     def grow(self, results: Mapping[str, Result]) -> Iterator[Task]:
         """Plan each stage whose lister is in `results`. What the caller adds to those meanwhile is seen."""

@@ -51,7 +51,7 @@ class Plan:
 
 def make_plan(request: Request, targets: Sequence[str] | None = None) -> Plan:
     """`targets` takes the place of the config's own."""
-    graph = Graph()
+    graph = Graph(request.run)
     jobs: list[Job] = []
     for number, job in enumerate(job_configs(request)):
         own = read_settings(job.config)

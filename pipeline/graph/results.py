@@ -87,7 +87,9 @@ def find_cached(run: Run, task: Task, inputs: Sequence[Result], mark_used: bool 
     trace = run.cache.trace(key)
     if trace is None or not keeps_to_its_paths(task.step.stage, trace):
         return None
-    if any(content_digest(input_folder(run, task) / path) != seen for path, seen in trace.further_inputs.items()):
+    if any(
+        content_digest(input_folder(run, task) / path, run.id) != seen for path, seen in trace.further_inputs.items()
+    ):
         return None
     if mark_used:
         run.cache.mark_used(key)

@@ -54,7 +54,8 @@ class Task:
 
 
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, run: str) -> None:
+        self.run = run
         self.tasks: dict[str, Task] = {}  # upstream first
         self._steps: dict[tuple[Stage, str], Step] = {}
         self._code: dict[Stage, tuple[dict[str, str], str]] = {}
@@ -64,7 +65,7 @@ class Graph:
     def fingerprint(self, key: str, path: str, sidecars: list[str]) -> str:
         if not path.strip():
             raise InputError(f"{key}: expected a path, got nothing.")
-        return self._fingerprint(key, expand_user(path), tuple(sidecars))
+        return self._fingerprint(key, expand_user(path), tuple(sidecars), self.run)
 
     def step(self, stage: Stage, config: Mapping[str, Any], catalogue: Catalogue) -> Step:
         given = (stage, repr([lookup(config, key) for key, _ in stage.bindings]))

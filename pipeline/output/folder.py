@@ -7,7 +7,6 @@
 import contextlib
 import logging
 import os
-import time
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +18,17 @@ from pipeline.output.inputs import Inputs
 from pipeline.output.record import FORMAT, as_json, is_in_git, read_record, tell_of_one_world
 from pipeline.output.swap import Swap
 from pipeline.paths import BUILD_RECORD, EDITED, STAGING, folded, is_safe, numbered, suits_windows
-from pipeline.records import TEMPORARY_SUFFIX, digest_of, file_sha256, read_if_present, seal, sha256, unseal
+from pipeline.records import (
+    TEMPORARY_SUFFIX,
+    digest_of,
+    file_sha256,
+    is_settled,
+    read_if_present,
+    seal,
+    sha256,
+    stamp_of,
+    unseal,
+)
 
 NOT_A_FILE = "not a plain file"
 
@@ -181,11 +190,11 @@ class OutputFolder:
             stat = os.lstat(f"{self.folder}/{path}")
         except FileNotFoundError, NotADirectoryError:
             return None
-        stamp = [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+        stamp = stamp_of(stat)
         if remembered.get(path, [])[:-1] == stamp:
             self._stamps[path] = remembered[path]
             return remembered[path][-1]
-        settled = _is_settled(stat)
+        settled = is_settled(stat)
         digest = digest_on_disk(self.folder / path)
         if settled:
             self._stamps[path] = [*stamp, digest]
@@ -258,9 +267,3 @@ class OutputFolder:
             for parent in Path(path).parents[:-1]:
                 if (self.folder / parent).exists():
                     self._swap.remove_folder(self.folder / parent)
-
-
-def _is_settled(stat: os.stat_result) -> bool:
-    """Whether a further edit would show in the change time: the clock has ticked since, and the system keeps one."""
-    coarse = stat.st_ctime_ns % 10**7 == 0  # such file systems count in steps of up to two seconds
-    return os.name == "posix" and not coarse and time.time_ns() - stat.st_ctime_ns > 10**8

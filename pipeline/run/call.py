@@ -86,7 +86,7 @@ def call(
     further: dict[str, str | None] = {}
 
     def note(path: str) -> None:
-        seen = content_digest(folder / path)
+        seen = content_digest(folder / path, run.id)
         for route in routes_to(path, Path(run.folder), start):
             further.setdefault(route, seen)
 
@@ -96,9 +96,9 @@ def call(
     finally:
         files_read.reset(token)
     # Nothing is stored under a key whose files or code were replaced while the stage ran.
-    changed = [path for path, seen in further.items() if content_digest(start / path) != seen]
+    changed = [path for path, seen in further.items() if content_digest(start / path, run.id) != seen]
     for key, path, sidecars, seen in step.files:
-        changed += [path] if fingerprint(key, folder / expand_user(path), sidecars) != seen else []
+        changed += [path] if fingerprint(key, folder / expand_user(path), sidecars, run.id) != seen else []
     if changed:
         raise BuildError(f"{changed[0]} changed during the build, or is not the same for a worker. Build again.")
     require_current(sources_for(run.id, step.plugins), step.stage.module)

@@ -85,7 +85,7 @@ class Folder(Storage):
 
     def read(self, path: str) -> bytes | None:
         with self._reporting("read"):
-            return read_if_present(self._root / path)
+            return read_if_present(f"{self.location}/{path}")
 
     def write(self, path: str, data: bytes) -> None:
         with self._reporting("write to"):
