@@ -8,7 +8,7 @@ ground:
   fill_slope: 0.67  # rise over run of an embankment
   cut_slope: 1.0  # rise over run of a cutting
   reach: 15.0  # m within which a slope must meet the hill, or be steepened; less beside a road under 6 m wide
-  steepest_fill: 0.9  # rise over run; a retaining wall takes the place of a steeper embankment
+  steepest_fill: 1.1  # rise over run; a retaining wall takes the place of a steeper embankment
   steepest_cut: 4.0  # rise over run of a rock face
   corner: 5.0  # m; the radius of a junction's corners, less between narrow roads and in a fork
   wall_drop: 0.9  # m; ground that falls further within a cell and a half of a road's edge is held by a wall

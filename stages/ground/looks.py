@@ -48,7 +48,7 @@ LOOKS = {
         ("stone", (0.9, 0.88, 0.82)),
         built=True,
     ),
-    "trail": Look((Stop(0), Stop(0.5), Stop(1, tint=WORN)), ("trail", WEEDS)),
+    "trail": Look((Stop(0), Stop(0.5), Stop(1, tint=WORN)), ("trail", (0.78, 0.78, 0.72))),
 }
 
 
