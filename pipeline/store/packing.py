@@ -72,7 +72,7 @@ class Packer:
         if is_record(kind):
             return {name: self.encode(unread(value, name), in_item or kind is Item) for name in fields_of(kind)}
         if isinstance(value, list | tuple):
-            return [self.encode(each, in_item) for each in value]
+            return [each if type(each) in PLAIN else self.encode(each, in_item) for each in value]
         if is_dataset(kind):
             variables = {name: [each.dims, self._pack(each.values)] for name, each in value.variables.items()}
             return {"variables": variables, "attrs": self.encode(value.attrs)}
@@ -109,7 +109,8 @@ class Unpacker:
                 return np.asarray(self.decode(Any, value))
             if origin is tuple and arguments and ... not in arguments:
                 return tuple(self.decode(each, item) for each, item in zip(arguments, value, strict=True))
-            items = [self.decode(arguments[0] if arguments else Any, item) for item in value]
+            inner = arguments[0] if arguments else Any
+            items = [item if type(item) in PLAIN else self.decode(inner, item) for item in value]
             return tuple(items) if origin in (tuple, abc.Sequence) else items
         if value.keys() == PACKED and value["pool"] in self.pools:
             start, shape = value["start"], value["shape"]
@@ -130,7 +131,7 @@ class Unpacker:
             return origin(variables, attrs=self.decode(Any, value["attrs"]))
         inner = arguments[1] if len(arguments) == 2 else Any
         pairs = value[PAIRS] if PAIRS in value else value.items()
-        return {as_key(key): self.decode(inner, each) for key, each in pairs}
+        return {as_key(key): each if type(each) in PLAIN else self.decode(inner, each) for key, each in pairs}
 
     def _tiled(self, tiles: list[list[Any]], shape: list[int], offset: list[int], dtype: str) -> Tiled:
         indices = windows((shape[0] + offset[0], shape[1] + offset[1]), CHUNKS) if tiles else {}
@@ -138,6 +139,7 @@ class Unpacker:
         return Tiled(tuple(shape), np.dtype(dtype), stored, tuple(offset), self.fetch)
 
 
+@functools.lru_cache(maxsize=1024)
 def _taken_apart(hint: Any) -> tuple[Any, tuple[Any, ...]]:
     origin = typing.get_origin(hint) or hint
     if isinstance(origin, typing.TypeAliasType):

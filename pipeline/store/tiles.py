@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pipeline.records import digest_of
+from pipeline.records import digest_of, sha256
 from pipeline.store import memory
 from pipeline.store.chunks import Shape, Window, decode_chunk, encode_chunk, extent_of, windows
 
@@ -90,12 +90,13 @@ class Tiled:
         rows, cols = (range(side)[part] for side, part in zip(self.shape, window, strict=True))
         if self.is_read:
             return self.whole[window].copy()
-        found = np.empty((len(rows), len(cols)), self.dtype)
+        found = np.zeros((len(rows), len(cols)), self.dtype)  # it takes no memory where it is not written
         # A pass over much of the array would push everything else out of memory.
         is_glance = len(rows) * rows.step * len(cols) * cols.step <= (3 * TILE) ** 2
         for i, tile_rows, found_rows in _pieces(rows, self.offset[0]):
             for j, tile_cols, found_cols in _pieces(cols, self.offset[1]):
-                found[found_rows, found_cols] = self._samples(self.tiles[i, j], is_glance)[tile_rows, tile_cols]
+                if getattr(tile := self.tiles[i, j], "digest", None) != _blank_digest(self.dtype):
+                    found[found_rows, found_cols] = self._samples(tile, is_glance)[tile_rows, tile_cols]
         return found
 
     def at(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
@@ -162,7 +163,7 @@ class Tiled:
                 if id(tile) in own:
                     repeats[id(tile)] = tiles[index]
         made = Tiled(self.shape, self.dtype, tiles)
-        if self.is_read:
+        if self.is_read and self.whole.nbytes <= memory.MOST_BYTES:  # a larger one may never be needed whole again
             memory.keep(f"{made.digest}/1", self.whole)
         return made
 
@@ -181,6 +182,11 @@ class Tiled:
             return decode_chunk(self.fetch(tile.digest), self.dtype, CHUNKS)
 
         return memory.shared(f"{tile.digest}/{self.dtype.str}", read) if keep else read()
+
+
+@functools.cache
+def _blank_digest(dtype: np.dtype) -> str:
+    return sha256(encode_chunk(np.zeros(CHUNKS, dtype), CHUNKS))
 
 
 def _pieces(samples: range, offset: int) -> list[tuple[int, slice, slice]]:
