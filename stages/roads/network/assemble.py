@@ -1,6 +1,7 @@
 """From the ways that were laid to the network's edges: each is cut wherever another ends on it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.level import Level
 from pipeline.stages.model.place import Footing
-from pipeline.stages.model.road import Junction, Road, Span
+from pipeline.stages.model.road import Junction, Road
 from pipeline.stages.roads.network.ways import Laid, Way, point_ids
 
 
@@ -49,10 +50,4 @@ def _position(point: np.ndarray) -> str:
 
 
 def _edge(name: str, way: Way, first: int, last: int, ends: tuple[str, str], serves: set[str]) -> Road:
-    spans = tuple(
-        Span(s.kind, s.first - first, s.last - first) for s in way.spans if first <= s.first and s.last <= last
-    )
-    points = way.points[first : last + 1]
-    return Road(
-        name, way.road_class, way.width, *ends, points, spans, serves=tuple(sorted(serves)), landings=way.landings
-    )
+    return replace(way.as_road().part(first, last), id=name, start=ends[0], end=ends[1], serves=tuple(sorted(serves)))

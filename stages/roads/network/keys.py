@@ -77,6 +77,8 @@ def check_roads(
             raise InputError(f"{twin} and {key} {alike}. Rename one of them.")
         if road.class_ is not None:
             _check_class(f"{key}.class", road.class_, [*classes, DECK])
+        if road.class_ == DECK and road.seed is not None:
+            raise InputError(f"{key}.seed: a deck's line owes nothing to chance. Lead it with {key}.via.")
         if len(road.via) > MOST_VIAS:
             raise InputError(f"{key}.via: a road may have {MOST_VIAS} points, and this has {len(road.via)}.")
         if road.ends:
@@ -98,8 +100,10 @@ def _check_ends(name: str, roads: Mapping[str, RoadKeys], places: Collection[str
             raise InputError(f"{key} names the road itself. Give a place or another road.")
         if end not in known:
             raise InputError(f"{key}: {end} is neither a place nor a named road.{did_you_mean(end, known)}")
-        if end in roads and roads[end].class_ == DECK:
-            raise InputError(f"{key}: roads.{end} is a deck, which no road can join. Name a place at one of its ends.")
+        if end in roads and roads[end].class_ == DECK and road.class_ != DECK:
+            raise InputError(
+                f"{key}: roads.{end} is a deck, which only a deck can join. Name a place at one of its ends."
+            )
     if road.from_ == road.to:
         raise InputError(f"roads.{name}.to: the road would begin and end at {road.to}. Give two different ends.")
     for place, other in (road.ends, road.ends[::-1]):

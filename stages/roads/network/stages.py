@@ -1,5 +1,6 @@
 """The stages that list a level's roads, lay each, and make one network of them."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pipeline import Item, Key, Range, stage
@@ -7,9 +8,11 @@ from pipeline.stages.geometry.areas import KeepOut, shape_of
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.level import Level
 from pipeline.stages.model.place import Footing
-from pipeline.stages.model.road import RoadClasses
+from pipeline.stages.model.road import DECK, RoadClasses
 from pipeline.stages.roads.alignment.request import SearchConfig
+from pipeline.stages.roads.deck.link import LinkingConfig
 from pipeline.stages.roads.network.assemble import assemble
+from pipeline.stages.roads.network.deck import lay_deck_link
 from pipeline.stages.roads.network.keys import JoiningConfig, RoadsConfig, RoutingConfig
 from pipeline.stages.roads.network.lay import Surroundings, lay_link
 from pipeline.stages.roads.network.links import Planner
@@ -26,10 +29,14 @@ def links(
     joining: JoiningConfig,
     search: Annotated[SearchConfig, Key("network.search")],
     keep_out: KeepOut,
+    deck: LinkingConfig,
     seed: Annotated[int, Key("seed"), Range(ge=0)],
 ) -> list[Item[Link]]:
     """The roads that the config names, and those that join the places which they leave apart."""
-    return Planner(terrain, footing, roads, classes, joining, search, shape_of(keep_out), seed).items()
+    items = Planner(terrain, footing, roads, classes, joining, search, shape_of(keep_out), seed).items()
+    return [
+        replace(each, value=replace(each.value, deck=deck)) if DECK in each.value.classes else each for each in items
+    ]
 
 
 @stage(over="links")
@@ -44,7 +51,10 @@ def link(
     keep_out: KeepOut,
 ) -> Laid:
     """One road in plan and profile, among the places and the earlier roads."""
-    return lay_link(terrain, item, Surroundings(footing, link, [area.shape for area in keep_out]), classes, routing)
+    around = Surroundings(footing, link, [area.shape for area in keep_out])
+    if item.deck:
+        return lay_deck_link(terrain, item, around, item.deck)
+    return lay_link(terrain, item, around, classes, routing)
 
 
 @stage(joins="layouts")

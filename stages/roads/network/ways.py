@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.stages.model.road import Span
+from pipeline.stages.model.road import Road, Span
 from pipeline.stages.roads.alignment.request import Sway
+from pipeline.stages.roads.deck.link import Linking
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Link:
     optional: bool = False
     bounds: tuple[tuple[float, float], tuple[float, float]] = ((0.0, 0.0), (0.0, 0.0))
     reserved: tuple[Via, ...] = ()
+    deck: Linking | None = None  # only a deck carries these keys, so that they rerun no other road
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,10 @@ class Way:
     points: np.ndarray
     spans: tuple[Span, ...] = ()
     landings: tuple[tuple[int, int], ...] = ()
+
+    def as_road(self) -> Road:
+        """With its nodes unnamed."""
+        return Road(self.link, self.road_class, self.width, "", "", self.points, self.spans, landings=self.landings)
 
 
 @dataclass(frozen=True, eq=False)
