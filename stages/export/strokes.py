@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pipeline.stages.export.sights import added_parts
 from pipeline.stages.model.road import DECK
 from pipeline.stages.model.scene import Path, Scene
 from pipeline.stages.pictures.canvas import ACCENT, Colour
@@ -47,12 +48,12 @@ def styles_of(scene: Scene) -> dict[str, Style]:
 
 def strokes_of(scene: Scene) -> list[Stroke]:
     """In the order in which they are drawn. The seeds' decks are told apart as the way, the street and the spur."""
-    styles, sections = styles_of(scene), scene.sections
+    styles, sections, added = styles_of(scene), scene.sections, set(added_parts(scene))
     strokes = [
         Stroke(styles[str(path.metadata.get("class", part.layer))], path.points, path.width)
         for part in scene.parts
         for path in part.paths
-        if not ("way" in sections and path.metadata.get("class") == DECK)
+        if (path.is_road or part in added) and not ("way" in sections and path.metadata.get("class") == DECK)
     ]
     strokes.sort(key=lambda stroke: stroke.style.least)
     if spur := sections.get("spur"):

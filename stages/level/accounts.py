@@ -3,6 +3,7 @@
 import xarray as xr
 
 from pipeline import stage
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.scene import Account, Scene
 
 
@@ -12,6 +13,11 @@ def account_of(title: str, *results: xr.Dataset) -> Account:
         {name: value for result in results for name, value in result.attrs.get("figures", {}).items()},
         tuple(note for result in results for note in result.attrs.get("notes", ())),
     )
+
+
+@stage(joins="parts")
+def terrain_account(terrain: Heightfield) -> Scene:
+    return Scene(accounts=(Account("The terrain", notes=terrain.notes),))
 
 
 @stage(joins="parts", when={"places": None})

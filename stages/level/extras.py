@@ -12,7 +12,9 @@ from pipeline.stages.model.materials import MATERIALS, material_of
 from pipeline.stages.model.road import Opening
 from pipeline.stages.model.scene import Area, Marker, Part
 
-FIELDS: dict[str, dict[str, tuple[int, ...] | None]] = {
+type Fields = Mapping[str, tuple[int, ...] | None]
+
+FIELDS: dict[str, Fields] = {
     "markers": {"name": None, "at": (3,), "yaw": ()},
     "places": {"name": None, "center": (3,), "size": (3,), "yaw": ()},
 }
@@ -79,7 +81,7 @@ def extra_marks_part(stage: str, dataset: xr.Dataset) -> Part:
         return [
             {name: entry[name] for name in fields}
             | {"metadata": {name: value for name, value in entry.items() if name not in fields}}
-            for entry in checked_entries(stage, dataset, kind, fields)
+            for entry in checked_entries(stage, dataset.attrs, kind, fields)
         ]
 
     return Part(
@@ -92,15 +94,13 @@ def extra_marks_part(stage: str, dataset: xr.Dataset) -> Part:
 
 
 def checked_openings(stage: str, boxes: xr.Dataset) -> list[Opening]:
-    entries = checked_entries(stage, boxes, "openings", {"at": (3,), "width": ()})
+    entries = checked_entries(stage, boxes.attrs, "openings", {"at": (3,), "width": ()})
     return [Opening(tuple(entry["at"]), entry["width"]) for entry in entries]
 
 
-def checked_entries(
-    stage: str, dataset: xr.Dataset, attribute: str, fields: Mapping[str, tuple[int, ...] | None]
-) -> list[dict[str, Any]]:
+def checked_entries(stage: str, holder: Mapping[str, Any], attribute: str, fields: Fields) -> list[dict[str, Any]]:
     """The dicts listed in an attribute, if each has `fields`: numbers of the given shape, or text for None."""
-    entries = dataset.attrs.get(attribute, [])
+    entries = holder.get(attribute, [])
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise BuildError(f"Stage {stage}: expected its {attribute} to be a list of dicts with {', '.join(fields)}.")
     for index, entry in enumerate(entries):

@@ -1,6 +1,8 @@
 """The one scene, from every stage that adds to it."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -9,8 +11,9 @@ import xarray as xr
 
 from pipeline import BuildError, Key, from_dataset, stage
 from pipeline.stages.level.accounts import account_of
+from pipeline.stages.level.claims import Names
 from pipeline.stages.level.extras import extra_boxes_of, extra_marks_part
-from pipeline.stages.level.soundness import Names, check_part
+from pipeline.stages.level.soundness import check_part
 from pipeline.stages.model.scene import Part, Scene
 
 HOLDERS = ("paths", "areas", "markers")
@@ -36,36 +39,47 @@ def scene(
         account_of(name.replace("_", " ").capitalize(), result)
         for name, result in (parts | extra_boxes | extra_markers).items()
     ]
-    return replace(gathered(made), accounts=tuple(each for each in accounts if each.figures or each.notes))
+    return replace(
+        gathered(made, seeds=places is None), accounts=tuple(each for each in accounts if each.figures or each.notes)
+    )
 
 
-def gathered(made: list[tuple[str, Part]]) -> Scene:
+def gathered(made: list[tuple[str, Part]], *, seeds: bool = False) -> Scene:
     """The scene of these parts, each with the name of its stage, if all are sound and no two claim one name."""
-    names = Names()
+    names = Names(seeds)
     for name, part in made:
-        check_part(name, part)
-        names.claim(name, part)
+        with _blamed_on(name):
+            check_part(name, part)
+            names.claim(name, part)
     return Scene(tuple(part for _, part in made))
 
 
-def _scene_of(name: str, result: xr.Dataset) -> Scene:
-    lead = f"Stage {name} joins parts, but"
-    if not isinstance(result, xr.Dataset) or not isinstance(result.attrs.get("parts"), list):
-        raise BuildError(f"{lead} does not return a Scene. Return Scene(parts=[Part(...), ...]).")
+@contextmanager
+def _blamed_on(stage: str) -> Iterator[None]:
+    """Dataclasses do not check their fields' types, so a wrong one shows only when it is used."""
     try:
-        given = from_dataset(Scene, result)
-        return replace(given, parts=tuple(map(_plain, given.parts)))
+        yield
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise BuildError(
-            f"{lead} a field of one of its parts holds the wrong kind of thing ({error!r}). "
+            f"Stage {stage}: a field of one of its parts holds the wrong kind of thing ({error!r}). "
             "See pipeline.stages.model.scene for what each holds."
         ) from None
+
+
+def _scene_of(name: str, result: xr.Dataset) -> Scene:
+    if not isinstance(result, xr.Dataset) or not isinstance(result.attrs.get("parts"), list):
+        raise BuildError(
+            f"Stage {name} joins parts, but does not return a Scene. Return Scene(parts=[Part(...), ...])."
+        )
+    with _blamed_on(name):
+        given = from_dataset(Scene, result)
+        return replace(given, parts=tuple(map(_plain, given.parts)))
 
 
 def _plain(thing: Any) -> Any:
     """A part, or what it holds, with lists in place of the arrays in its metadata and sections."""
     changes = {
-        name: json.loads(json.dumps(value, default=np.ndarray.tolist))
+        name: {key: json.loads(json.dumps(each, default=np.ndarray.tolist)) for key, each in value.items()}
         for name in ("metadata", "sections")
         if (value := getattr(thing, name, None))
     }

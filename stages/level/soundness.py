@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 
 from pipeline import BuildError
-from pipeline.stages.level.extras import check_material, checked_boxes
+from pipeline.stages.geometry.polyline import Polyline
+from pipeline.stages.level.extras import Fields, check_material, checked_boxes, checked_entries
+from pipeline.stages.model.materials import MATERIALS
 from pipeline.stages.model.mesh import Mesh, mesh_name
-from pipeline.stages.model.names import node_name
-from pipeline.stages.model.scene import Instances, Part
+from pipeline.stages.model.scene import Instances, Part, Path
 
 OUR_NODES = ("Terrain", "Water", "Markers", "Places")
-OUR_SECTIONS = ("format", "markers", "places", "roads", "paths")
+LISTS: dict[str, Fields] = {
+    "buildings": {"id": None, "form": None, "yaw": ()} | dict.fromkeys(("at", "size", "door", "apron"), (3,)),
+    "junctions": {"id": None, "at": (3,)},
+}
 FARTHEST = 1e7  # m from the origin; single precision is a metre out there
 
 
@@ -26,8 +30,18 @@ def check_part(stage: str, part: Part) -> None:
     _numbers(lead, "at and yaw", [*part.at, part.yaw], (4,))
     _json(lead, "metadata", part.metadata)
     _json(lead, "sections", part.sections)
+    if part.scene is not None:
+        _text(lead, "scene", part.scene)
+    for name, fields in LISTS.items():
+        checked_entries(stage, part.sections, name, fields)
+    for building in part.sections.get("buildings", ()):
+        _numbers(lead, f"footprint of {building['id']!r}", np.array(building.get("footprint")), (None, 2), least=3)
+        if not isinstance(building.get("sign"), str):
+            raise BuildError(f"{lead} expected the sign of {building['id']!r} to be text, which may be empty.")
     if part.outline is not None:
         _numbers(lead, "outline", part.outline, (None, 2), least=3)
+    if len({name.lower() for name in MATERIALS | part.materials}) < len(MATERIALS | part.materials):
+        raise BuildError(f"{lead} a material's name differs from another's only by case: {', '.join(part.materials)}.")
     for name, material in part.materials.items():
         if not re.fullmatch("#[0-9a-fA-F]{6}", str(material.colour)):
             raise BuildError(f"{lead} expected the colour of {name!r} as #rrggbb, got {material.colour!r}.")
@@ -51,6 +65,8 @@ def _check_marks(lead: str, part: Part) -> None:
     for path in part.paths:
         _numbers(lead, f"points of {path.name!r}", path.points, (None, 3), least=2)
         _numbers(lead, f"width of {path.name!r}", path.width, (), 0)
+        if path.is_road:
+            _check_road(lead, path)
     for area in part.areas:
         _numbers(lead, f"center and yaw of {area.name!r}", [*area.center, area.yaw], (4,))
         _numbers(lead, f"size of {area.name!r}", area.size, (3,), 0)
@@ -62,6 +78,15 @@ def _check_marks(lead: str, part: Part) -> None:
             raise BuildError(f"{lead} expected the text of {label.name!r} to be text, got {label.text!r}.")
         _numbers(lead, f"at, yaw and rise of {label.name!r}", [*label.at, label.yaw, label.rise], (5,))
         _numbers(lead, f"size of {label.name!r}", label.size, (2,), 1e-3)
+
+
+def _check_road(lead: str, road: Path) -> None:
+    _text(lead, f"the class of {road.name!r}", road.metadata["class"])
+    if not Polyline(road.points).runs.all():
+        raise BuildError(f"{lead} two points in a row of the road {road.name!r} are in the same place in plan.")
+    for span in road.metadata.get("spans", ()):
+        if "kind" not in span or not 0 <= span.get("first", -1) <= span.get("last", -1) < len(road.points):
+            raise BuildError(f"{lead} expected the spans of {road.name!r} as kind, first and last, got {span!r}.")
 
 
 def _check_mesh_names(lead: str, meshes: tuple[Mesh, ...]) -> None:
@@ -109,8 +134,8 @@ def _text(lead: str, name: str, value: Any) -> None:
 
 def _json(lead: str, name: str, value: Any) -> None:
     try:
-        json.dumps({**value}, allow_nan=False)
-    except TypeError, ValueError:
+        json.dumps({key.strip(): each for key, each in value.items()}, allow_nan=False)
+    except AttributeError, TypeError, ValueError:
         raise BuildError(f"{lead} expected {name} to be a dict of text, finite numbers, lists and dicts.") from None
 
 
@@ -136,37 +161,3 @@ def _numbers(
         raise BuildError(f"{lead} expected {name} to be {expected}, got {values.dtype} of shape {values.shape}.")
     if (bad := ~((values >= low) & (values <= high))).any():
         raise BuildError(f"{lead} expected {name} to be from {low:g} to {high:g}, got {values[bad].flat[0]:g}.")
-
-
-class Names:
-    """The names that parts have claimed. Nodes' names become files', so case does not tell two apart."""
-
-    def __init__(self) -> None:
-        self._stages: dict[tuple[str, str], str] = {}
-        self._spellings: dict[str, str] = {}
-        self._sections: dict[str, Any] = dict.fromkeys(OUR_SECTIONS) | {"buildings": [], "junctions": []}
-
-    def claim(self, stage: str, part: Part) -> None:
-        steps = [node_name(step) for step in part.id.split("/")]
-        path = "/".join(steps)
-        for above in ("/".join(steps[:count]) for count in range(1, len(steps) + 1)):
-            if (other := self._spellings.setdefault(above.lower(), above)) != above:
-                raise BuildError(f"Stage {stage}: the nodes {other} and {above} differ only by case. Rename one.")
-        children = [each.name for each in (*part.paths, *part.labels, *part.instances)]
-        children += ["Meshes", "Solid"] * part.has_shapes
-        claims = [
-            *(("nodes", node.lower(), node) for node in (path, *(f"{path}/{node_name(name)}" for name in children))),
-            *(("materials", f"{path}/{name.lower()}", name) for name in part.materials),
-            *(("markers", marker.name, marker.name) for marker in part.markers),
-            *(("places", area.name, area.name) for area in part.areas),
-            *(("roads", each.name, each.name) for each in part.paths if each.is_road),
-        ]
-        for kind, key, name in claims:
-            if (kind, key) in self._stages:
-                by = self._stages[kind, key]
-                raise BuildError(f"Stage {stage}: the name {name!r} is already taken among the {kind}, by {by}.")
-            self._stages[kind, key] = stage
-        for name, section in part.sections.items():
-            if name in self._sections and not all(isinstance(each, list) for each in (section, self._sections[name])):
-                raise BuildError(f"Stage {stage}: markers.json already has a section {name!r}. Give it another name.")
-            self._sections[name] = section

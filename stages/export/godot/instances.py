@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pipeline.stages.export.godot.resource import External, mesh_resource, resource
+from pipeline.stages.export.godot.resource import array_mesh, resource
 from pipeline.stages.export.godot.solids import add_mesh_shape
 from pipeline.stages.export.godot.tscn import Scene, resource_name
 from pipeline.stages.export.shapes import box_meshes, by_material, poses, stand_ins
@@ -17,8 +17,7 @@ TRANSFORM_3D = 1
 def add_instances(scene: Scene, holder: str, instances: Instances, part: Part) -> None:
     """Under `holder`, a node a tile, with a MultiMeshInstance3D for each material and a body if they are solid."""
     meshes = by_material(instances.meshes)
-    for name, mesh in meshes.items():
-        scene.keep(resource_name(f"{holder}/{name}"), mesh_resource(mesh))
+    shapes = {name: array_mesh(mesh) for name, mesh in meshes.items()}
     tiles, tile_of = np.unique((instances.at[:, ::2] // TILE).astype(int), axis=0, return_inverse=True)
     for number, (col, row) in enumerate(tiles.tolist()):
         chosen = tile_of == number
@@ -29,7 +28,7 @@ def add_instances(scene: Scene, holder: str, instances: Instances, part: Part) -
             properties = {
                 "transform_format": TRANSFORM_3D,
                 "instance_count": len(some.at),
-                "mesh": External("ArrayMesh", resource_name(f"{holder}/{name}")),
+                "mesh": shapes[name],
                 "buffer": buffer,
             }
             copies = scene.attach("MultiMesh", resource_name(f"{tile}/{name}"), resource("MultiMesh", properties))

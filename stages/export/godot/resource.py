@@ -17,7 +17,7 @@ from pipeline.stages.model.mesh import Mesh
 ENGINE_VERSION, FORMAT_VERSION = (4, 2), 5
 NAMED_IDS_AND_UIDS, NO_UID = 3, -1
 FLOAT, STRING, AABB, DICTIONARY, ARRAY, BYTES, FLOATS, VECTORS, INT = 4, 5, 15, 26, 30, 31, 33, 35, 40
-OBJECT, EXTERNAL_OBJECT = 24, 3
+OBJECT, INNER_OBJECT = 24, 2
 ZSTD, BLOCK = 2, 1 << 20
 HAS_POSITIONS, HAS_NORMALS, HAS_TANGENTS, HAS_COLOURS, HAS_UVS, HAS_INDICES, LAYOUT_2 = 1, 2, 4, 8, 16, 1 << 12, 1 << 35
 TRIANGLES = 3
@@ -27,12 +27,12 @@ class Bounds(tuple[float, ...]):
     """An AABB: its least corner, then its size."""
 
 
-@dataclass(frozen=True)
-class External:
-    """Another resource file, by its path from this one's folder."""
+@dataclass(frozen=True, eq=False)
+class Inner:
+    """A resource within another's file. A binary file cannot name another by a relative path, which Godot misreads."""
 
     kind: str
-    path: str
+    properties: Mapping[str, Any]
 
 
 def _string(text: str) -> bytes:
@@ -66,30 +66,38 @@ def _variant(value: Any) -> list[bytes]:
 
 def resource(kind: str, properties: Mapping[str, Any]) -> bytes:
     """One compressed resource of class `kind`. Godot sets its properties in the order given."""
-    externals = [value for value in properties.values() if isinstance(value, External)]
-    head = b"".join(
-        [
-            struct.pack("<5I", 0, 0, *ENGINE_VERSION, FORMAT_VERSION),  # Little-endian, single precision.
-            _string(kind),
-            struct.pack("<QIq44x", 0, NAMED_IDS_AND_UIDS, NO_UID),
-            struct.pack("<I", len(properties)),
-            *map(_string, properties),
-            struct.pack("<I", len(externals)),
-            *(_string(each.kind) + _string(each.path) + struct.pack("<q", NO_UID) for each in externals),
-            struct.pack("<I", 1),  # One resource of its own.
-            _string("local://main"),
-        ]
-    )
-    parts = [head, struct.pack("<Q", len(head) + 8), _string(kind), struct.pack("<I", len(properties))]
-    for index, value in enumerate(properties.values()):
-        if isinstance(value, External):
-            parts.append(struct.pack("<4I", index, OBJECT, EXTERNAL_OBJECT, externals.index(value)))
-        else:
-            parts += [struct.pack("<I", index), *_variant(value)]
+    inner = [value for value in properties.values() if isinstance(value, Inner)]
+    resources = {f"local://{index}": each for index, each in enumerate(inner)} | {
+        "local://main": Inner(kind, properties)
+    }
+    names = list(dict.fromkeys(name for each in resources.values() for name in each.properties))
+    parts = [
+        struct.pack("<5I", 0, 0, *ENGINE_VERSION, FORMAT_VERSION),  # Little-endian, single precision.
+        _string(kind),
+        struct.pack("<QIq44x", 0, NAMED_IDS_AND_UIDS, NO_UID),
+        struct.pack("<I", len(names)),
+        *map(_string, names),
+        struct.pack("<II", 0, len(resources)),  # No external resources.
+    ]
+    offset = sum(map(len, parts)) + sum(len(_string(path)) + 8 for path in resources)
+    bodies = [_body(each, names, inner) for each in resources.values()]
+    for path, body in zip(resources, bodies, strict=True):
+        parts += [_string(path), struct.pack("<Q", offset)]
+        offset += sum(map(len, body))
+    parts += [part for body in bodies for part in body]
     data = memoryview(b"".join([*parts, b"RSRC"]))
     blocks = [Zstd(level=1).encode(data[start : start + BLOCK]) for start in range(0, len(data) + 1, BLOCK)]
     sizes = struct.pack(f"<{3 + len(blocks)}I", ZSTD, BLOCK, len(data), *map(len, blocks))
     return b"".join([b"RSCC", sizes, *blocks, b"RSCC"])
+
+
+def _body(resource: Inner, names: list[str], inner: list[Inner]) -> list[bytes]:
+    parts = [_string(resource.kind), struct.pack("<I", len(resource.properties))]
+    for name, value in resource.properties.items():
+        parts.append(struct.pack("<I", names.index(name)))
+        is_inner = isinstance(value, Inner)
+        parts += [struct.pack("<3I", OBJECT, INNER_OBJECT, inner.index(value))] if is_inner else _variant(value)
+    return parts
 
 
 def _octahedral(normals: np.ndarray) -> np.ndarray:
@@ -103,6 +111,10 @@ def _octahedral(normals: np.ndarray) -> np.ndarray:
 
 
 def mesh_resource(mesh: Mesh) -> bytes:
+    return resource("ArrayMesh", array_mesh(mesh).properties)
+
+
+def array_mesh(mesh: Mesh) -> Inner:
     """An ArrayMesh of one surface, without its material."""
     positions = mesh.positions.astype("<f4")
     least = positions.min(axis=0)
@@ -132,7 +144,7 @@ def mesh_resource(mesh: Mesh) -> bytes:
         surface |= {"format": surface["format"] | sum(attributes), "attribute_data": data}
     if mesh.levels:
         surface["lods"] = [item for error, triangles in mesh.levels for item in (float(error), indices(triangles))]
-    return resource("ArrayMesh", {"_surfaces": [surface]})
+    return Inner("ArrayMesh", {"_surfaces": [surface]})
 
 
 def _frames(normals: np.ndarray) -> np.ndarray:

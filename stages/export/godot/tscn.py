@@ -165,15 +165,11 @@ class Scene:
             "uv1_world_triplanar": True,
         }
 
-    def keep(self, name: str, content: bytes) -> str:
-        """Add a file of this scene's own, in a folder named for the scene, and return its path from the scene."""
+    def attach(self, kind: str, name: str, content: bytes) -> Code:
+        """A resource file of this scene's own, in a folder named for the scene."""
         path = f"{self._path.removesuffix('.tscn')}/{name}"
         self._files[path] = content
-        return self.path_to(path)
-
-    def attach(self, kind: str, name: str, content: bytes) -> Code:
-        """A resource file of this scene's own."""
-        return self.external(kind, self.keep(name, content))
+        return self.external(kind, self.path_to(path))
 
     def path_to(self, path: str) -> str:
         """A path under `out`, from this scene's folder."""

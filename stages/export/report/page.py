@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-import xarray as xr
-
 from pipeline import Files, Key, Range, stage
 from pipeline.stages.export.map.ground import Frames, MapGround
 from pipeline.stages.export.pages.markup import Markup, figure_label, figure_text, page, table, tag
 from pipeline.stages.export.profiles import Profile, profile_of, way_of
 from pipeline.stages.export.report.drawing import data_url, jpeg_url, place, wide
-from pipeline.stages.export.report.earth import earth_figures, earth_picture
+from pipeline.stages.export.report.earth import earth_picture
 from pipeline.stages.export.report.plan import building_table, plan_of
 from pipeline.stages.export.report.roads import by_place, class_table, road_charts, road_table
 from pipeline.stages.export.report.rules import rule_table
@@ -20,15 +18,21 @@ from pipeline.stages.export.report.way import way_profile
 from pipeline.stages.export.sights import Sight, added_parts, counted, sights_of, summary_of, title_of
 from pipeline.stages.export.strokes import strokes_of, styles_of
 from pipeline.stages.model.earthwork import Ground
+from pipeline.stages.model.finding import Findings
 from pipeline.stages.model.scene import Part, Scene
 from pipeline.stages.pictures.exhibit import Exhibit
 
 
-@stage(target="report", writes=["report.html"], assets=["report.css", "../pages/page.css"], gathers=["exhibits"])
+@stage(
+    target="report",
+    writes=["report.html"],
+    assets=["report.css", "../pages/page.css"],
+    gathers=["findings", "exhibits"],
+)
 def report_file(
     scene: Scene,
     ground: Ground,
-    check_rules: xr.Dataset,
+    findings: dict[str, Findings],
     map_frames: Frames,
     map_ground: MapGround,
     map_file: Files,
@@ -48,9 +52,12 @@ def report_file(
             sections[exhibit.title] = [sections.get(exhibit.title), _aside(exhibit.caption), picture]
     if added := added_parts(scene):
         sections["Other parts"] = _part_table(added)
-    sections["Rules"] = rule_table(check_rules.attrs["rules"])
+    sections["Rules"] = [
+        [_figures(None, each.figures) for each in findings.values() if each.figures],
+        rule_table(finding for each in findings.values() for finding in each.findings),
+    ]
 
-    notes = [*ground.notes, *(note for account in scene.accounts for note in account.notes), *map_frames.notes]
+    notes = [*(note for account in scene.accounts for note in account.notes), *map_frames.notes]
     links = (tag("a", name, href=f"#{_anchor(name)}") for name in sections)
     document = page(
         f"{title_of(scene)}: world report",
@@ -81,9 +88,9 @@ def _level(scene: Scene, ground: Ground, map_ground: MapGround) -> dict[str, Any
         key = "Height against distance, in metres. Cut is red, fill is blue, a bridge is black and a wall is grey."
         sections["Network"] += [tag("h3", "Roads between places"), road_table(between, styles)]
         sections["Profiles"] = [_aside(key), road_charts(between, styles)]
-    if (figures := earth_figures(ground))["ground_changed_m2"]:
+    if any(ground.figures.values()):
         picture = _image(jpeg_url(earth_picture(ground, map_ground.main)), "Where earth was cut and filled")
-        sections["Earth moved"] = [_figures(None, figures), wide(picture)]
+        sections["Earth moved"] = [_figures(None, ground.figures), wide(picture)]
     if sights := sights_of(scene):
         rows = [(each.id, each.title, each.kind, len(each.buildings), place(each.at.tolist())) for each in sights]
         sections["Places"] = [
