@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline import Files
-from pipeline.paths import file_name
+from pipeline import Files, file_name
 from pipeline.stages.export.godot.instances import add_instances
 from pipeline.stages.export.godot.labels import add_label
 from pipeline.stages.export.godot.solids import add_box_shapes, add_mesh_shape

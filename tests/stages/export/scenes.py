@@ -20,7 +20,8 @@ SIGNS = ["The Mermaid & Anchor", "WWWWWWWWWWWW", "東京の宿屋", "<script>x</
 
 
 def level_ground(samples, cell):
-    return Ground(np.zeros((samples, samples)), cell, moved=np.zeros((samples, samples), np.float32))
+    zeros = np.zeros((samples, samples), np.float32)
+    return Ground(zeros, cell, moved=zeros, paved=zeros > 0)
 
 
 def small_level(title="Port", cell=4.0, far=450):
@@ -28,7 +29,7 @@ def small_level(title="Port", cell=4.0, far=450):
     samples = int((far + 150) / cell) + 1
     moved = np.zeros((samples, samples), np.float32)
     moved[int(280 / cell) : int(320 / cell), int(160 / cell) : int(260 / cell)] = -2
-    ground = Ground(np.zeros_like(moved), cell, moved=moved, figures={"earth_cut_m3": 4000})
+    ground = level_ground(samples, cell).replaced(moved=moved, figures={"earth_cut_m3": 4000})
 
     def road(name, kind, ends, points, **facts):
         facts |= {"class": kind, "from": ends[0], "to": ends[1]}

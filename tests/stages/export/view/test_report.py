@@ -65,8 +65,7 @@ def test_the_report_opens_alone_and_shows_the_world_with_its_names_as_text(bake,
     assert page.locator("#profile .hairpin").count() == world.figures["hairpins"]
     assert page.locator("#profile .pier").count() > 10
     shown = dict(zip(*(page.locator(f"#figures {part}").all_inner_texts() for part in ("dt", "dd")), strict=True))
-    own = {name: value for name, value in world.figures.items() if name not in ("cars", "people")}
-    assert shown == {figure_label(name): figure_text(name, value) for name, value in own.items()}
+    assert shown == {figure_label(name): figure_text(name, value) for name, value in world.figures.items()}
     assert page.locator("#figures .figures", has_text="The way").get_by_text("hairpins").count() == 1
     assert "quads" not in page.inner_text("body")
     rows = [row.split("\t") for row in page.locator("#rules tbody tr").all_inner_texts()]
@@ -148,7 +147,11 @@ def test_on_a_phone_no_word_or_number_is_broken_and_charts_can_be_read(page, lev
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(level_report)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    lines = "all => all.map(e => { const r = new Range(); r.selectNode(e.lastChild || e); return r.getClientRects().length })"
+    lines = """all => all.map(cell => {
+        const range = new Range();
+        range.selectNode(cell.lastChild || cell);
+        return range.getClientRects().length;
+    })"""
     assert max(page.locator("td:visible, dd").evaluate_all(lines)) == 1
     scales = page.locator("svg:visible").evaluate_all("all => all.map(e => e.getScreenCTM().a)")
     assert 12 * min(scales) >= 8.9
