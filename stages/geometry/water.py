@@ -4,32 +4,77 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.river_distance import beside
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.water import Lake
 
 
 def sea_level_of(terrain: Heightfield) -> float:
     return -np.inf if terrain.sea_level is None else float(terrain.sea_level)
 
 
-def water_level_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
+def in_lake(lake: Lake, x: ArrayLike, z: ArrayLike) -> np.ndarray:
+    """Which points are inside its edge, whether or not the ground stands over its water."""
+    xs, zs = np.broadcast_arrays(x, z)
+    inside = np.array(np.hypot(xs - lake.center[0], zs - lake.center[1]) <= lake.radius)
+    if lake.outline and inside.any():
+        import shapely
+
+        inside[inside.copy()] = shapely.intersects_xy(shapely.polygons(np.array(lake.outline)), xs[inside], zs[inside])
+    return inside
+
+
+def still_level_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
     """The level of the sea or of a lake at each point, whether or not the ground stands over it; -inf for none."""
-    xs, zs = np.asarray(x), np.asarray(z)
-    level = np.broadcast_to(sea_level_of(terrain), np.broadcast_shapes(xs.shape, zs.shape))
+    level = np.broadcast_to(sea_level_of(terrain), np.broadcast_shapes(np.shape(x), np.shape(z)))
     for lake in terrain.lakes:
-        level = np.where(np.hypot(xs - lake.center[0], zs - lake.center[1]) <= lake.radius, lake.level, level)
+        level = np.where(in_lake(lake, x, z), lake.level, level)
     return level
 
 
+def river_level_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
+    """The level of the river that each point is in, or on whose uncut banks it is; -inf for none."""
+    xs, zs = np.broadcast_arrays(x, z)
+    level = np.full(xs.size, -np.inf)
+    for river in terrain.rivers:
+        near = beside(river, xs.ravel(), zs.ravel())
+        level[near.index] = np.maximum(level[near.index], near.read(river.points[:, 1]))
+    return level.reshape(xs.shape)
+
+
+def water_level_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
+    """The level of the sea, a lake or a river at each point, even under the ground; -inf for none."""
+    level = still_level_at(terrain, x, z)
+    return np.maximum(level, river_level_at(terrain, x, z)) if terrain.rivers else level
+
+
 def water_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
-    """Which points are in the sea, a lake or a river."""
-    wet = ground_at(terrain, x, z) <= water_level_at(terrain, x, z)
-    return wet if terrain.river is None else wet | terrain.river[nearest_sample(terrain, x, z)]
+    """Which points are in the sea, a lake or a river. Until a river is dug, its banks count too."""
+    wet = ground_at(terrain, x, z) <= still_level_at(terrain, x, z)
+    if terrain.rivers:
+        wet = wet | np.isfinite(river_level_at(terrain, x, z))
+    return wet if vars(terrain)["river"] is None else wet | terrain.tiled("river").at(*nearest_sample(terrain, x, z))
 
 
-def _clear_of_lakes(terrain: Heightfield, x: np.ndarray, z: np.ndarray, dry: np.ndarray) -> np.ndarray:
-    for lake in terrain.lakes:
-        dry = dry & (np.hypot(x - lake.center[0], z - lake.center[1]) > lake.radius)
-    return dry
+def water_distance(terrain: Heightfield, x: ArrayLike, z: ArrayLike, reach: float) -> np.ndarray:
+    """Metres from the sample nearest each point to the nearest one in water, or `reach` if that is less."""
+    from scipy import ndimage
+
+    xs, zs = np.broadcast_arrays(x, z)
+    if xs.size:
+        near = terrain.around((xs.min() - reach, zs.min() - reach), (xs.max() + reach, zs.max() + reach), margin=1)
+        along = near.coordinates()
+        if (wet := water_at(near, along["x"], along["z"][:, None])).any():
+            return np.minimum(ndimage.distance_transform_edt(~wet)[nearest_sample(near, xs, zs)] * near.cell, reach)
+    return np.full(xs.shape, float(reach))
+
+
+def _clear_of_lakes(lakes: tuple[Lake, ...], x: np.ndarray, z: np.ndarray, height: np.ndarray) -> np.ndarray:
+    """A disc's whole bank is left be. An outline is only as fine as the terrain, so its higher ground is dry."""
+    clear = np.ones(height.shape, bool)
+    for lake in lakes:
+        clear &= ~in_lake(lake, x, z) | (bool(lake.outline) & (height > lake.level))
+    return clear
 
 
 def dry_samples(terrain: Heightfield) -> np.ndarray:
@@ -38,12 +83,12 @@ def dry_samples(terrain: Heightfield) -> np.ndarray:
     if terrain.keep_out is not None:
         dry &= ~terrain.keep_out
     along = terrain.coordinates()
-    return _clear_of_lakes(terrain, along["x"], along["z"][:, None], dry)
+    return dry & _clear_of_lakes(terrain.lakes, along["x"], along["z"][:, None], terrain.height)
 
 
 def nearest_sample(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Row and column."""
-    rows, cols = terrain.height.shape
+    rows, cols = terrain.shape
     return (
         np.clip(np.rint((np.asarray(z) - terrain.origin[1]) / terrain.cell), 0, rows - 1).astype(int),
         np.clip(np.rint((np.asarray(x) - terrain.origin[0]) / terrain.cell), 0, cols - 1).astype(int),
@@ -52,10 +97,11 @@ def nearest_sample(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> tuple[np
 
 def dry_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
     """As `dry_samples`, at these points."""
-    dry = ground_at(terrain, x, z) > sea_level_of(terrain)
+    height = ground_at(terrain, x, z)
+    dry = height > sea_level_of(terrain)
     if terrain.keep_out is not None:
         dry = dry & ~terrain.keep_out[nearest_sample(terrain, x, z)]
-    return _clear_of_lakes(terrain, np.asarray(x), np.asarray(z), dry)
+    return dry & _clear_of_lakes(terrain.lakes, np.asarray(x), np.asarray(z), height)
 
 
 def landmasses(dry: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The ground as samples on a square grid, with its standing water."""
+"""The ground as samples on a square grid, with its water."""
 
 import math
 from collections.abc import Iterable
@@ -10,16 +10,10 @@ from numpy.typing import ArrayLike
 
 from pipeline import Dims, Tiled, TiledRecord
 from pipeline.stages.model.landmarks import Landmarks
+from pipeline.stages.model.water import Lake, River
 
 OVERVIEW = 2048  # samples a side
 OF_THE_WHOLE = ("landmarks", "source", "notes", "figures")  # what a part of the map does not carry
-
-
-@dataclass(frozen=True)
-class Lake:
-    center: tuple[float, float]
-    radius: float
-    level: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +33,7 @@ class Heightfield(TiledRecord):
     landmarks: Landmarks | None = None
     source: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    rivers: tuple[River, ...] = ()
 
     def __post_init__(self) -> None:
         # One type of array, so that each kernel is compiled once.
@@ -73,7 +68,9 @@ class Heightfield(TiledRecord):
         origin = self.origin[0] + cols.start * self.cell, self.origin[1] + rows.start * self.cell
         fields = {name: value for name, value in vars(self).items() if name not in OF_THE_WHOLE}
         arrays = {name: self.tiled(name).window(rows, cols) for name in self._arrays()}
-        return type(self)(**fields | arrays | {"origin": (float(origin[0]), float(origin[1]))})
+        end = np.add(origin, np.multiply(arrays["height"].shape[::-1], self.cell))
+        rivers = tuple(filter(None, (river.within(np.subtract(origin, self.cell), end) for river in self.rivers)))
+        return type(self)(**fields | arrays | {"origin": (float(origin[0]), float(origin[1])), "rivers": rivers})
 
     def around(self, low: ArrayLike, high: ArrayLike, margin: int = 0) -> Self:
         """The window that holds a rectangle of (x, z), with `margin` more samples on every side."""

@@ -5,7 +5,8 @@ from typing import Annotated
 import numpy as np
 
 from pipeline import Range, stage
-from pipeline.stages.model.heightfield import Heightfield, Lake
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.water import Lake
 from pipeline.stages.terrain.island import layout as plan
 from pipeline.stages.terrain.island.creek import carve, meander
 from pipeline.stages.terrain.island.noise import doubled, mix, ramp, white

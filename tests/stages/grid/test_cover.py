@@ -6,7 +6,7 @@ import pytest
 from pipeline import InputError
 from pipeline.stages.grid.kinds import LAND, ROCK, VOID, WATER
 from pipeline.stages.grid.shape import areas, centroids
-from pipeline.stages.model.heightfield import Lake
+from pipeline.stages.model.water import Lake
 from tests.stages.grid.grids import grid_of, terrain_of
 
 
