@@ -15,6 +15,7 @@ from pipeline.stages.places.village.settings import HOUSE, Form
 CORE = 0.62  # the share of a village's buildings that stand wall to wall
 STEEPLE = 5.4  # m each way
 COTTAGE = (7.6, 6.0)  # m across and deep, at most
+DEPTHS = (8.5, 5.6, 4.2)  # m; a house on a slope is as deep as its footing and the hillside allow
 WING = 4.2  # m deep, at most
 
 
@@ -28,7 +29,7 @@ class Allotment:
         self.chance = {use: self.grid.chance(use) for use in ("order", "storeys", "ridge", "wing", "seed")}
         self.houses: list[House] = []
         self.taken: dict[int, int] = {}
-        self._seats: dict[int, Seat | None] = {}
+        self._lots: dict[int, tuple[np.ndarray, Seat] | None] = {}
 
     def fill(self, total: int, counts: Mapping[str, int]) -> list[House]:
         """As many as fit, up to `total`. A form that finds no plot leaves its count to houses."""
@@ -72,13 +73,17 @@ class Allotment:
         ]:
             if len(self.houses) >= until:
                 return
-            if face in self.taken or (plain := self._seat_of(face)) is None:
+            if face in self.taken or (lot := self._lot(face)) is None:
                 continue
-            ring = self.plots.of(face)
-            assert ring is not None
+            ring, plain = lot
             if wide:
                 any(
-                    self._build(name, [face, other], [ring, beside], detached)
+                    self._build(
+                        name,
+                        [face, other],
+                        [ring, self.plots.shallower(beside, np.ptp(dot(ring, plain.facing)))],
+                        detached,
+                    )
                     for other, beside in self._beside(face, plain)
                 )
             elif form.steeple:
@@ -86,11 +91,14 @@ class Allotment:
             elif not (detached and self._build(name, [face], [_boxed(_inset(ring, plain), plain, *COTTAGE)], True)):
                 self._build(name, [face], [ring], detached, plain)
 
-    def _seat_of(self, face: int) -> Seat | None:
-        if face not in self._seats:
-            ring = self.plots.of(face)
-            self._seats[face] = None if ring is None or area(ring) < 17 else seat([ring], self.network, self.measures)
-        return self._seats[face]
+    def _lot(self, face: int) -> tuple[np.ndarray, Seat] | None:
+        """As much of a plot as a plain house can take, and its seat."""
+        if face not in self._lots:
+            plot = self.plots.of(face)
+            rings = (self.plots.shallower(plot, depth) for depth in DEPTHS if plot is not None)
+            seats = ((ring, seat([ring], self.network, self.measures)) for ring in rings if area(ring) >= 17)
+            self._lots[face] = next(((ring, seated) for ring, seated in seats if seated), None)
+        return self._lots[face]
 
     def _beside(self, face: int, front: Seat) -> list[tuple[int, np.ndarray]]:
         """Free plots next to a face, those along its front first."""
@@ -106,7 +114,7 @@ class Allotment:
         self, name: str, faces: list[int], rings: list[np.ndarray], detached: bool, seated: Seat | None = None
     ) -> bool:
         form, face = self.forms[name], faces[0]
-        if len(rings[0]) < 3 or (seated := seated or seat(rings, self.network, self.measures)) is None:
+        if min(map(len, rings)) < 3 or (seated := seated or seat(rings, self.network, self.measures)) is None:
             return False
         luck, (fewest, most) = self.chance["storeys"][face], form.storeys
         storeys = (

@@ -10,8 +10,8 @@ from pipeline.stages.places.village.house import House
 from pipeline.stages.places.village.network import Network, Street
 from pipeline.stages.places.village.plane import polygons_in, xz
 
-PAST_DOOR = 5  # m that a street runs on
-LONGEST_LINK = 45  # m of bare lane that are kept to close a loop
+PAST_DOOR = 3  # m that a street runs on
+LONGEST_LINK = 36  # m of bare lane that are kept to close a loop
 EASE, LEVEL, LEAD = 8, 3, 4  # m over which a main street flattens, runs level to its junction, and on to the outline
 CLOSING = 9.0  # m; bays in the outline narrower than twice this are filled
 

@@ -91,7 +91,9 @@ class Seat:
         return polygon(self.footprint)
 
     def path(self, width: float) -> shapely.Polygon:
-        return shapely.linestrings(xz([self.door, self.apron])).buffer(width / 2, cap_style="flat")
+        """From the sill to the street."""
+        aside = 0.5j * width * self.facing
+        return polygon(np.array([self.door - aside, self.apron - aside, self.apron + aside, self.door + aside]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +131,7 @@ def seat(rings: list[np.ndarray], network: Network, measures: Measures, facing: 
         # Rather a step up from the street than a floor sunk in a bank.
         level = max(floor, max(kerb) + SILL, min(float(np.median(base)) + 0.1, min(kerb) + 0.25))
         if level - lowest > measures.footing - 0.2 or base.max() - level > measures.burial:
-            return None
+            continue
         if (room := _rectangle(main, outward, measures.wall)) is None:
             continue
         at, size = room
@@ -198,7 +200,7 @@ def _doors(
     square_on = dot(way, outward)
     fits = (gap < measures.reach - 0.1) & network.usable[nearest] & (abs(along) < 0.7) & (run > 0.5)
     fits &= (square_on > np.where(paved, 0.66, 0.85)) & (paved | (run < 4.5))
-    fits &= rise <= measures.ramp * (run * square_on - half * np.sqrt(1 - np.minimum(square_on, 1) ** 2))
+    fits &= rise <= measures.ramp * (run * square_on - half * abs(dot(way, 1j * outward)))
     cost = (
         3 * rise / run + 0.25 * abs(shift) - 0.06 * abs(sides[side]) - paved - 0.3 * network.halves[nearest] + 0.1 * run
     )

@@ -59,6 +59,15 @@ def lay_grid(seed: int, centre: complex, radius: float, along: complex, face: fl
     return Grid(seed, face, points, mesh.quads, mesh.lattice[mesh.quads].sum(axis=1), *connect(mesh.quads))
 
 
+def open_square(grid: Grid, centre: complex, rim: np.ndarray, radius: float) -> Grid:
+    """Round the vertices of the `rim` toward a circle, and move the rest out to match."""
+    away = grid.points - centre
+    more = radius - abs(away[rim]).mean()
+    points = grid.points + unit(away) * more * np.exp(-np.maximum(abs(away) - grid.face, 0) / (5 * grid.face))
+    points[rim] = centre + unit(away[rim]) * (0.6 * radius + 0.4 * abs(points[rim] - centre))
+    return replace(grid, points=points)
+
+
 def fit_grid(grid: Grid, streets: Sequence[Street], held: np.ndarray, depth: float, relaxation: Balanced) -> Grid:
     """Draw a line of edges onto each street, and relax the rest, keeping faces `depth` deep beyond a street's edge.
 

@@ -97,11 +97,11 @@ def _dress(
     for house in houses:
         draw_building(sheet, house, config.forms[house.form], plan.setting, palette, measures, land)
     quays = harbour.shape if harbour else shapely.Polygon()
-    paving = Paving(plan, config.setback)
+    paving = Paving(plan, houses, config.setback)
     ways = shapely.union_all([quays, *(house.seat.path(measures.door[0] + 0.8) for house in houses)])
     gardens = Gardens(plan, houses, paving.shape, ways, measures.smear)
     gardens.draw(sheet)
-    paving.draw(sheet, houses, gardens.surface, quays.buffer(0.5))
+    paving.draw(sheet, gardens.surface, quays.buffer(0.5))
 
     paved = paving.earthworks(site.id, measures.smear)
     pads = [*paved.pads, *gardens.pads(site.id)]

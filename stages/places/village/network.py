@@ -143,7 +143,7 @@ class Network:
         cut, fill = np.array([(street.limits.max_cut, street.limits.max_fill) for street in self.streets])[self.owner].T
         base, low, high = self.land.bounds(self.points, cut * SPARE, fill * SPARE)
         # A street set into a slope leaves less of a drop under the houses below it.
-        wish = base - np.minimum(abs(self.land.read(self.land.uphill, self.points)), 0.5) ** 2 * 4
+        wish = base - 2 * np.clip(abs(self.land.read(self.land.uphill, self.points)) - 0.12, 0, 0.4)
         if self.land.water is not None:
             top = self.land.water + self.quay
             wish = np.where(self.land.read(self.land.shore, self.points) < 14, top, np.maximum(wish, top))

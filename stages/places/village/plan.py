@@ -16,9 +16,9 @@ from pipeline.stages.places.village.growth import WAY_OUT, Extent, add_lanes, ad
 from pipeline.stages.places.village.harbour import Harbour, lay_harbour
 from pipeline.stages.places.village.house import House, Measures
 from pipeline.stages.places.village.land import Land
-from pipeline.stages.places.village.lattice import Grid, fit_grid, lay_grid
+from pipeline.stages.places.village.lattice import Grid, fit_grid, lay_grid, open_square
 from pipeline.stages.places.village.network import Network
-from pipeline.stages.places.village.plane import polygon, ring_of, round_the_rim, xz
+from pipeline.stages.places.village.plane import polygon, ring_of, unit, xz
 from pipeline.stages.places.village.plots import Plots
 from pipeline.stages.places.village.settings import HOUSE, LANE, Setting, Village
 
@@ -58,9 +58,10 @@ class Planner:
         self.at, size = complex(*site.at), np.sqrt(site.buildings)
         self.room = min(site.room, 70 + 26 * size)
         self.land = Land(terrain, self.at, self.room + WAY_OUT + 30, keep_out, config.cliff)
-        self.radius = 14 + 7.2 * size
+        self.radius = 14 + 6.2 * size
         self.slope, contour = self.land.lie(self.radius)
         self.grid = lay_grid(site.seed, self.at, self.room, contour, config.face, config.relaxation)
+        self.square_radius = float(np.clip(9 + 0.75 * size, 10, 14.5) * np.interp(self.slope, [0.15, 0.45], [1, 0.78]))
         self.lane = classes[LANE]
         names = list(classes)
         self.mains = [_serving_both(classes[name], self.lane) for name in names[: names.index(LANE) + 1]]
@@ -104,15 +105,9 @@ class Planner:
         for vertex in np.flatnonzero(strays <= SQUARE_STRAYS[-1]).tolist():
             faces = grid.quads[(grid.quads == vertex).any(axis=1)]
             corners = np.unique(faces)
-            if land.read(land.clearance, np.r_[round_the_rim(grid.points[corners], 3)]).min() >= 2:
-                liked = (
-                    3
-                    if self.site.buildings < 10 or self.slope > 0.36
-                    else 4
-                    if self.site.buildings < 40 or self.slope > 0.22
-                    else 5
-                )
-                relief = np.ptp(land.height(grid.points[corners]))
+            if land.read(land.clearance, grid.points[vertex]) >= self.square_radius + 2:
+                liked = 4 if self.square_radius < 11.5 else 5
+                relief = np.ptp(land.height(grid.points[vertex] + self.square_radius * 1j ** np.arange(0, 4, 0.5)))
                 costs[vertex] = (relief + 0.1 * strays[vertex] + 1.2 * abs(len(faces) - liked), corners)
         for most in SQUARE_STRAYS:
             if near := [vertex for vertex in costs if strays[vertex] <= most]:
@@ -136,10 +131,10 @@ class Planner:
         return complex(shore[abs(shore - centre).argmin()]) + 0.01 if len(shore) else None
 
     def _attempt(self, centre: complex, held: np.ndarray, radius: float) -> Plan | None:
-        grid, config = self.grid, self.config
-        square = ring_of(shapely.multipoints(xz(grid.points[held])).convex_hull.simplify(0.3))
+        config = self.config
+        grid = open_square(self.grid, centre, held[self.grid.points[held] != centre], self.square_radius)
         extent = Extent(centre, radius, self.at, self.room)
-        network = Network(self.land, centre, square, config.quay)
+        network = Network(self.land, centre, _hull(grid.points[held]), config.quay)
         for fork in (0.0, 2.0):
             network = add_main_street(network, grid, extent, self.mains, fork, 3) or network
         if not network.streets:
@@ -151,11 +146,12 @@ class Planner:
                 shore.levelled(), config.jetty
             ):
                 network, extent = shore, coastal
-        for fewest in (0, 8, 30):
-            if (leaving := sum(street.leads_out for street in network.streets)) < 2 or (
-                self.site.buildings >= fewest and leaving < 2 + (fewest > 0) + (fewest > 8)
-            ):
-                network = add_main_street(network, grid, extent, [self.mains[0], self.lane], 1.15, 1) or network
+        for _ in range(2):
+            leaving = sum(street.leads_out for street in network.streets)
+            if leaving < 2 + (self.site.buildings >= 10) + (self.site.buildings >= 30 and self.slope < HILL):
+                classes = self.mains if leaving < 2 or self.slope < HILL else [self.lane]
+                network = add_main_street(network, grid, extent, classes, 1.2, 1) or network
+        grid, network = _drawn_in(grid, network, held, config.door_reach - 0.8)
         network = add_lanes(network, grid, extent, self.lane).levelled()
         if extent.landing is not None:
             harbour = lay_harbour(network, config.jetty)
@@ -166,7 +162,11 @@ class Planner:
         houses = allotment.fill(self.site.buildings, self._counts(harbour is not None))
         yards = self._yards(grid, list(allotment.taken), allotment.inside)
         built = shapely.union_all(
-            [*shapely.make_valid(shapely.polygons(xz(grid.points[grid.quads[yards]]))), polygon(square), plots.quays]
+            [
+                *shapely.make_valid(shapely.polygons(xz(grid.points[grid.quads[yards]]))),
+                polygon(network.square),
+                plots.quays,
+            ]
         ).buffer(0.5, quad_segs=1)
         network, exits = cut_back(network, needed_lengths(network, houses), built)
         if not exits:
@@ -198,6 +198,23 @@ class Planner:
         sloping = abs(self.land.read(self.land.uphill, grid.middles)) > 0.07
         kept = (touching >= 3) | ((touching > 0) & sloping) | ((touching == 2) & (grid.chance("yard") < 0.7))
         return np.flatnonzero(kept & inside)
+
+
+def _hull(points: np.ndarray) -> np.ndarray:
+    return ring_of(shapely.multipoints(xz(points)).convex_hull)
+
+
+def _drawn_in(grid: Grid, network: Network, square: np.ndarray, reach: float) -> tuple[Grid, Network]:
+    """With the vertices of the square within `reach` of its streets, so that doors can open on it."""
+    points = grid.points.copy()
+    gap, nearest = network.nearest(points[square])
+    # Between two streets that part at a right angle or so, the corner houses close the square as it is.
+    turns = np.angle(
+        (points[square] - network.centre)[:, None] / network.tangents[network.points == network.centre]
+    ) % (2 * np.pi)
+    wide = turns.min(axis=1) + 2 * np.pi - turns.max(axis=1) > 2.2
+    points[square] += unit(network.points[nearest] - points[square]) * np.maximum(gap - reach, 0) * wide
+    return replace(grid, points=points), replace(network, square=_hull(points[square]))
 
 
 def _serving_both(one: RoadClass, other: RoadClass) -> RoadClass:

@@ -85,6 +85,14 @@ def polygons_in(shape: shapely.Geometry, least: float = 0.01) -> list[shapely.Po
     return sorted((part for part in shapely.get_parts(shape) if part.area >= least), key=lambda part: -part.area)
 
 
+def roomiest(shape: shapely.Geometry) -> tuple[complex, float]:
+    """The centre and the radius of the largest circle inside."""
+    if not (pieces := polygons_in(shape, 1.0)):
+        return 0j, 0.0
+    at, rim = from_xz(shapely.get_coordinates(shapely.maximum_inscribed_circle(shapely.MultiPolygon(pieces), 0.15)))
+    return complex(at), float(abs(rim - at))
+
+
 def round_the_rim(ring: np.ndarray, pieces: int = 6) -> np.ndarray:
     """Points along every side."""
     return (ring[:, None] + (following(ring) - ring)[:, None] * np.arange(pieces) / pieces).ravel()

@@ -11,6 +11,7 @@ from pipeline.stages.places.village.network import Network
 from pipeline.stages.places.village.plane import area, clip, dot, following, is_convex, normals, polygon, unit, xz
 
 LEAST_SIDE = 1.0  # m
+SHARPEST = np.radians(58)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,12 @@ class Plots:
     def fronting(self) -> np.ndarray:
         """Which faces touch a street or the square."""
         return shapely.dwithin(self.corridors, shapely.polygons(xz(self.grid.points[self.grid.quads])), 0.5)
+
+    def shallower(self, ring: np.ndarray, depth: float) -> np.ndarray:
+        """No more than `depth` from its front on the nearest street."""
+        away = unit(ring.mean() - self.network.points[self.network.nearest(ring.mean())[1]])
+        back = -normals(ring)[(dot(normals(ring), -away) * np.minimum(abs(following(ring) - ring), 4)).argmax()]
+        return without_short_sides(clip(ring, back, back * (dot(ring, back).min() + depth)))
 
     def of(self, face: int) -> np.ndarray | None:
         """A convex ring, or nothing where too little is left."""
@@ -64,7 +71,7 @@ class Plots:
         if shapely.intersection(polygon(ring), polygon(network.square)).area > 0.05:
             sides = zip(normals(network.square), network.square, strict=True)
             ring = max((clip(ring, -outward, corner) for outward, corner in sides), key=area)
-        ring = without_short_sides(ring)
+        ring = _blunted(without_short_sides(ring))
         if len(ring) < 3 or self.quays.intersects(polygon(ring)):
             return None
         return ring if area(ring) >= 6 and is_convex(ring) else None
@@ -76,6 +83,15 @@ def _behind(ring: np.ndarray, points: np.ndarray, clear: float, tangents: np.nda
     toward = unit(points.mean() - ring.mean())
     cuts = [clip(ring, way, way * (dot(points, way).min() - clear)) for way in (across, -across, toward)]
     return max(cuts[:2], key=area) if max(map(area, cuts[:2])) > 0.6 * area(cuts[2]) else cuts[2]
+
+
+def _blunted(ring: np.ndarray) -> np.ndarray:
+    """With its sharp corners cut off."""
+    for corner, ahead, behind in zip(ring, unit(following(ring) - ring), unit(np.roll(ring, 1) - ring), strict=True):
+        if 0 < (angle := abs(np.angle(ahead * behind.conjugate()))) < SHARPEST and len(ring):
+            inward = unit(ahead + behind)
+            ring = clip(ring, -inward, corner + inward * 1.0 / np.tan(angle / 2))
+    return ring
 
 
 def without_short_sides(ring: np.ndarray) -> np.ndarray:

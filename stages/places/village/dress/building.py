@@ -7,7 +7,7 @@ import shapely
 
 from pipeline.stages.places.village.dress.facade import WHITE, Style, Wall, dress_door, dress_wall, window
 from pipeline.stages.places.village.dress.roof import Roof, notched
-from pipeline.stages.places.village.dress.sheet import COBBLES, GLASS, IRON, PLANKS, STONE, TIMBER, Paint, Sheet
+from pipeline.stages.places.village.dress.sheet import FLAGS, GLASS, IRON, PLANKS, STONE, TIMBER, Paint, Sheet
 from pipeline.stages.places.village.house import Block, House, Measures
 from pipeline.stages.places.village.land import Land
 from pipeline.stages.places.village.plane import following, lift, polygons_in, ring_of, xz
@@ -117,15 +117,13 @@ def _apron(sheet: Sheet, house: House, measures: Measures) -> None:
     seat, half = house.seat, measures.door[0] / 2
     along = 1j * seat.facing
     sill = seat.door + along * np.array([-half, half])
-    # Across the square, the way is level until it nears the door.
-    way = seat.apron - seat.door
-    foot = sill + way * min(1, max(1.3, 8 * (seat.floor - min(seat.kerb))) / abs(way))
-    kerb = np.array(seat.kerb) - 0.02
+    foot = sill + seat.apron - seat.door
+    kerb = np.array(seat.kerb) - 0.01
     top = lift(np.r_[sill, foot[::-1]], np.r_[seat.floor, seat.floor, kerb[::-1]])
-    sheet.add(top, COBBLES, solid=True)
+    sheet.add(top, FLAGS, solid=True)
     spread = (seat.floor - kerb + 0.25) * 1.1
     toes = lift(sill + along * spread * [-1, 1], kerb - 0.25)
-    sheet.add(np.array([[top[0], top[3], toes[0], toes[0]], [top[2], top[1], toes[1], toes[1]]]), COBBLES, solid=True)
+    sheet.add(np.array([[top[0], top[3], toes[0], toes[0]], [top[2], top[1], toes[1], toes[1]]]), FLAGS, solid=True)
 
 
 def _chimney(sheet: Sheet, roof: Roof, style: Style, luck: Random) -> None:

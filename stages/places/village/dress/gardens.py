@@ -16,12 +16,23 @@ from pipeline.stages.places.village.dress import props
 from pipeline.stages.places.village.dress.sheet import STONE, Paint, Sheet
 from pipeline.stages.places.village.house import House
 from pipeline.stages.places.village.plan import Plan
-from pipeline.stages.places.village.plane import area, clip, following, from_xz, lift, polygon, polygons_in, unit, xz
+from pipeline.stages.places.village.plane import (
+    area,
+    clip,
+    following,
+    from_xz,
+    lift,
+    polygon,
+    polygons_in,
+    roomiest,
+    unit,
+    xz,
+)
 
 TERRACED = 0.12  # the slope from which a garden is terraced
 LOW_WALL = 0.7  # m
 GAP = 1.7  # m, for a way into a garden
-LAWNS = [Paint.of("greenery", colour) for colour in ("#6f9448", "#7c9a4c", "#688c46", "#869c52")]
+LAWNS = [Paint.of("greenery", colour) for colour in ("#5f7f42", "#6b8546", "#587840", "#75874c")]
 HEDGE = Paint.of("greenery", "#446b36")
 
 
@@ -33,7 +44,9 @@ class Gardens:
     ) -> None:
         self.plan, self.smear, grid, land = plan, smear, plan.grid, plan.network.land
         self.built = shapely.union_all([house.seat.shape for house in houses])
-        self.blocked = shapely.union_all([paved, kept, self.built])
+        # Gaps too narrow for a garden are closed.
+        blocked = shapely.union_all([paved, kept, self.built])
+        self.blocked = blocked.union(blocked.buffer(0.4, join_style="mitre").buffer(-0.4, join_style="mitre"))
         shapely.prepare(self.built)
         rings = grid.points[grid.quads[plan.yards]]
         shapes = shapely.polygons(xz(rings))
@@ -47,9 +60,11 @@ class Gardens:
         stepped = (slope > TERRACED) | shapely.dwithin(dug, shapes, smear)
         self.stepped, self.gentle = plan.yards[sound & stepped], plan.yards[sound & ~stepped]
         self.step = float(np.clip(np.median(slope) * 5, 0.9, 1.8)) if len(slope) else 1.0
-        self.terraces = self._terraces()
+        hillside = shapely.union_all(shapes[sound]).buffer(-3.5, quad_segs=1).buffer(3.4, quad_segs=4)
+        hillside = hillside.union(dug.buffer(2 * smear, quad_segs=2))
+        self.terraces = self._terraces(hillside.difference(self.blocked))
 
-    def _terraces(self) -> list[tuple[float, shapely.Polygon]]:
+    def _terraces(self, free: shapely.Geometry) -> list[tuple[float, shapely.Polygon]]:
         """Each is the ground between two contours, filled to the upper one."""
         grid, bands = self.plan.grid, defaultdict(list)
         triangles = grid.points[grid.quads[self.stepped][:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3)]
@@ -64,7 +79,7 @@ class Gardens:
         found = []
         for band, pieces in sorted(bands.items()):
             whole = shapely.union_all(shapely.buffer(pieces, 0.01, join_style="bevel")).simplify(0.02)
-            found += [(band * self.step + 0.03, piece) for piece in polygons_in(whole.difference(self.blocked), 0.4)]
+            found += [(band * self.step + 0.03, piece) for piece in polygons_in(whole.intersection(free), 0.4)]
         return found
 
     def pads(self, place: str) -> tuple[Pad, ...]:
@@ -143,12 +158,10 @@ class Gardens:
     def _plant(self, sheet: Sheet) -> None:
         """A tree, a bed or a bush in the roomiest spot of each face."""
         grid, faces = self.plan.grid, np.r_[self.gentle, self.stepped]
-        seeds, spots = grid.chance("garden"), []
-        for face in faces:
-            shape = polygon(grid.points[grid.quads[face]])
-            if free := polygons_in(shape.difference(self.blocked), 4):
-                at, rim = from_xz(shapely.get_coordinates(shapely.maximum_inscribed_circle(free[0], 0.3)))
-                spots.append((face, at, abs(rim - at)))
+        seeds, free = grid.chance("garden"), shapely.difference(polygon(grid.points[grid.quads[faces]]), self.blocked)
+        spots = [
+            (face, at, radius) for face, (at, radius) in zip(faces, map(roomiest, free), strict=True) if radius > 0.8
+        ]
         heights = self.surface(np.array([at for _, at, _ in spots], dtype=complex))
         for (face, at, radius), y in zip(spots, heights.tolist(), strict=True):
             luck = Random(seeds[face])
@@ -159,5 +172,5 @@ class Gardens:
                 props.cypress(sheet, at, y, luck)
             elif radius > 1.6 and draw < 0.85 and face in self.gentle:
                 props.crop_rows(sheet, at, y, radius, complex(unit(side)), luck)
-            elif radius > 0.8:
+            else:
                 props.bush(sheet, at, y, min(radius - 0.2, luck.uniform(0.6, 1.1)), luck)

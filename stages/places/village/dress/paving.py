@@ -1,6 +1,7 @@
 """The paving from front to front along built-up streets and across the square, with its parapets and furniture."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from random import Random
 
@@ -9,51 +10,89 @@ import shapely
 
 from pipeline.stages.model.earthwork import Bed, Earthworks, Pad
 from pipeline.stages.places.village.dress import props
-from pipeline.stages.places.village.dress.sheet import COBBLES, STONE, Sheet
+from pipeline.stages.places.village.dress.sheet import FLAGS, STONE, Sheet
 from pipeline.stages.places.village.house import House
 from pipeline.stages.places.village.network import Street
 from pipeline.stages.places.village.plan import Plan
-from pipeline.stages.places.village.plane import from_xz, lift, polygon, polygons_in, ring_of, unit, xz
+from pipeline.stages.places.village.plane import (
+    from_xz,
+    lift,
+    polygon,
+    polygons_in,
+    ring_of,
+    roomiest,
+    round_the_rim,
+    unit,
+    xz,
+)
 
 UNDER = 0.02  # m that paving lies under a street's own surface
 BEDDING = 0.07  # m that the ground lies under a street's surface
+FORECOURT = 2.0  # m past the setback within which paving runs on to a wall
+TURNING = 3  # m of paving past a dead end
 PARAPET = 0.85  # m
 DROP = 1.2  # m, from which an edge has a parapet
 LAMPS_APART = 24  # m
 
 
-class Paving:
-    def __init__(self, plan: Plan, setback: float) -> None:
-        self.plan, self.network, self.setback = plan, plan.network, setback
-        self.square = polygon(plan.network.square)
-        homes = shapely.union_all([self.square, *(house.seat.shape for house in plan.houses)])
-        shapely.prepare(homes)
-        self.stretches: list[tuple[Street, int]] = []
-        for street in plan.network.streets:
-            near = shapely.dwithin(homes, shapely.points(xz(street.points)), street.width / 2 + 4.5) | street.quay
-            self.stretches.append(
-                (street, len(near) if street.joins else max(np.flatnonzero(near).max(initial=0) + 1, 4))
-            )
-        self.shape = shapely.union_all(
-            [self.square, *(self._band(street, len(street.points), setback) for street, _ in self.stretches)]
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """The paved part of a street. Its `line` and its two `edges` are level across, at `y`."""
+
+    street: Street
+    line: np.ndarray
+    y: np.ndarray
+    edges: np.ndarray
+
+    @classmethod
+    def along(cls, street: Street, built: shapely.Geometry, setback: float, dead_end: bool) -> Strip:
+        near = shapely.dwithin(built, shapely.points(xz(street.points)), street.width / 2 + 4.5) | street.quay
+        count = len(near) if street.joins or dead_end else max(np.flatnonzero(near).max(initial=0) + 1, 14)
+        line, y, tangents = street.points[:count], street.y[:count], street.tangents[:count]
+        if dead_end:
+            line = np.r_[line, line[-1] + tangents[-1] * np.arange(1, TURNING + 1)]
+            y, tangents = (np.pad(values, (0, TURNING), mode="edge") for values in (y, tangents))
+        widths = street.width / 2 + setback + np.arange(0.08, FORECOURT, 0.12)
+        rays = line[:, None] + (np.array([[-1j], [1j]]) * tangents)[..., None] * widths
+        first_wall = shapely.contains_xy(built, rays.real, rays.imag).argmax(axis=2)
+        return cls(street, line, y, np.take_along_axis(rays, first_wall[..., None], axis=2)[..., 0])
+
+    @property
+    def shape(self) -> shapely.Geometry:
+        return shapely.make_valid(
+            polygon(np.r_[self.edges[0], self.edges[1, ::-1]]).simplify(0.02), method="structure", keep_collapsed=False
         )
 
-    @staticmethod
-    def _band(street: Street, count: int, beyond: float) -> shapely.Polygon:
-        return (
-            shapely.linestrings(xz(street.points[:count]))
-            .simplify(0.03)
-            .buffer(street.width / 2 + beyond, cap_style="flat")
-        )
+
+class Paving:
+    """`paved` is what has flagstones, and `shape` that and all the rest of the streets."""
+
+    def __init__(self, plan: Plan, houses: Sequence[House], setback: float) -> None:
+        self.plan, self.network, self.houses, self.setback = plan, plan.network, houses, setback
+        self.square = polygon(plan.network.square)
+        self.built = shapely.union_all([house.seat.shape for house in houses])
+        shapely.prepare(self.built)
+        streets, leaving = plan.network.streets, {way.street for way in plan.exits}
+        self.strips = [
+            Strip.along(
+                street,
+                self.built,
+                setback,
+                index not in leaving and not street.joins,
+            )
+            for index, street in enumerate(streets)
+        ]
+        self.paved = shapely.union_all([self.square, *(strip.shape for strip in self.strips)])
+        self.shape = shapely.union_all([self.paved, *(_band(street, setback) for street in streets)])
 
     def earthworks(self, place: str, smear: float) -> Earthworks:
         """Beds as wide as any road that may come to run on the streets, and the square."""
         beds = []
-        for street, count in self.stretches:
-            line = lift(street.points, street.y - BEDDING)
-            beds.append(Bed(f"{place}_paving", line[:count], street.width + 2 * self.setback, cut_only=True))
+        for strip in self.strips:
+            line, street = lift(strip.line, strip.y - BEDDING), strip.street
+            beds.append(Bed(f"{place}_paving", line, street.width + 2 * self.setback, cut_only=True))
             if street.limits.carries == "cars":
-                beds.append(Bed(f"{place}_street", line[:count], street.width))
+                beds.append(Bed(f"{place}_street", line, street.width))
         level = self.network.level - BEDDING
         pads = [Pad(f"{place}_square", xz(self.network.square), level, walled=True, cut_only=True)]
         pads += [
@@ -62,89 +101,55 @@ class Paving:
         ]
         return Earthworks(tuple(beds), tuple(pads))
 
-    def draw(
-        self,
-        sheet: Sheet,
-        houses: Sequence[House],
-        surface: Callable[[np.ndarray], np.ndarray],
-        open_to: shapely.Geometry,
-    ) -> None:
+    def draw(self, sheet: Sheet, surface: Callable[[np.ndarray], np.ndarray], open_to: shapely.Geometry) -> None:
         """`surface` gives the height of what lies beside the paving, and no parapet closes it from `open_to`."""
-        for street, count in self.stretches:
-            # A little wider than the setback, to end inside the walls.
-            across = 1j * street.tangents[:count] * (street.width / 2 + self.setback + 0.1)
-            left, right = (lift(street.points[:count] + side * across, street.y[:count] - UNDER) for side in (-1, 1))
-            sheet.add(np.stack([left[:-1], right[:-1], right[1:], left[1:]], axis=1), COBBLES, solid=True)
+        network = self.network
+        for index, strip in enumerate(self.strips):
+            # Where strips overlap at a junction, one must be uppermost.
+            left, right = lift(strip.edges, strip.y - UNDER - 0.004 * (1 + index % 5))
+            sheet.flagstones(left, right, round(strip.street.width + 2 * self.setback))
             rim = np.r_[left, right[::-1]]
             sheet.band(rim - [0, 4, 0], rim, STONE, solid=True)
-        level = self.network.level - UNDER
-        sheet.cap(self.square, level, COBBLES, solid=True)
-        sheet.walls(self.network.square, level - 9, level, STONE, solid=True)
+        level = network.level - UNDER
+        rim = round_the_rim(network.square, 4)
+        rim = np.r_[rim, rim[:1]]
+        sheet.flagstones(lift(rim, level), lift(np.full(len(rim), network.centre), level), 9, FLAGS.toned(1.06))
+        sheet.walls(network.square, level - 9, level, STONE, solid=True)
 
-        ways = shapely.union_all([house.seat.path(3.0) for house in houses])
-        built = shapely.union_all([house.seat.shape for house in houses])
-        self._parapets(sheet, shapely.union_all([built.buffer(0.5, quad_segs=1), ways, open_to]), surface)
+        ways = shapely.union_all([house.seat.path(3.0) for house in self.houses])
+        self._parapets(sheet, shapely.union_all([self.built.buffer(0.5, quad_segs=1), ways, open_to]), surface)
         self._furnish(sheet, ways)
 
     def _parapets(self, sheet: Sheet, clear: shapely.Geometry, surface: Callable[[np.ndarray], np.ndarray]) -> None:
         network = self.network
-        paved = shapely.union_all(
-            [self.square, *(self._band(street, count, self.setback) for street, count in self.stretches)]
-        )
-        ends = [
-            shapely.points(xz(street.points[count - 1])).buffer(street.width / 2 + 1)
-            for street, count in self.stretches
-        ]
-        unpaved = self.shape.difference(paved.buffer(0.05)).buffer(0.1)
-        rim = paved.buffer(-0.1).boundary.difference(shapely.union_all([clear, *ends, unpaved]))
-        shapely.prepare(paved)
+        streets = [_band(street, 0.6) for street in network.streets]
+        rim = self.paved.buffer(-0.15, quad_segs=1).boundary.difference(shapely.union_all([clear, *streets]))
+        lines = shapely.get_parts(rim.simplify(0.08).segmentize(2.5))
         pieces = [
-            pair
-            for line in shapely.get_parts(rim.simplify(0.08).segmentize(2.5))
-            for pair in pairwise(from_xz(shapely.get_coordinates(line)))
+            pair for line in lines if line.length > 1.2 for pair in pairwise(from_xz(shapely.get_coordinates(line)))
         ]
         if not pieces:
             return
-        a, b = np.array(pieces).T
-        middle, aside = (a + b) / 2, 1.6j * unit(b - a)
-        outside = middle + np.where(shapely.contains_xy(paved, *xz(middle + aside).T), -aside, aside)
-        first, last = (
-            np.where(
-                shapely.dwithin(self.square, shapely.points(xz(end)), 0.2),
-                network.level,
-                network.y[network.nearest(end)[1]],
-            )
-            for end in (a, b)
-        )
-        below = np.minimum(
-            surface(outside),
-            np.where(
-                shapely.dwithin(self.square, shapely.points(xz(middle)), 0.2), network.land.height(outside), np.inf
-            ),
-        )
-        for index in np.flatnonzero(first - below > DROP):
+        ends = np.array(pieces).T
+        (a, b), middle, aside = ends, ends.mean(axis=0), 1.6j * unit(ends[1] - ends[0])
+        outside = middle + np.where(shapely.contains_xy(self.paved, *xz(middle + aside).T), -aside, aside)
+        on_square = shapely.dwithin(self.square, shapely.points(xz(ends)), 0.2)
+        first, last = np.where(on_square, network.level, network.y[network.nearest(ends)[1]])
+        below = np.minimum(surface(outside), np.where(on_square[0], network.land.height(outside), np.inf))
+        for i in np.flatnonzero(first - below > DROP):
             sheet.beam(
-                a[index],
-                b[index],
-                0.34,
-                first[index] - 0.5,
-                first[index] + PARAPET,
-                STONE.toned(1.08),
-                last[index] - first[index],
-                solid=True,
+                a[i], b[i], 0.34, first[i] - 0.5, first[i] + PARAPET, STONE.toned(1.08), last[i] - first[i], solid=True
             )
 
     def _furnish(self, sheet: Sheet, ways: shapely.Geometry) -> None:
         """Lamps along the streets, and whatever the square has room for, off every street and every way to a door."""
         network, luck = self.network, Random(self.plan.grid.seed)
-        carriageways = shapely.union_all([self._band(street, len(street.points), 0.5) for street in network.streets])
-        taken = shapely.union_all([ways, carriageways, shapely.points(xz(network.centre)).buffer(5.0)])
+        turning = shapely.points(xz(network.centre)).buffer(5.5)
+        taken = shapely.union_all([ways, turning, *(_band(street, 0.6) for street in network.streets)])
         free = self.square.difference(taken)
-        for thing in ("fountain", "tree", "stall", "stall", "tree"):
-            if free.is_empty:
-                break
-            at, rim = from_xz(shapely.get_coordinates(shapely.maximum_inscribed_circle(free, 0.1)))
-            if abs(rim - at) < 1.25:
+        for thing in ("fountain", "tree", "stall", "stall", "tree", "stall"):
+            at, radius = roomiest(free)
+            if radius < 1.25:
                 break
             if thing == "fountain":
                 props.fountain(sheet, at, network.level)
@@ -154,10 +159,13 @@ class Paving:
                 props.stall(sheet, at, network.level - UNDER, complex(1j * unit(at - network.centre)), luck)
             free = free.difference(shapely.points(xz(at)).buffer(2.2))
         shapely.prepare(taken)
-        for street, count in self.stretches:
-            for turn, index in enumerate(range(LAMPS_APART // 2, count, LAMPS_APART)):
-                at = street.points[index] + (-1) ** turn * 1j * street.tangents[index] * (
-                    street.width / 2 + self.setback - 0.45
-                )
+        for strip in self.strips:
+            for turn, index in enumerate(range(LAMPS_APART // 2, len(strip.line), LAMPS_APART)):
+                aside = unit(strip.edges[turn % 2, index] - strip.line[index])
+                at = strip.line[index] + aside * (strip.street.width / 2 + self.setback - 0.45)
                 if not shapely.contains_xy(taken, at.real, at.imag):
-                    props.lamp(sheet, at, street.y[index])
+                    props.lamp(sheet, at, strip.y[index])
+
+
+def _band(street: Street, beyond: float) -> shapely.Polygon:
+    return shapely.linestrings(xz(street.points)).simplify(0.03).buffer(street.width / 2 + beyond, quad_segs=3)

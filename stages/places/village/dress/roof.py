@@ -40,7 +40,7 @@ class Roof:
             side = int((square * np.minimum(abs(after - ring), 4)).argmax())
             shares_corner = any(other >= 0 and (side - other) % len(ring) in (0, 1, len(ring) - 1) for other in gables)
             if (
-                square[side] > 0.6
+                square[side] > 0.72
                 and abs(after - ring)[side] > 2.4
                 and not shares_corner
                 and (not hipped or np.isfinite(block.blind[side]))

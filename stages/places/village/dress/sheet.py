@@ -41,7 +41,7 @@ PLANKS = Paint.of("joinery", "#9c7f5a")
 IRON = Paint.of("joinery", "#2b2d31")
 GLASS = Paint.of("joinery", "#2a3a48")
 LIGHT = Paint("lamp")
-COBBLES = Paint("cobbles")
+FLAGS = Paint.of("masonry", "#9d9280")
 
 
 class Sheet:
@@ -73,6 +73,13 @@ class Sheet:
     ) -> None:
         """Between two rings of (x, y, z)."""
         self.add(np.stack([lower, upper, following(upper), following(lower)], axis=1), paint, solid, tones)
+
+    def flagstones(self, left: np.ndarray, right: np.ndarray, across: int, paint: Paint = FLAGS) -> None:
+        """Paving between two lines of (x, y, z)."""
+        lines = left + (right - left) * np.linspace(0, 1, across + 1)[:, None, None]
+        stones = np.stack([lines[:-1, :-1], lines[1:, :-1], lines[1:, 1:], lines[:-1, 1:]], axis=2)
+        self.add(stones, paint, tones=0.96 + 0.08 * (np.sin(stones[:, :, 0] @ [12.9, 0, 78.2]) * 437.5 % 1))
+        self.add(np.stack([left[:-1], right[:-1], right[1:], left[1:]], axis=1), None, solid=True)
 
     def cap(self, shape: shapely.Geometry, y: float, paint: Paint, solid: bool = False, up: bool = True) -> None:
         triangles = shapely.orient_polygons(

@@ -8,7 +8,7 @@ import shapely
 from pipeline.stages.model.earthwork import Earthworks, Pad
 from pipeline.stages.places.village.dress import props
 from pipeline.stages.places.village.dress.paving import BEDDING, UNDER
-from pipeline.stages.places.village.dress.sheet import COBBLES, IRON, PLANKS, STONE, TIMBER, Sheet
+from pipeline.stages.places.village.dress.sheet import IRON, PLANKS, STONE, TIMBER, Sheet
 from pipeline.stages.places.village.harbour import JETTY_WIDTH, Harbour, Quay
 from pipeline.stages.places.village.land import Land
 from pipeline.stages.places.village.plane import lift, polygon, polygons_in, ring_of, unit, xz
@@ -55,7 +55,7 @@ def draw_harbour(sheet: Sheet, harbour: Harbour, land: Land, seed: int) -> None:
 def _quay(sheet: Sheet, quay: Quay, harbour: Harbour, luck: Random) -> None:
     line, edge = lift(quay.line, quay.y - UNDER), lift(quay.edge, quay.y - UNDER)
     left, right = (line, edge) if (quay.seaward[0] / (quay.line[1] - quay.line[0])).imag > 0 else (edge, line)
-    sheet.add(np.stack([left[:-1], right[:-1], right[1:], left[1:]], axis=1), COBBLES, solid=True)
+    sheet.flagstones(left, right, 8)
     rim = np.r_[left, right[::-1]]
     tideline, foot = rim.copy(), rim.copy()
     tideline[:, 1], foot[:, 1] = harbour.water + 0.35, harbour.water - 12
