@@ -17,6 +17,7 @@ ALWAYS = 255
 SLOPE_ALLOWANCE = 30.0  # An error is hard to see on a slope, where the deck also stands further from the ground.
 SUBMERGED_ALLOWANCE = 100.0
 EDGE_WEIGHT = 16.0  # The ground's edge may be out by a whole square, and a ragged edge is easy to see.
+PROBES = 4  # steps across a square at which its error is measured, where nothing is built
 BLOCK = 512  # cells along the side of a work item
 PAVED, DUG = 1, 2  # bits that mark a sample
 PAVED_ERROR = 0.008  # m; twice this is less than any road or floor lies over the ground
@@ -46,11 +47,11 @@ def blocks_of(shape: tuple[int, ...], side: int) -> dict[tuple[int, int], list[t
 
 @kernel
 def _square_errors(
-    height: np.ndarray, marks: np.ndarray, cell: float, sea: float, side: int, errors: np.ndarray
+    height: np.ndarray, marks: np.ndarray, cell: float, sea: float, side: int, step: int, errors: np.ndarray
 ) -> None:
     """How far the ground strays from the two triangles of each square of `side` cells, less the allowances."""
     rows, cols = height.shape
-    share = 1 / side
+    share, whole = 1 / side, (side // step + 1) ** 2
     for i in range(errors.shape[0]):
         for j in range(errors.shape[1]):
             top, left = i * side, j * side
@@ -59,9 +60,9 @@ def _square_errors(
                 continue
             a, b, c, d = height[top, left], height[top, right], height[bottom, left], height[bottom, right]
             worst, highest, ground, some, every = 0.0, -np.inf, 0, 0, PAVED | DUG
-            for row in range(top, bottom + 1):
+            for row in range(top, bottom + 1, step):
                 v = (row - top) * share
-                for col in range(left, right + 1):
+                for col in range(left, right + 1, step):
                     u = (col - left) * share
                     h = height[row, col]
                     if h == h:
@@ -70,9 +71,9 @@ def _square_errors(
                         )
                         worst, highest, ground = max(worst, abs(h - plane)), max(highest, h), ground + 1
                         some, every = some | marks[row, col], every & marks[row, col]
-            if some & PAVED and (worst > PAVED_ERROR or ground < (side + 1) ** 2):
+            if some & PAVED and (worst > PAVED_ERROR or ground < whole):
                 errors[i, j] = np.inf
-            elif ground < (side + 1) ** 2:
+            elif ground < whole:
                 errors[i, j] = EDGE_WEIGHT * side * cell if ground else 0.0
             elif highest < sea:
                 errors[i, j] = max(worst / SUBMERGED_ALLOWANCE, worst - (sea - highest))
@@ -91,10 +92,12 @@ def square_ranks(
     They cover `cells`, which are whole chunks. One that would stray under a road or a floor is split at every level.
     """
     rows, cols = cells
+    sea, is_plain = -np.inf if sea_level is None else float(sea_level), not (marks.any() or np.isnan(height).any())
     levels: list[np.ndarray] = []
     for side in (2 << level for level in range(chunk.bit_length() - 1)):
         errors = np.zeros((rows // side, cols // side), np.float32)
-        _square_errors(height, marks, cell, -np.inf if sea_level is None else float(sea_level), side, errors)
+        # What a large square's few probes miss, the smaller squares in it have found.
+        _square_errors(height, marks, cell, sea, side, max(side // PROBES, 1) if is_plain else 1, errors)
         np.log2(np.maximum(errors / np.float32(FINEST_ERROR), 1, out=errors), out=errors)
         ranks = np.where(np.isinf(errors), ALWAYS, np.minimum(errors * RANKS_PER_DOUBLING, ALWAYS - 1)).astype(np.uint8)
         if levels:

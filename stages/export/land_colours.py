@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from pipeline.stages.geometry.chance import noise_at
 from pipeline.stages.model.earthwork import Ground
 
 type Colour = tuple[int, int, int]
@@ -17,7 +16,12 @@ CUT_ROCK_SLOPES = (1.1, 1.9)  # likewise, in a cutting
 BARE = (0.15, 0.7)  # m moved at which earth starts to show, and at which it is bare
 BEACH = (0.8, 2.2)  # m over the sea
 SHADING_RUN, HOLLOW_RUN = 2.0, 12.0  # m over which slopes and hollows are measured
-MEADOW = 160.0  # m across the largest patches of lush and dry grass
+MEADOW = 40.0  # m for each radian of the broadest patches of lush and dry grass
+
+_BY_HEIGHT = np.array(
+    [np.interp(np.linspace(0, 1, 256), list(BY_HEIGHT), tones) for tones in zip(*BY_HEIGHT.values(), strict=True)],
+    np.float32,
+)
 
 
 def halo_of(cell: float) -> int:
@@ -25,21 +29,34 @@ def halo_of(cell: float) -> int:
     return max(round(HOLLOW_RUN / cell), 1)
 
 
-def _steps(height: np.ndarray, rows: np.ndarray, cols: np.ndarray, stride: np.ndarray | int) -> np.ndarray:
-    """The rise to the samples a stride east, west, south and north. NaN where there is no ground."""
-    row, col = rows + np.array([[0], [0], [1], [-1]]) * stride, cols + np.array([[1], [-1], [0], [0]]) * stride
-    inside = (row >= 0) & (row < height.shape[0]) & (col >= 0) & (col < height.shape[1])
-    return np.where(inside, height[row * inside, col * inside] - height[rows, cols], np.nan)
+def _steps(height: np.ndarray, rows: np.ndarray, cols: np.ndarray, stride: np.ndarray | int, halo: int) -> np.ndarray:
+    """The rise to the samples a stride east, west, south and north, in heights that are padded by `halo`."""
+    width = height.shape[1]
+    own = (rows + halo) * width + cols + halo
+    return height.take(own + np.array([[1], [-1], [width], [-width]]) * stride) - height.take(own)
 
 
 def _rise(ahead: np.ndarray, behind: np.ndarray) -> np.ndarray:
     """From whichever of the two neighbours have ground."""
-    known = np.isfinite(ahead).astype(np.float32) + np.isfinite(behind)
-    return (np.nan_to_num(ahead) - np.nan_to_num(behind)) / np.maximum(known, 1)
+    rise = (ahead - behind) / 2
+    lacking = np.flatnonzero(np.isnan(rise))
+    rise[lacking] = np.nan_to_num(np.fmax(ahead[lacking], -behind[lacking]))
+    return rise
 
 
-def _blend(colours: np.ndarray, other: Colour | np.ndarray, share: np.ndarray) -> np.ndarray:
-    return colours + (np.asarray(other) - colours) * np.clip(share, 0, 1)[:, None]
+def _patches(x: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """Blotches of three sizes, from about -1 to 1. Waves that bend one another cost a tenth of gradient noise."""
+    total = np.zeros_like(x)
+    for weight in (0.6, 0.35, 0.2):
+        total += weight * np.sin(x + 1.4 * np.sin(0.77 * z)) * np.sin(z + 1.4 * np.sin(0.83 * x))
+        x, z = 1.9 * x + 1.3 * z + 1, 1.9 * z - 1.3 * x + 2
+    return total
+
+
+def _blend(colours: Colour | np.ndarray, other: Colour | np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Colours are (channel, vertex)."""
+    first, second = (np.asarray(each, np.float32).reshape(3, -1) for each in (colours, other))
+    return first + (second - first) * np.clip(share, 0, 1)
 
 
 def _ramp(values: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
@@ -50,35 +67,37 @@ def shade(
     ground: Ground, rows: np.ndarray, cols: np.ndarray, land: tuple[float, float]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Normals, and sRGB bytes. `land` is the lowest and highest ground of the whole map."""
-    cell, heights, moved = ground.cell, ground.height[rows, cols], ground.moved[rows, cols]
+    cell, halo, own = ground.cell, halo_of(ground.cell), rows * ground.shape[1] + cols
+    heights, moved, padded = (
+        ground.height.take(own),
+        ground.moved.take(own),
+        np.pad(ground.height, halo, constant_values=np.nan),
+    )
     # Slopes are taken over a few metres, or one bump would light a whole large triangle. Dug ground is drawn finely.
     stride = np.where(moved != 0, 1, max(round(SHADING_RUN / cell), 1))
-    steps = _steps(ground.height, rows, cols, stride) / (stride * cell)
+    steps = _steps(padded, rows, cols, stride, halo) / (stride.astype(np.float32) * cell)
     east, south = _rise(*steps[:2]), _rise(*steps[2:])
-    slope = np.hypot(east, south)
-    normals = np.stack([-east, np.ones_like(east), -south], axis=1) / np.hypot(slope, 1)[:, None]
+    slope = np.sqrt(east**2 + south**2)
+    normals = np.stack([-east, np.ones_like(east), -south]) / np.sqrt(slope**2 + 1)
 
-    far = _steps(ground.height, rows, cols, halo_of(cell)) / (halo_of(cell) * cell)
-    hollow = np.nan_to_num(far[:2].sum(axis=0)) + np.nan_to_num(far[2:].sum(axis=0))
-    places = np.stack([cols, rows], axis=1) + np.rint(np.divide(ground.origin, cell))
-    patches = noise_at(0, places * cell / max(MEADOW, 16 * cell), 3)
+    hollow = np.nan_to_num(_steps(padded, rows, cols, halo, halo).sum(axis=0)) / (halo * cell)
+    places = (np.float32(index + round(start / cell)) for index, start in zip((cols, rows), ground.origin, strict=True))
+    patches = _patches(*(index * cell / max(MEADOW, 4 * cell) for index in places))
     damp = 0.8 * patches + np.clip(2.5 * hollow, -0.5, 0.5)
 
     share = (heights - land[0]) / max(land[1] - land[0], FULL_RELIEF) - 0.12 * patches
-    tones = zip(*BY_HEIGHT.values(), strict=True)
-    colours = np.stack([np.interp(share, list(BY_HEIGHT), channel) for channel in tones], axis=1)
+    colours = _BY_HEIGHT.take((np.clip(share, 0, 1) * (_BY_HEIGHT.shape[1] - 1)).astype(np.intp), axis=1)
     colours = _blend(_blend(colours, LUSH, 0.8 * damp), DRY, -0.7 * damp)
     if ground.sea_level is not None:
         colours = _blend(colours, SAND, 1 - _ramp(heights - ground.sea_level + patches, BEACH))
         colours = _blend(colours, SEA_BED, (ground.sea_level - heights) / 4)
-    strata = 0.4 + 0.25 * np.sin(heights / max(1.7, cell) + 6 * patches) + 0.6 * damp
-    rock = _blend(np.broadcast_to(ROCK, colours.shape), DARK_ROCK, strata)
+    rock = _blend(ROCK, DARK_ROCK, 0.4 + 0.25 * np.sin(heights / max(1.7, cell) + 6 * patches) + 0.6 * damp)
     colours = _blend(colours, rock, _ramp(slope - 0.25 * damp, ROCK_SLOPES))
 
-    earth = _blend(_blend(np.broadcast_to(FILL, colours.shape), EARTH, -moved), rock, _ramp(slope, CUT_ROCK_SLOPES))
-    # Grass comes back on level ground, and a clearing is only trodden.
-    bare = np.maximum(_ramp(np.abs(moved), BARE), ground.paved[rows, cols])
-    colours = _blend(colours, earth, bare * (0.6 + 0.35 * _ramp(slope, (0.05, 0.4))))
+    if (bare := np.maximum(_ramp(np.abs(moved), BARE), ground.paved.take(own))).any():
+        earth = _blend(_blend(FILL, EARTH, -moved), rock, _ramp(slope, CUT_ROCK_SLOPES))
+        # Grass comes back on level ground, and a clearing is only trodden.
+        colours = _blend(colours, earth, bare * (0.6 + 0.35 * _ramp(slope, (0.05, 0.4))))
     if ground.river is not None:
-        colours[ground.river[rows, cols]] = RIVER
-    return normals, colours.round().astype(np.uint8)
+        colours = _blend(colours, RIVER, ground.river.take(own))
+    return normals.T, np.rint(colours.T).astype(np.uint8, order="C")

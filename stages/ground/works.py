@@ -1,5 +1,6 @@
 """Earthworks in the one form in which they are dug: faces to bring the ground to, and the banks round them."""
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -38,13 +39,20 @@ class Works:
 
     def within(self, low: np.ndarray, high: np.ndarray, overrun: float = 0.0) -> Works:
         """Those that reach the box between two corners of (x, z), if slopes go `overrun` past their reach."""
-
-        def reaching(points: np.ndarray, margin: np.ndarray | float) -> np.ndarray:
-            return ((points.max(axis=1) + margin >= low) & (points.min(axis=1) - margin <= high)).all(axis=1)
-
-        faces = reaching(self.faces[..., ::2], 0.0)
-        banks = reaching(self.banks[:, :2, 0:3:2], self.banks[:, :2, 5:].max(axis=1) + overrun)
+        faces, banks = (
+            (x1 >= low[0] - margin) & (x0 <= high[0] + margin) & (z1 >= low[1] - margin) & (z0 <= high[1] + margin)
+            for (x0, z0, x1, z1), margin in zip(self._bounds, (0.0, overrun), strict=True)
+        )
         return Works(self.faces[faces], self.roles[faces], self.banks[banks])
+
+    @functools.cached_property
+    def _bounds(self) -> tuple[np.ndarray, ...]:
+        """Of the faces and of the banks: rows of least x and z, then greatest."""
+        corners, ends = self.faces[..., ::2].T.copy(), self.banks[:, :2, 0:3:2].T.copy()
+        reach = np.maximum(self.banks[:, 0, 5], self.banks[:, 1, 5])
+        return np.r_[corners.min(axis=1), corners.max(axis=1)], np.r_[
+            ends.min(axis=1) - reach, ends.max(axis=1) + reach
+        ]
 
 
 def joined(several: Iterable[Works]) -> Works:

@@ -11,9 +11,10 @@ from pipeline.stages.export.godot.terrain_shapes import solid_tiles, terrain_sha
 from pipeline.stages.export.landscape import Landscape, water_meshes
 from pipeline.stages.export.terrain_detail import block_squares, ground_blocks, land_heights, terrain_detail
 from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.model.earthwork import Pad
 from pipeline.stages.model.heightfield import Heightfield
 from tests.godot import ask_godot
-from tests.stages.ground.sketches import Dug
+from tests.stages.ground.sketches import Dug, hill, road, square, surface, tops, zigzag
 
 SITE = {"way_ends": xr.Dataset(attrs={"ends": [[10.0, 10.0], [30.0, 20.0]]})}
 
@@ -177,3 +178,65 @@ def test_rays_and_meshes_in_godot_match_the_ground_to_a_centimetre(tmp_path, eng
     )
     np.testing.assert_allclose(np.array(hits, float), ground_at(terrain, *points.T), atol=0.01, rtol=0)
     assert errors(terrain, np.array(middles)[:, None]).max() < 0.01
+
+
+def dug_hills():
+    """A hairpin road, a ledge with a wall, and a floor, on rough ground."""
+    terrain = hill(lambda x, z: 100 + np.interp(z, [0, 130, 190], [-10, 16, 90]) + np.sin(x / 5) * np.cos(z / 7), 190)
+    roads = [zigzag("road", (50, 50), 100, turn=0.2), road("ledge", [[20, 150, 156], [170, 156, 162]], "track")]
+    dug = Dug(terrain, roads, (Pad("floor", square(130.4, 30.7, 30), 98, walled=True),))
+    floor = np.insert(np.random.default_rng(0).uniform([130.4, 30.7], [160.4, 60.7], (500, 2)), 1, 98.03, axis=1)
+    return dug, np.concatenate([floor, *(surface(each, [-1, -0.4, 0.3, 1])[::5].reshape(-1, 3) for each in roads)])
+
+
+@pytest.mark.parametrize("level", [0, 2, -1])
+def test_no_level_of_detail_comes_through_a_road_or_a_floor_or_drops_from_under_it(level):
+    dug, points = dug_hills()
+    detail = detail_of(dug.ground, tolerance=1.0)
+
+    def chosen(mesh):
+        return [mesh.triangles, *(triangles for _, triangles in mesh.levels)][min(level, len(mesh.levels))]
+
+    triangles = drawn(Landscape(dug.ground, detail), detail.threshold, chosen)
+    assert len(triangles) < 190 * 190
+    over = points[:, 1] - tops(triangles, points)
+    assert over.min() > 0
+    assert np.abs(over - dug.over(points)).max() < 0.02
+
+
+def test_cuts_and_fills_are_drawn_as_bare_earth_in_green_land():
+    ground = Dug(hill(lambda x, z: 10, 64), [road("a", [[5, 7, 32], [59, 12.4, 32]])]).ground
+    mesh = Landscape(ground, detail_of(ground)).mesh(0, 0, 0)
+    moved = ground.moved[mesh.positions[:, 2].astype(int), mesh.positions[:, 0].astype(int)]
+    red, green, _ = mesh.colours.T.astype(int)
+    assert (red > green)[np.abs(moved) > 1].all()
+    assert (red < green)[np.abs(mesh.positions[:, 2] - 32) > 15].mean() > 0.95
+
+
+def test_chunks_have_the_same_colours_and_normals_where_they_meet():
+    ground = hills(65, 129)
+    west, east = (Landscape(ground, detail_of(ground)).mesh(0, col, 0) for col in (0, 1))
+    for name in ("colours", "normals"):
+        np.testing.assert_array_equal(getattr(west, name)[64::65], getattr(east, name)[::65])
+
+
+@pytest.mark.godot
+@pytest.mark.parametrize("engine", ["GodotPhysics3D", "Jolt Physics"])
+def test_both_engines_hold_dug_ground_to_a_centimetre(tmp_path, engine):
+    dug, points = dug_hills()
+    files = shape_files(dug.ground, 10**6) | {"project.godot": f'[physics]\n3d/physics_engine="{engine}"\n'.encode()}
+    hits = ask_godot(
+        tmp_path,
+        f"""
+        root.add_child(load("res://godot/world/terrain/solid.tscn").instantiate())
+        await physics_frame
+        await physics_frame
+        var hits = []
+        for p in {points[:, ::2].tolist()}:
+            var ray = PhysicsRayQueryParameters3D.create(Vector3(p[0], 300, p[1]), Vector3(p[0], 0, p[1]))
+            hits.append(root.world_3d.direct_space_state.intersect_ray(ray).position.y)
+        return hits
+        """,
+        files,
+    )
+    np.testing.assert_allclose(points[:, 1] - hits, dug.over(points), atol=0.01, rtol=0)
