@@ -97,7 +97,7 @@ def shade(
     if (bare := np.maximum(_ramp(np.abs(moved), BARE), ground.paved.take(own))).any():
         earth = _blend(_blend(FILL, EARTH, -moved), rock, _ramp(slope, CUT_ROCK_SLOPES))
         # Grass comes back on level ground, and a clearing is only trodden.
-        colours = _blend(colours, earth, bare * (0.6 + 0.35 * _ramp(slope, (0.05, 0.4))))
+        colours = _blend(colours, earth, bare * (0.7 + 0.25 * _ramp(slope, (0.05, 0.4))))
     if ground.river is not None:
         colours = _blend(colours, RIVER, ground.river.take(own))
     return normals.T, np.rint(colours.T).astype(np.uint8, order="C")
