@@ -39,6 +39,8 @@ def png(image: Image.Image) -> bytes:
 
 def thinned(pixels: np.ndarray) -> np.ndarray:
     """A line without the points that lie within a pixel of the one before."""
+    if len(pixels) < 8:
+        return pixels
     along = np.r_[0.0, np.cumsum(np.hypot(*np.diff(pixels, axis=0).T))]
     return pixels[np.r_[np.diff(along[:-1] // 1, prepend=-1) != 0, True]]
 

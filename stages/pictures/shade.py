@@ -8,7 +8,7 @@ from PIL import Image
 from pipeline import Tiled
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.pictures.frame import Frame, round_step
+from pipeline.stages.pictures.frame import Frame, round_step, whole
 
 LAND = ((148, 182, 130), (176, 197, 140), (212, 210, 158), (218, 194, 152), (200, 175, 152), (238, 232, 224))
 SEA = ((176, 214, 222), (134, 186, 210), (112, 164, 200))
@@ -22,8 +22,19 @@ BARE = 1.0  # m of cut or fill that would hide all the grass
 CONTOURS = 24  # at most, over the heights in view
 
 
-def hillshade(terrain: Heightfield, frame: Frame, size: tuple[int, int]) -> np.ndarray:
-    """(row, col, rgb) bytes, `size` being width and height. Dug ground shows as bare earth."""
+def height_span(terrain: Heightfield) -> tuple[float, float]:
+    """About the lowest and the highest ground."""
+    sparse = terrain.overview(256).height
+    return float(np.nanmin(sparse, initial=np.inf)), float(np.nanmax(sparse, initial=-np.inf))
+
+
+def hillshade(
+    terrain: Heightfield, frame: Frame, size: tuple[int, int], span: tuple[float, float] | None = None
+) -> np.ndarray:
+    """(row, col, rgb) bytes, `size` being width and height. Dug ground shows as bare earth.
+
+    A caller that knows the `height_span` spares a reading of the whole map.
+    """
     cell, sea_level = terrain.cell, terrain.sea_level
     samples = terrain.tiled("height")
     height = resampled(samples, cell, frame, size)
@@ -33,15 +44,15 @@ def hillshade(terrain: Heightfield, frame: Frame, size: tuple[int, int]) -> np.n
     pixel = frame.size[0] / size[0]
     south, east = (np.nan_to_num(rise, copy=False) for rise in np.gradient(height, np.float32(pixel)))
     slope = np.hypot(east, south)
-    sparse = samples[:: 1 + samples.shape[0] // 256, :: 1 + samples.shape[1] // 256]
     seen = float(np.nanmin(height)), float(np.nanmax(height))
-    low, high = np.nanmin(sparse, initial=seen[0]), np.nanmax(sparse, initial=seen[1])
+    span = span or (seen if frame == whole(terrain) else height_span(terrain))
+    low, high = min(span[0], seen[0]), max(span[1], seen[1])
     low = low if sea_level is None else max(low, sea_level)
     height[void] = seen[0]
 
     picture = _ramp(LAND, (height - low) / max(high - low, 1e-6))
     _paint(picture, ROCK, np.clip(slope - 0.6, 0, 0.7))
-    if isinstance(terrain, Ground):
+    if isinstance(terrain, Ground) and terrain.figures:  # It has none if no earth was moved.
         moved = np.nan_to_num(resampled(terrain.tiled("moved"), cell, frame, size))
         _paint(picture, CUT, np.clip(-moved / BARE, 0, 0.7))
         _paint(picture, FILL, np.clip(moved / BARE, 0, 0.7))

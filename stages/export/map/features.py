@@ -5,6 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
+from pipeline.stages.export.map.from_above import draw_roofs
 from pipeline.stages.export.sights import Sight, added_parts, outline_of
 from pipeline.stages.export.strokes import BRIDGE, Stroke, bridges_of, strokes_of
 from pipeline.stages.geometry.polyline import Polyline
@@ -14,7 +15,7 @@ from pipeline.stages.pictures.canvas import FAINT, INK, WHITE, Canvas
 HAIRPIN, BUILDING, ADDED = (250, 190, 40), (92, 56, 38), (0, 110, 120)
 NUMBERED = 12  # more hairpins or markers than this are marked but not named
 BADGE = 8  # pixels of radius
-ROOFS_SHOW = 1.0  # pixels a metre from which a building is told by its roof
+ROOFS_SHOW = 1.5  # pixels a metre from which a building is told by its roof
 
 
 def draw_lines(canvas: Canvas, strokes: Sequence[Stroke], bridges: Sequence[Stroke] = ()) -> None:
@@ -43,8 +44,11 @@ def junctions_of(scene: Scene) -> np.ndarray:
 
 
 def draw_network(canvas: Canvas, scene: Scene) -> None:
+    """From afar, roads are only lines and villages only footprints."""
+    afar = canvas.scale[0] < ROOFS_SHOW
+    draw_roofs(canvas, [part for part in scene.parts if not (afar and part.layer in ("roads", "villages"))])
     draw_lines(canvas, strokes_of(scene), bridges_of(scene))
-    if canvas.scale[0] < ROOFS_SHOW:
+    if afar:
         footprints = [part.outline for part in scene.layer("buildings") if part.outline is not None]
         canvas.polygons(footprints, BUILDING, outline=BUILDING if canvas.scale[0] < 0.25 else None)
     for at in junctions_of(scene):

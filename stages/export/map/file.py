@@ -5,7 +5,7 @@ from PIL import Image
 
 from pipeline import Files, stage
 from pipeline.stages.export.map.features import BUILDING, HAIRPIN, draw_names, draw_network, junctions_of
-from pipeline.stages.export.map.from_above import Roofs
+from pipeline.stages.export.map.from_above import draw_roofs
 from pipeline.stages.export.map.ground import INSET, MapGround, Shaded
 from pipeline.stages.export.profiles import Profile, profile_of, way_of
 from pipeline.stages.export.sights import Sight, sights_of, summary_of, title_of
@@ -25,17 +25,16 @@ LEGEND_ROWS, ROW = 7, 24
 def map_file(map_ground: MapGround, map_overview: Shaded, scene: Scene, ground: Ground) -> Files:
     across, down = map_ground.main.view.size
     image = Image.new("RGB", (LEFT + across + GAP + INSET + GAP, TOP + down + 72 + PROFILE + 50), PAPER)
-    side, roofs, sights = LEFT + across + GAP, Roofs(scene.parts), {each.id: each for each in sights_of(scene)}
+    side, sights = LEFT + across + GAP, {each.id: each for each in sights_of(scene)}
 
     main = _canvas(image, map_ground.main, (LEFT, TOP))
-    roofs.draw(main)
     draw_network(main, scene)
     draw_names(main, scene, list(sights.values()))
     main.axes()
 
     corners = [(side, TOP), (side, TOP + INSET + 40)]
     for corner, close_up in zip(corners, map_ground.close_ups, strict=False):
-        roofs.draw(inset := _canvas(image, close_up, corner))
+        draw_roofs(inset := _canvas(image, close_up, corner), scene.parts)
         sight = sights[close_up.view.sight or ""]
         _finish_inset(inset, _caption(sight, scene), sight.id)
     if len(map_ground.close_ups) < len(corners):

@@ -9,6 +9,7 @@ from pipeline.stages.deck.boxes import corners_of
 from pipeline.stages.model.mesh import Mesh
 from pipeline.stages.model.scene import Instances, Part
 from pipeline.stages.pictures.canvas import INK, Canvas
+from pipeline.stages.pictures.frame import Frame
 
 TOP = [2, 3, 7, 6]  # a box's upper corners, in turn
 FINE = 2
@@ -28,42 +29,41 @@ def reach_of(part: Part) -> np.ndarray:
     return np.vstack(points if part.boxes is None else [*points, part.boxes["center"].values])
 
 
-class Roofs:
+def draw_roofs(canvas: Canvas, parts: Iterable[Part]) -> None:
     """Every face that looks up, lowest first. A copy of a shape is a diamond of the colour of its top."""
-
-    def __init__(self, parts: Iterable[Part]) -> None:
-        empty = np.empty((0, 4, 3)), np.empty((0, 3)), np.empty(0)
-        groups = [empty, *(faces for part in parts for faces in _faces_of(part))]
-        corners, colours, across = (np.concatenate(column) for column in zip(*groups, strict=True))
-        normal = np.cross(corners[:, 1] - corners[:, 0], corners[:, 3] - corners[:, 0])
-        sunward = -(normal[:, 0] + normal[:, 2]) / np.maximum(np.linalg.norm(normal, axis=1), 1e-9)
-        order = np.argsort(corners[..., 1].mean(axis=1), kind="stable")
-        self.faces, self.across = corners[order][..., ::2], across[order]
-        self.colours = np.clip(colours * (1 + 0.3 * sunward[:, None]), 0, 255).astype(int)[order]
-
-    def draw(self, canvas: Canvas) -> None:
-        faces = (canvas.pixels(self.faces) - canvas.corner).reshape(-1, 4, 2)
-        seen = self.across * canvas.scale[0] > SMALLEST
-        seen &= (faces.max(axis=1) > 0).all(axis=1) & (faces.min(axis=1) < canvas.size).all(axis=1)
-        if not seen.any():
-            return
-        low = np.maximum(faces[seen].min(axis=(0, 1)) - 3, 0).astype(int)
-        high = np.minimum(faces[seen].max(axis=(0, 1)) + 4, canvas.size).astype(int)
-        layer = Image.new("RGBA", tuple(((high - low) * FINE).tolist()))
-        draw = ImageDraw.Draw(layer)
-        outlines = ((faces[seen] - low) * FINE).reshape(-1, 8).tolist()
-        for outline, colour in zip(outlines, self.colours[seen].tolist(), strict=True):
-            draw.polygon(outline, tuple(colour))
-        layer = layer.reduce(FINE)
-        corner = tuple((low + canvas.corner).tolist())
-        cast = 2 if canvas.scale[0] > 1 else 1
-        shadow = layer.getchannel("A").crop((-cast, -cast, layer.width - cast, layer.height - cast))
-        canvas.image.paste(INK, corner, shadow.point(lambda cover: cover * SHADOW))
-        canvas.image.paste(layer, corner, layer)
+    groups = [faces for part in parts for faces in _faces_of(part, canvas.frame)]
+    if not groups:
+        return
+    corners, colours, across = (np.concatenate(column) for column in zip(*groups, strict=True))
+    faces = (canvas.pixels(corners[..., ::2]) - canvas.corner).reshape(-1, 4, 2)
+    inside = (faces.max(axis=1) > 0).all(axis=1) & (faces.min(axis=1) < canvas.size).all(axis=1)
+    seen = np.flatnonzero(inside & (across * canvas.scale[0] > SMALLEST))
+    if not len(seen):
+        return
+    seen = seen[np.argsort(corners[seen, :, 1].mean(axis=1), kind="stable")]
+    normal = np.cross(corners[seen, 1] - corners[seen, 0], corners[seen, 3] - corners[seen, 0])
+    sunward = -(normal[:, 0] + normal[:, 2]) / np.maximum(np.linalg.norm(normal, axis=1), 1e-9)
+    _paint(canvas, faces[seen], np.clip(colours[seen] * (1 + 0.3 * sunward[:, None]), 0, 255).astype(int))
 
 
-def _faces_of(part: Part) -> Iterator[Faces]:
-    if (boxes := part.boxes) is not None:
+def _paint(canvas: Canvas, faces: np.ndarray, colours: np.ndarray) -> None:
+    low = np.maximum(faces.min(axis=(0, 1)) - 3, 0).astype(int)
+    high = np.minimum(faces.max(axis=(0, 1)) + 4, canvas.size).astype(int)
+    layer = Image.new("RGBA", tuple(((high - low) * FINE).tolist()))
+    draw = ImageDraw.Draw(layer)
+    outlines = ((faces - low) * FINE).reshape(-1, 8).tolist()
+    for outline, colour in zip(outlines, colours.tolist(), strict=True):
+        draw.polygon(outline, tuple(colour))
+    layer = layer.reduce(FINE)
+    corner = tuple((low + canvas.corner).tolist())
+    cast = 2 if canvas.scale[0] > 1 else 1
+    shadow = layer.getchannel("A").crop((-cast, -cast, layer.width - cast, layer.height - cast))
+    canvas.image.paste(INK, corner, shadow.point(lambda cover: cover * SHADOW))
+    canvas.image.paste(layer, corner, layer)
+
+
+def _faces_of(part: Part, frame: Frame) -> Iterator[Faces]:
+    if (boxes := part.boxes) is not None and part.box_count:
         names, chosen = np.unique(boxes["material"].values, return_inverse=True)
         colours = np.array([part.material(name).rgb for name in names]).reshape(-1, 3)[chosen]
         tag, concrete = boxes["tag"].values, (boxes["part"].values == "deck") & (names == "concrete")[chosen]
@@ -72,7 +72,9 @@ def _faces_of(part: Part) -> Iterator[Faces]:
         tops[tag == "under", :, 1] -= 1e4  # The top of a pier may stand over the middle of the ramp that it holds.
         yield tops, colours, boxes["size"].values[:, ::2].min(axis=1)
     for mesh in part.meshes:
-        yield _mesh_faces(mesh, part)
+        plan = mesh.positions[:, ::2]
+        if len(plan) and (plan.max(axis=0) > frame[:2]).all() and (plan.min(axis=0) < frame[2:]).all():
+            yield _mesh_faces(mesh, part)
     for instances in part.instances:
         if any(len(mesh.triangles) for mesh in instances.meshes):
             yield _copies(instances, part)
@@ -86,7 +88,8 @@ def _colours(mesh: Mesh, part: Part, vertices: np.ndarray) -> np.ndarray:
 def _mesh_faces(mesh: Mesh, part: Part) -> Faces:
     triangles = mesh.triangles[mesh.normals[mesh.triangles, 1].mean(axis=1) > UPWARD]
     corners = mesh.positions[triangles[:, [0, 1, 2, 2]]]
-    return corners, _colours(mesh, part, triangles[:, 0]), np.ptp(corners[..., ::2], axis=1).max(axis=1)
+    (ax, az), (bx, bz) = ((corners[:, corner, ::2] - corners[:, 0, ::2]).T for corner in (1, 2))
+    return corners, _colours(mesh, part, triangles[:, 0]), np.sqrt(np.abs(ax * bz - az * bx))
 
 
 def _copies(instances: Instances, part: Part) -> Faces:

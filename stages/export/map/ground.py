@@ -12,7 +12,7 @@ from pipeline.stages.export.strokes import strokes_of
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.scene import Scene
 from pipeline.stages.pictures.frame import Frame, around, whole
-from pipeline.stages.pictures.shade import hillshade
+from pipeline.stages.pictures.shade import height_span, hillshade
 from pipeline.stages.pictures.text import can_set
 
 INSET = 280  # pixels a side
@@ -42,8 +42,11 @@ class Frames:
 
 @dataclass(frozen=True, eq=False)
 class Shaded:
+    """`span` is the heights over which its colours run."""
+
     view: View
     picture: np.ndarray
+    span: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -52,15 +55,15 @@ class MapGround:
     close_ups: tuple[Shaded, ...]
 
 
-def shaded(ground: Ground, view: View) -> Shaded:
-    return Shaded(view, hillshade(ground, view.frame, view.size))
+def shaded(ground: Ground, view: View, span: tuple[float, float]) -> Shaded:
+    return Shaded(view, hillshade(ground, view.frame, view.size, span), span)
 
 
 @stage
 def map_overview(ground: Ground) -> Shaded:
     """The whole terrain, small."""
-    frame = whole(ground)
-    return shaded(ground, View(frame, frame.pixels(INSET)))
+    frame, small = whole(ground), ground.overview(2 * INSET)
+    return shaded(small, View(frame, frame.pixels(INSET)), height_span(small))
 
 
 @stage(config="map")
@@ -94,5 +97,6 @@ def map_frames(
 
 
 @stage
-def map_ground(ground: Ground, map_frames: Frames) -> MapGround:
-    return MapGround(shaded(ground, map_frames.main), tuple(shaded(ground, view) for view in map_frames.close_ups))
+def map_ground(ground: Ground, map_overview: Shaded, map_frames: Frames) -> MapGround:
+    main, *close_ups = (shaded(ground, view, map_overview.span) for view in (map_frames.main, *map_frames.close_ups))
+    return MapGround(main, tuple(close_ups))

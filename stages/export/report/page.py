@@ -16,7 +16,7 @@ from pipeline.stages.export.report.roads import by_place, class_table, road_char
 from pipeline.stages.export.report.rules import rule_table
 from pipeline.stages.export.report.way import way_profile
 from pipeline.stages.export.sights import Sight, added_parts, counted, sights_of, summary_of, title_of
-from pipeline.stages.export.strokes import strokes_of, styles_of
+from pipeline.stages.export.strokes import styles_of
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.finding import Findings
 from pipeline.stages.model.scene import Part, Scene
@@ -43,7 +43,7 @@ def report_file(
     sections: dict[str, Any] = {"Map": wide(_image(data_url(map_file["map.png"]), "The world from above"))}
     if way := way_of(scene):
         sections["Profile"] = way_profile(profile_of(way, ground), scene, ground, grade)
-        sections["Town"] = _town(scene, ground)
+        sections["Town"] = _town(scene, ground, map_ground)
     else:
         sections |= _level(scene, ground, map_ground)
     for exhibit in exhibits.values():
@@ -64,18 +64,18 @@ def report_file(
         tag("header", tag("h1", title_of(scene)), tag("nav", links)),
         _aside(summary_of(scene)),
         tag("div", (_figures(each.title, each.figures) for each in scene.accounts if each.figures), id="figures"),
-        (tag("p", note, class_="note") for note in dict.fromkeys(notes)),
+        tag("ul", (tag("li", note) for note in dict.fromkeys(notes)), class_="note") if notes else None,
         (tag("section", tag("h2", name), body, id=_anchor(name)) for name, body in sections.items()),
         style=Path(__file__).with_name("report.css"),
     )
     return {"report.html": document}
 
 
-def _town(scene: Scene, ground: Ground) -> list[Markup]:
-    safe = {marker.metadata.get("building", "") for marker in scene.markers}
-    towns = [sight for sight in sights_of(scene) if sight.buildings]
-    shown = [[plan_of(town, strokes_of(scene), ground, safe), building_table(town, safe)] for town in towns]
-    return shown[0] if shown else [_aside("This way has no street.")]
+def _town(scene: Scene, ground: Ground, map_ground: MapGround) -> list[Markup]:
+    for town in sights_of(scene):
+        if town.buildings:
+            return [plan_of(town, scene, ground, map_ground.main.span), building_table(town, scene)]
+    return [_aside("This way has no street.")]
 
 
 def _level(scene: Scene, ground: Ground, map_ground: MapGround) -> dict[str, Any]:
@@ -95,16 +95,18 @@ def _level(scene: Scene, ground: Ground, map_ground: MapGround) -> dict[str, Any
         rows = [(each.id, each.title, each.kind, len(each.buildings), place(each.at.tolist())) for each in sights]
         sections["Places"] = [
             wide(table(["Place", "Title", "Kind", "Buildings", "At x, y, z (m)"], rows)),
-            [_place(sight, streets.get(sight.id, []), scene, ground) for sight in sights],
+            [_place(sight, streets.get(sight.id, []), scene, ground, map_ground) for sight in sights],
         ]
     return sections
 
 
-def _place(sight: Sight, streets: Sequence[Profile], scene: Scene, ground: Ground) -> list[Markup]:
+def _place(
+    sight: Sight, streets: Sequence[Profile], scene: Scene, ground: Ground, map_ground: MapGround
+) -> list[Markup]:
     styles, shown = styles_of(scene), []
     if sight.buildings:
-        listed = tag("summary", counted(len(sight.buildings), "building")), building_table(sight, set())
-        shown += [plan_of(sight, strokes_of(scene), ground, set()), tag("details", listed)]
+        listed = tag("summary", counted(len(sight.buildings), "building")), building_table(sight, scene)
+        shown += [plan_of(sight, scene, ground, map_ground.main.span), tag("details", listed)]
     if streets:
         heading = tag("summary", counted(len(streets), "street"))
         shown.append(tag("details", heading, road_table(streets, styles), road_charts(streets, styles)))

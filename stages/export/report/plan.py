@@ -9,11 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from pipeline.stages.export.map.from_above import draw_roofs
 from pipeline.stages.export.pages.markup import Markup, table, tag
 from pipeline.stages.export.report.drawing import WIDTH, css, jpeg_url, place, shape, svg, text, wide
 from pipeline.stages.export.sights import Sight
-from pipeline.stages.export.strokes import Stroke
+from pipeline.stages.export.strokes import strokes_of
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.scene import Scene
+from pipeline.stages.pictures.canvas import Canvas
 from pipeline.stages.pictures.frame import Frame, round_step
 from pipeline.stages.pictures.room import Room
 from pipeline.stages.pictures.shade import hillshade
@@ -22,7 +25,7 @@ MARGIN, TALLEST, LARGEST_SCALE = 60, 900, 9.0  # pixels, and pixels a metre
 SLENDER = 2.5  # A place that is this many times as long as it is wide is turned to lie across the page.
 NARROW, WIDE, LINE = 9.0, 15.0, 18.0  # pixels that a letter may take, an East Asian or a wide one, and a line
 LONGEST_SIGN = 28  # letters
-BACKDROP = 640  # pixels
+BACKDROP = 900  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,16 +56,17 @@ class Sheet:
         return Frame(*reached.min(axis=0), *reached.max(axis=0))
 
 
-def plan_of(sight: Sight, strokes: Sequence[Stroke], ground: Heightfield, safe: set[str]) -> Markup:
+def plan_of(sight: Sight, scene: Scene, ground: Heightfield, span: tuple[float, float]) -> Markup:
     footprints = [np.array(building["footprint"]) for building in sight.buildings]
     sheet = Sheet.round(np.vstack([sight.points[:, ::2], *footprints]))
     frame, room = sheet.frame, Room((0, 0), sheet.size)
     near = [
         stroke
-        for stroke in strokes
+        for stroke in strokes_of(scene)
         if ((stroke.points[:, ::2] > frame[:2]) & (stroke.points[:, ::2] < frame[2:])).all(axis=1).any()
     ]
-    parts: list[Any] = [_backdrop(sheet, ground)]
+    parts: list[Any] = [_backdrop(sheet, scene, ground, span)]
+    safe = _safe_houses(scene)
     lines = [sheet.pixels(stroke.points[:, ::2]) for stroke in near]
     for stroke, line in zip(near, lines, strict=True):
         parts.append(shape("polyline", line, "deck", stroke_width=f"{stroke.width * sheet.scale:.1f}"))
@@ -80,9 +84,15 @@ def plan_of(sight: Sight, strokes: Sequence[Stroke], ground: Heightfield, safe: 
     return svg(sheet.size[1], f"The plan of {sight.title}", parts)
 
 
-def _backdrop(sheet: Sheet, ground: Heightfield) -> Markup:
-    frame = sheet.frame
-    picture = Image.fromarray(hillshade(ground, frame, frame.pixels(BACKDROP)))
+def _safe_houses(scene: Scene) -> list[Any]:
+    return [marker.metadata.get("building") for marker in scene.markers]
+
+
+def _backdrop(sheet: Sheet, scene: Scene, ground: Heightfield, span: tuple[float, float]) -> Markup:
+    """The shaded ground, with the villages' squares, gardens and quays."""
+    frame, villages = sheet.frame, scene.layer("villages")
+    picture = Image.fromarray(hillshade(ground, frame, frame.pixels(BACKDROP if villages else BACKDROP // 3), span))
+    draw_roofs(Canvas(picture, frame, (0, 0), picture.size), villages)
     matrix = " ".join(f"{value:.6g}" for value in (*(sheet.turn * sheet.scale).ravel(), *sheet.pixels(frame[:2])))
     size = {"width": f"{frame.size[0]:.2f}", "height": f"{frame.size[1]:.2f}"}
     return tag("image", href=jpeg_url(picture), transform=f"matrix({matrix})", preserveAspectRatio="none", **size)
@@ -122,7 +132,8 @@ def _scale_and_north(sheet: Sheet, room: Room) -> list[Markup]:
     ]
 
 
-def building_table(sight: Sight, safe: set[str]) -> Markup:
+def building_table(sight: Sight, scene: Scene) -> Markup:
+    safe = _safe_houses(scene)
     rows = [
         (
             number,

@@ -65,7 +65,7 @@ def map_of(scene, ground):
     """The main picture as a canvas, then what the map's stages gave."""
     overview = map_overview(ground)
     frames = map_frames(overview, scene, height=800, margin=0.1)
-    shaded = map_ground(ground, frames)
+    shaded = map_ground(ground, overview, frames)
     files = map_file(shaded, overview, scene, ground)
     image = Image.open(io.BytesIO(files["map.png"]))
     return Canvas(image, frames.main.frame, (LEFT, TOP), frames.main.size), frames, shaded, files
