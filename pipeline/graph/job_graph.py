@@ -53,8 +53,9 @@ class JobGraph:
         return [each for each in dict.fromkeys(names) if each and each != name]
 
     @property
-    def is_whole(self) -> bool:
-        return len(self._by_stage) == len(self.steps)
+    def unplanned(self) -> int:
+        """How many stages wait for a lister."""
+        return len(self.steps) - len(self._by_stage)
 
     def check_the_rest(self) -> None:
         """Refuse a bad value, or a plug-in that could never run, even if no target needs that stage."""

@@ -25,8 +25,8 @@ def own_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
         if key in old["values"]
         for cause in _differences(key, old["values"][key], value)
     ]
-    if (was := old.get("item")) != (now := new["item"]):
-        shown = was and now and None not in (was["value"], now["value"])
+    if (was := old.get("item") or {}) != (now := new["item"] or {}):
+        shown = None not in (was.get("value"), now.get("value"))
         causes += (shown and _differences("item", was["value"], now["value"])) or ["its item changed"]
     for label, after in new["code"].items():
         before = old["code"].get(label)

@@ -56,6 +56,7 @@ class Result:
     seconds: float = 0.0
     error: BuildError | None = None
     repaired: dict[str, float] = field(default_factory=dict)  # seconds by task id, of lost inputs that it made again
+    added: int = 0  # bytes, at most, by which the cache grew
 
     @property
     def stored(self) -> Trace:

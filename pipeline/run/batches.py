@@ -63,6 +63,5 @@ def grouped_by_jobs(tasks: Mapping[str, Task], jobs: Sequence[Sequence[str]], wo
     batches = []
     for numbers, group in groups.items():
         has_peers_enough = len(numbers) * workers <= sum(map(bool, jobs))
-        fans_out = any(task.key is not None for task in group)
-        batches += [group] if has_peers_enough and not fans_out else [[task] for task in group]
+        batches += [group] if has_peers_enough else [[task] for task in group]
     return batches

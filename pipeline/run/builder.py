@@ -13,7 +13,7 @@ from pipeline.graph.tasks import Task
 from pipeline.run.execute import run_task
 from pipeline.run.job_results import JobResults
 from pipeline.run.schedulers import Work, open_scheduler
-from pipeline.store.gc import trim
+from pipeline.store.gc import keep_under, trim
 
 JOBS_A_WORKER = 16  # in one wave: enough that little time is lost in waiting for its last task
 
@@ -48,21 +48,23 @@ class _Build:
         self._to_run: set[str] = set()
         self._open = dict.fromkeys(plan.jobs)
         self._cap, self._added = parse_size(plan.settings.cache_size), 0
-        self._has_added = False
+        self._added_at_last_trim = 0
 
     def run(self) -> None:
         plan = self._plan
         self._watcher.planned(self._grow(plan.jobs))
         self._hand_over_finished(plan.jobs)
         if self._open:
-            with open_scheduler(plan.run, plan.settings, len(self._open), len(self._to_run)) as scheduler:
+            expected = len(self._to_run) + sum(job.graph.unplanned for job in self._open)
+            with open_scheduler(plan.run, plan.settings, len(self._open), expected) as scheduler:
                 while wave := self._next_wave(scheduler.width):
-                    scheduler.run(self._work(wave))
+                    if (work := self._work(wave)).tasks:
+                        scheduler.run(work)
                     wave = [job for job in wave if job in self._open]
                     self._watcher.found(self._grow(wave))
                     self._hand_over_finished(wave)
-        if self._has_added:
-            trim(plan.run.cache, self._cap)
+        if self._added:
+            keep_under(plan.run.cache, self._cap, self._added)
 
     def _grow(self, jobs: Sequence[Job]) -> int:
         """Plan as far as the results allow. Returns how many more tasks may have to run."""
@@ -94,7 +96,7 @@ class _Build:
 
     def _next_wave(self, width: int) -> list[Job]:
         """A long sweep finishes its first jobs before it begins its last, though each takes several waves."""
-        unplanned = itertools.accumulate(not job.graph.is_whole for job in self._open)
+        unplanned = itertools.accumulate(job.graph.unplanned > 0 for job in self._open)
         within = itertools.takewhile(lambda count: count <= JOBS_A_WORKER * width, unplanned)
         return [job for job, _ in zip(self._open, within, strict=False)]
 
@@ -112,8 +114,7 @@ class _Build:
             result = self._received(result)
             self._keep(result)
             self._to_run.remove(result.task.id)
-            self._has_added |= result.status == "ran"
-            self._added += result.stored.size if result.status == "ran" else 0
+            self._added += result.added
             self._watcher.finished(result)
             for job in waiting.pop(result.task.id):
                 remaining[job] -= 1
@@ -127,7 +128,7 @@ class _Build:
     def _hand_over_finished(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
             tasks = job.tasks
-            if not job.graph.is_whole or any(task.id in self._to_run for task in tasks):
+            if job.graph.unplanned or any(task.id in self._to_run for task in tasks):
                 continue
             del self._open[job]
             self._on_job(JobResults(job, {task.id: self._results[task.id] for task in tasks}))
@@ -135,6 +136,8 @@ class _Build:
                 self._users[task.id] -= 1
                 if not self._users[task.id]:
                     del self._results[task.id], self._users[task.id]
-            if self._open and self._added > self._cap / 10:  # a long sweep must not fill the disk before its end
+            if (
+                self._open and self._added - self._added_at_last_trim > self._cap / 10
+            ):  # a long sweep must not fill the disk before its end
                 trim(self._plan.run.cache, self._cap, {each.trace.key for each in self._results.values() if each.trace})
-                self._added = 0
+                self._added_at_last_trim = self._added

@@ -36,7 +36,7 @@ def run_task(run: Run, task: Task, inputs: tuple[Result, ...]) -> Result:
             if cached := find_cached(run, task, inputs):
                 return cached
             trace, _ = reader.make(task, inputs)
-        return Result(task, inputs, "ran", trace, reader.seconds, repaired=reader.repaired)
+        return Result(task, inputs, "ran", trace, reader.seconds, repaired=reader.repaired, added=reader.added)
     except LostInput:
         return Result(task, inputs, "lost")
     except (Exception, SystemExit) as error:

@@ -60,7 +60,7 @@ class Forecast:
             self._cached[task.id] = self._known[task.id] = cached
             run.note_tiles(cached)
             return Outlook(task, "cached")
-        inputs = [(each := self._known.get(edge.task)) and each.trace for edge in task.edges]
+        inputs = [each.trace if (each := self._known.get(edge.task)) else None for edge in task.edges]
         old, new = run.cache.recipe(last_key), recipe_of(task, inputs)
         changed = any(digest and old and old["inputs"].get(name) != digest for name, digest in new["inputs"].items())
         if not cached and (old is None or None not in inputs or changed or own_changes(old, new)):

@@ -37,6 +37,7 @@ class Reader:
         self.run = run
         self.repaired: dict[str, float] = {}
         self.seconds = 0.0
+        self.added = 0
 
     def files(self, result: Result) -> dict[str, bytes]:
         """All but the tiles."""
@@ -99,13 +100,14 @@ class Reader:
 
         def put_tile(data: bytes) -> str:
             digest = self.run.cache.put_tile(data)
+            self.added += len(data)
             if digest == tile:
                 asked[digest] = data
             return digest
 
         made = self._run(task, inputs, put_tile)
         vouch_for(task.step.stage, made.trace)
-        self.run.cache.put(made.trace, recipe_of(task, traces_of(inputs)), made.packed)
+        self.added += self.run.cache.put(made.trace, recipe_of(task, traces_of(inputs)), made.packed)
         if made.frozen:
             memory.keep(_name_in_memory(made.trace), made.frozen)
         self.seconds = time.perf_counter() - made.started
@@ -130,13 +132,7 @@ class Reader:
             files = datasets.to_zarr(frozen) if frozen else _require_files(value)
         except BuildError as error:
             raise BuildError(f"{stage} cannot be stored: {error}") from None
-        sizes = []
-
-        def count_tile(data: bytes) -> str:
-            sizes.append(len(data))
-            return put_tile(data)
-
-        frozen = frozen and frozen.stored(count_tile)
+        frozen = frozen and frozen.stored(put_tile)
         attrs = json.loads(frozen.attrs) if frozen else {}
         figures, notes = attrs.get("figures"), attrs.get("notes")
         digests = {path: sha256(data) for path, data in sorted(files.items())}
@@ -145,7 +141,7 @@ class Reader:
             key=cache_key(task, traces_of(inputs)),
             content=frozen.digest() if frozen else digest_of(digests),
             blob=sha256(packed),
-            size=len(packed) + sum(sizes),
+            size=len(packed),
             files=digests,
             figures=figures if isinstance(figures, dict) else {},
             notes=[str(note) for note in notes] if isinstance(notes, list) else [],

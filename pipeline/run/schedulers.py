@@ -53,7 +53,7 @@ class Scheduler:
 
 
 def open_scheduler(run: Run, settings: Settings, jobs: int, tasks: int) -> AbstractContextManager[Scheduler]:
-    """For a build of which so many jobs have work to do, and so many tasks are known."""
+    """For a build of which so many jobs have work to do, and about so many tasks."""
     if run.remote:
         return _cluster(run, settings.scheduler)
     workers = settings.workers or os.process_cpu_count() or 1

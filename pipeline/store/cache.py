@@ -103,10 +103,13 @@ class Cache:
             return None
         return files if files.keys() == trace.files.keys() else None
 
-    def put(self, trace: Trace, recipe: dict[str, Any], packed: bytes) -> None:
+    def put(self, trace: Trace, recipe: dict[str, Any], packed: bytes) -> int:
+        """Returns the number of bytes stored."""
         self.storage.write(object_path(trace.blob), packed)
         parts = {each.name: getattr(trace, each.name) for each in fields(trace)}
-        self.storage.write(trace_path(trace.key), seal({"format": FORMAT, "trace": parts, "recipe": recipe}))
+        record = seal({"format": FORMAT, "trace": parts, "recipe": recipe})
+        self.storage.write(trace_path(trace.key), record)
+        return len(packed) + len(record)
 
     def tile(self, digest: str) -> bytes | None:
         """None if it is absent or damaged."""

@@ -149,7 +149,9 @@ def to_zarr(frozen: Frozen) -> dict[str, bytes]:
         files[f"{name}/zarr.json"] = json.dumps(document).encode()
         if not isinstance(values, Tiled):
             for index, window in chunks.windows(values.shape, shape).items():
-                files[chunks.chunk_path(name, index)] = chunks.encode_chunk(values[(*window, ...)], shape)
+                files[chunks.chunk_path(name, index)] = chunks.encode_chunk(
+                    np.asarray(values[window], values.dtype), shape
+                )
     return files
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
 
+from pipeline.home import recall, remember
 from pipeline.records import TEMPORARY_SUFFIX, sha256
 from pipeline.store.backends import Entry
 from pipeline.store.cache import DIGEST, Cache
@@ -14,6 +15,9 @@ _OBJECT = re.compile(rf"objects/{DIGEST.pattern}\.zip|tiles/{DIGEST.pattern}")
 _TRACE = re.compile(rf"traces/({DIGEST.pattern})")
 _PROBE = re.compile(r"probes/[0-9a-f]{16}")
 TEMPORARY_SECONDS = 3600
+MANY_ENTRIES = 2000
+TALLY_SECONDS = 600  # after which the cache is listed again, since other builds add to it too
+FULL_SHARE = 0.9  # of its cap, to which a large cache is trimmed, so that the next builds need not trim
 PROBE_SECONDS = 7 * 24 * 3600
 
 
@@ -62,6 +66,19 @@ def trim(cache: Cache, most_bytes: int, in_use: Container[str] = ()) -> Upkeep:
                     cache.storage.delete(path)
                     size -= objects[path].size
     return Upkeep(len(traces) - dropped, size, dropped, before - size)
+
+
+def keep_under(cache: Cache, most_bytes: int, added: int) -> None:
+    """Trim after a build. Listing a cache of many results takes longer than an edit, so its size is tallied instead."""
+    note = ("cache size", cache.storage.location)
+    size, listed_at, entries = recall(note) or (0, 0, 0)
+    is_large = entries >= MANY_ENTRIES
+    if is_large and size + added <= most_bytes and 0 <= time.time() - listed_at < TALLY_SECONDS:
+        remember(note, [size + added, listed_at, entries])
+        return
+    is_full = is_large and size + added > most_bytes
+    left = trim(cache, int(most_bytes * FULL_SHARE) if is_full else most_bytes)
+    remember(note, [left.size, time.time(), left.entries])
 
 
 def verify(cache: Cache) -> Upkeep:

@@ -122,7 +122,7 @@ class Tiled:
         """A part, which refers to the tiles under it alone. Nothing is read."""
         down, across = range(self.shape[0])[rows], range(self.shape[1])[cols]
         (top, row), (left, col) = divmod(down.start + self.offset[0], TILE), divmod(across.start + self.offset[1], TILE)
-        tiles = {
+        tiles: dict[Shape, Stored | np.ndarray] = {
             (i - top, j - left): self.tiles[i, j]
             for i, _, _ in _pieces(down, self.offset[0])
             for j, _, _ in _pieces(across, self.offset[1])

@@ -192,6 +192,26 @@ def test_builds_keep_the_cache_under_its_cap(toy):
     assert [int((toy.out / f"{seed}/parts/0/value.txt").read_text()) for seed in range(12)] == list(range(22, 46, 2))
 
 
+def test_a_large_cache_is_listed_only_when_its_tally_reaches_the_cap(toy, monkeypatch):
+    monkeypatch.setattr(gc, "MANY_ENTRIES", 1)
+    listings = []
+    monkeypatch.setattr(gc, "trim", lambda *given, trim=gc.trim: listings.append(1) or trim(*given))
+    toy.build()
+    cap = 4 * cache_size(toy)
+    for seed in range(1, 12):
+        toy.build(f"seed={seed}", f"cache_size={cap}")
+        assert cache_size(toy) <= cap
+        assert len(listings) == 1 or seed > 2
+    assert len(listings) > 1
+
+
+def test_trimming_during_a_sweep_spares_what_its_later_jobs_need(toy):
+    assert toy.cli("-m", "scaled.factor=range(1,9)", "cache_size=1", "workers=1").status == 0
+    records = [toy.record(f"out/{job}")["stages"] for job in range(8)]
+    assert not [stage for stages in records for stage in stages if "gone" in stage["reason"]]
+    assert cache_size(toy) == 0
+
+
 def test_several_builds_share_a_cache_while_gc_empties_it(toy):
     sweep = "-m", "seed=0,1,2", "scaled.factor=1,2"
     toy.cli(*sweep, "out=clean", "cache=own")

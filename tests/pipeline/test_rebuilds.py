@@ -5,6 +5,8 @@ import sys
 import pytest
 
 from pipeline import BuildError
+from pipeline.graph import inputs
+from pipeline.records import file_sha256
 from tests.pipeline.toy import EVERYTHING, process_options, python_m_pipeline
 
 
@@ -180,6 +182,14 @@ def test_an_input_edited_while_its_stage_runs_leaves_no_entry(toy):
     with pytest.raises(BuildError, match=r"input\.txt changed during the build"):
         toy.build("targets=[numbers]")
     assert not list(toy.cache.glob("traces/*"))
+
+
+def test_an_input_file_is_read_for_its_digest_once_a_build(toy, monkeypatch):
+    hashed = []
+    monkeypatch.setattr(inputs, "is_settled", lambda stat: True)
+    monkeypatch.setattr(inputs, "file_sha256", lambda path: hashed.append(path.name) or file_sha256(path))
+    toy.cli("-m", "seed=0,1,2")
+    assert hashed == ["input.txt"]
 
 
 def test_a_build_with_nothing_to_do_imports_no_numeric_library(toy):
