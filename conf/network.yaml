@@ -12,10 +12,10 @@ network:
   variety: 0.08  # how far `seed` sways the lines; 0 leaves them to the terrain alone
   reroll: 0.9  # how far a road's own seed sways its line
   search:
-    earth_price: 0.12  # for a metre of road that lies 1 m over or under the ground
-    slope_price: 1.2  # for a metre across a slope of 1 in 1, falling with the square of the slope
-    wall_price: 5.0  # more for that metre, falling to nothing at the slope where walls begin
-    climb_price: 3.0  # for each metre that is climbed and then lost
+    earth_price: 0.2  # for a metre of road that lies 1 m over or under the ground
+    slope_price: 0.5  # for a metre across a slope of 1 in 1, falling with the square of the slope
+    wall_price: 3.0  # more for that metre, falling to nothing at the slope where walls begin
+    climb_price: 1.5  # for each metre that is climbed and then lost
     curve_price: 0.5  # for a metre of the class's tightest curve
     hairpin_price: 2.0  # for a hairpin, in the class's tightest radii
     bridge_price: 6.0  # for a metre of bridge

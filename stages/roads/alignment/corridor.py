@@ -13,7 +13,7 @@ from pipeline.stages.model.road import RoadClass
 from pipeline.stages.roads.alignment.limits import FREEBOARD, HAIRPIN_GRADE, OVER_WATER
 
 SPARE = 0.03  # the share of the cut and the fill that is left for the ground between two points
-ROUNDING = 0.0012  # of grade: what writing heights to the millimetre can add
+ROUNDING = 0.0016  # m that writing points to the millimetre can add to the rise between two
 ABUTMENT = 3.0  # m of dry ground under each end of a bridge over water
 
 
@@ -96,5 +96,6 @@ def corridor(terrain: Heightfield, line: Polyline, kind: RoadClass, bridged: np.
         bridged=over_water if bridged is None else over_water | bridged,
         low=np.where(wet, np.maximum(low, surface + OVER_WATER), low),
         banked=banked,
-        steepest=np.where(in_hairpin(line, kind), HAIRPIN_GRADE, 1.0) * max(kind.max_grade - ROUNDING, 1e-4),
+        steepest=np.where(in_hairpin(line, kind), HAIRPIN_GRADE, 1.0)
+        * max(kind.max_grade - ROUNDING / line.runs.mean(), 1e-4),
     )

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pipeline import kernel
+from pipeline.stages.roads.alignment.guide import HAIRPIN, still_to_pay
 from pipeline.stages.roads.alignment.limits import VERGES
 from pipeline.stages.roads.alignment.steps import (
     ANGLE,
@@ -31,7 +32,6 @@ from pipeline.stages.roads.search.tangent import arc_line_arc
 # A step's links. JUMP is a far ancestor, BEGUN the pose that its move began at, SLOT its place among the closed poses,
 # SEEN the visits to its area when it was queued, and GOAL the target at which it arrives, or -1.
 PARENT, JUMP, DEPTH, BEGUN, SLOT, SEEN, GOAL, LINKS = range(8)
-STEEP, BY_TARGET, BARRED = 1, 2, 4  # flags on the guide's nodes
 TURNS = np.array([0.0, 0.1, -0.1, 0.3, -0.3, 0.72, -0.72, 0.72, -0.72, 0.0])
 TIGHT, HAIRPINS, SPAN = 5, 7, 9  # the first of each kind of move in TURNS
 ROOM = 400  # rows that one pose's moves may take
@@ -83,18 +83,9 @@ def _crowds(steps: np.ndarray, links: np.ndarray, step: int, apart: float) -> bo
 
 
 @kernel(error_model="numpy", allocates=False, inline="always")
-def _still_to_pay(land: Land, to_pay: np.ndarray, flags: np.ndarray, x: float, z: float) -> float:
-    """Between the guide's nodes. A barred one may have its cost from the far side, so counts as no cheaper."""
-    u, v = (x - land.west) / land.spacing, (z - land.north) / land.spacing
-    col, row = int(u), int(v)
-    least, total = math.inf, 0.0
-    for corner in range(4):
-        r, c = row + (corner >> 1), col + (corner & 1)
-        least = least if flags[r, c] & BARRED else min(least, to_pay[r, c])
-    for corner in range(4):
-        r, c = row + (corner >> 1), col + (corner & 1)
-        total += (1 - abs(u - c)) * (1 - abs(v - r)) * max(to_pay[r, c], least if least < math.inf else 0.0)
-    return total
+def _left(land: Land, nodes: np.ndarray, to_pay: np.ndarray, steps: np.ndarray, step: int) -> float:
+    u, v = (steps[step, X] - land.west) / land.spacing, (steps[step, Z] - land.north) / land.spacing
+    return still_to_pay(nodes, to_pay, u, v, steps[step, ANGLE])
 
 
 @kernel(error_model="numpy", allocates=False)
@@ -132,10 +123,11 @@ def _arrive(land: Land, steps: np.ndarray, links: np.ndarray, pose: int, count: 
 @kernel(error_model="numpy", allocates=False)
 def explore(
     land: Land,
+    nodes: np.ndarray,
     to_pay: np.ndarray,
-    flags: np.ndarray,
+    by_target: np.ndarray,
     goals: np.ndarray,
-    tuning: tuple[float, float, float, float, float, float],
+    tuning: tuple[float, float, float, float, float],
     steps: np.ndarray,
     links: np.ndarray,
     seeds: int,
@@ -148,14 +140,14 @@ def explore(
 
     If the last step has no GOAL, it is the nearest that the search came.
     """
-    stride, greed, boredom, debt, hairpin_price, reach = tuning
+    stride, greed, boredom, hairpin_price, reach = tuning
     size: int = np.int64(0)  # type: ignore[assignment]  # a plain 0 would compile callees twice
     count, tried, best, nearest, arrival, deadline = seeds, 0, 0, math.inf, math.inf, len(steps)
     square, apart = 0.75 * stride, 2 * land.half + VERGES + 0.3
     for seed in range(seeds):
         links[seed, PARENT], links[seed, JUMP], links[seed, DEPTH], links[seed, BEGUN] = -1, seed, 0, seed
         links[seed, SLOT], links[seed, SEEN], links[seed, GOAL] = -1, 0, -1
-        left = _still_to_pay(land, to_pay, flags, steps[seed, X], steps[seed, Z])
+        left = _left(land, nodes, to_pay, steps, seed)
         size = push(keys, values, size, steps[seed, COST] + greed * left, seed)
     while size and count < len(steps) - ROOM and tried < deadline:
         key, pose = keys[0], values[0]
@@ -165,7 +157,7 @@ def explore(
             continue
         # Poses in an area that has been much visited since they were queued wait longer, which empties dead ends.
         area = _hash(int(x / square / 6), int(z / square / 6), 0) & (len(visits) - 1)
-        if visits[area] > 2 * links[pose, SEEN] + 8:
+        if visits[area] > 1.3 * links[pose, SEEN] + 6:
             size = push(keys, values, size, key + boredom * (visits[area] - links[pose, SEEN]), pose)
             links[pose, SEEN] = visits[area]
             continue
@@ -177,7 +169,7 @@ def explore(
         tried += 1
         row, col = node_at(land, x, z)
 
-        if flags[row, col] & BY_TARGET:
+        if by_target[row, col]:
             first, second, least, next_least = -1, -1, math.inf, math.inf
             for i in range(len(goals)):
                 to_x, to_z = x - goals[i, X], z - goals[i, Z]
@@ -198,7 +190,7 @@ def explore(
 
         may_span = False
         for move in range(len(TURNS)):
-            if (HAIRPINS <= move < SPAN and not flags[row, col] & STEEP) or (move == SPAN and not may_span):
+            if (HAIRPINS <= move < SPAN and not nodes[row, col, HAIRPIN]) or (move == SPAN and not may_span):
                 continue
             turn = TURNS[move]
             length = max(stride, 2 * abs(turn) * land.radius) if move < TIGHT else abs(turn) * land.radius
@@ -217,10 +209,10 @@ def explore(
             heading = int(steps[last, ANGLE] % (2 * math.pi) * 32 / (2 * math.pi))
             label = heading + 32 * int(5 * steps[last, OFF] / (land.cut + land.fill + 0.1) + 8.5)
             slot = _hash(int(steps[last, X] / square), int(steps[last, Z] / square), label) & (len(closed) - 1)
-            left = _still_to_pay(land, to_pay, flags, steps[last, X], steps[last, Z])
+            left = _left(land, nodes, to_pay, steps, last)
             if closed[slot] or not left < math.inf:
                 continue
-            left += debt * land.price[row, col] * abs(steps[last, OFF]) / land.grade
+            left += land.price[row, col] * abs(steps[last, OFF]) / land.grade
             if left < nearest and not arrival < math.inf:
                 best, nearest = last, left
             links[last, SLOT], links[last, SEEN], count = slot, 0, last + 1

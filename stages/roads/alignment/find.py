@@ -11,7 +11,7 @@ from pipeline.stages.roads.alignment.corridor import Corridor, corridor, turns, 
 from pipeline.stages.roads.alignment.profile import NoProfile, Profile, Rest, Tie, fit_profile
 from pipeline.stages.roads.alignment.request import Ports, Request
 from pipeline.stages.roads.alignment.smooth import along_arcs, smoothed
-from pipeline.stages.roads.alignment.survey import ZIGZAG, Scope, Survey, least_length, marked_near
+from pipeline.stages.roads.alignment.survey import Scope, Survey, least_length, marked_near
 from pipeline.stages.roads.search.spread import FORD_PRICE
 
 
@@ -25,17 +25,17 @@ class Attempt:
     stride: float = 1.0
 
 
-NEAR, WIDE = Scope(room=0.4, nodes=14_000), Scope(room=1.2, nodes=90_000, grade=0.92, earth=0.8)
+NEAR, WIDE = Scope(room=0.4, nodes=14_000), Scope(room=1.2, nodes=90_000, blur=0.3, grade=0.94, earth=0.88)
 # Most roads fall to the first attempt. A hard end is best left first, so the attempts take turns from either end.
 ATTEMPTS = (
-    Attempt(NEAR, False, 60_000, 1.35, 0.1),
-    Attempt(NEAR, True, 60_000, 1.6, 0.2),
-    Attempt(WIDE, False, 200_000, 2.0, 0.4, 0.8),
-    Attempt(WIDE, True, 200_000, 2.0, 0.4, 0.8),
-    Attempt(replace(WIDE, grade=0.85, earth=0.9), False, 400_000, 3.5, 1.5, 0.6),
-    Attempt(replace(WIDE, grade=0.85, earth=0.9), True, 400_000, 3.5, 1.5, 0.6),
+    Attempt(NEAR, False, 25_000, 1.4, 0.7),
+    Attempt(NEAR, True, 25_000, 1.7, 0.7),
+    Attempt(WIDE, False, 120_000, 2.0, 1.5, 0.7),
+    Attempt(WIDE, True, 120_000, 2.0, 1.5, 0.7),
+    Attempt(replace(WIDE, grade=0.88), False, 300_000, 3.5, 4.0, 0.55),
+    Attempt(replace(WIDE, grade=0.88), True, 300_000, 3.5, 4.0, 0.55),
 )
-STEPS_A_METRE = 40  # more for each attempt, by the guide's cost of the road
+STEPS_A_METRE = 20  # more for each attempt, by the guide's cost of the road
 MOST_STEPS = 4_000_000
 REST_REACH = 8.0  # m to either side of a junction that is near level
 
@@ -101,8 +101,7 @@ def _attempt(
 
     stride = attempt.stride * max(0.72 * land.radius, min(0.7 * land.spacing, 5 * land.radius, 24.0), 3.5)
     reach = 5 * land.radius + 2 * stride + land.spacing
-    flags = explore.STEEP * (survey.slope > land.grade) + explore.BARRED * survey.barred
-    flags += explore.BY_TARGET * marked_near(land, targets.stubs[:, [steps.X, steps.Z]], reach)
+    by_target = marked_near(land, targets.stubs[:, [steps.X, steps.Z]], reach)
     size = attempt.steps + STEPS_A_METRE * (0.0 if cut_off else estimate)
     size = int(min(request.search.effort * size, MOST_STEPS)) + len(sources.chosen) + 2 * explore.ROOM
     rows, links = np.empty((size, steps.COLUMNS)), np.empty((size, explore.LINKS), dtype=np.int64)
@@ -114,10 +113,11 @@ def _attempt(
     hairpin_price = request.search.hairpin_price * land.radius
     last, _ = explore.explore(
         land,
+        survey.nodes,
         to_pay,
-        flags.astype(np.uint8),
+        by_target,
         goals,
-        (stride, attempt.greed, attempt.boredom, 1 + ZIGZAG, hairpin_price, reach),
+        (stride, attempt.greed, attempt.boredom, hairpin_price, reach),
         rows,
         links,
         len(seeds),

@@ -165,22 +165,23 @@ def ways_out(
     land: Land, ports: np.ndarray, reach: float, scratch: np.ndarray, stubs: np.ndarray, outs: np.ndarray
 ) -> None:
     """From each of `ports`, the end of its stub, and of a few curves `reach` long. Their cost is infinite if barred."""
+    stub, bend, out = len(scratch) - 3, len(scratch) - 2, len(scratch) - 1
     for i in range(len(ports)):
         for column in range(COLUMNS):
-            scratch[0, column] = ports[i, column]
-        if not advance(land, scratch, 0, 0, 0.0, ports[i, LENGTH], STUB):
+            scratch[stub, column] = ports[i, column]
+        if not advance(land, scratch, stub, stub, 0.0, ports[i, LENGTH], STUB):
             continue
         for column in range(COLUMNS):
-            stubs[i, column] = scratch[0, column]
+            stubs[i, column] = scratch[stub, column]
         for k in range(outs.shape[1]):
             turn = (k - outs.shape[1] // 2) * 0.75
             curve = max(abs(turn) * land.radius, 1.0)
-            if advance(land, scratch, 0, 1, turn, curve, OPEN) and (
-                advance(land, scratch, 1, 2, 0.0, max(reach - curve, 1.0), OPEN)
-                or advance(land, scratch, 1, 2, 0.0, max(reach - curve, 1.0), BRIDGE)
+            if advance(land, scratch, stub, bend, turn, curve, OPEN) and (
+                advance(land, scratch, bend, out, 0.0, max(reach - curve, 1.0), OPEN)
+                or advance(land, scratch, bend, out, 0.0, max(reach - curve, 1.0), BRIDGE)
             ):
                 for column in range(COLUMNS):
-                    outs[i, k, column] = scratch[2, column]
+                    outs[i, k, column] = scratch[out, column]
 
 
 @kernel(error_model="numpy", allocates=False)

@@ -11,15 +11,16 @@ from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.water import nearest_sample, sea_level_of, water_at, water_level_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.road import RoadClass
-from pipeline.stages.roads.alignment import steps
-from pipeline.stages.roads.alignment.limits import VERGES, vertical_radius
+from pipeline.stages.roads.alignment import guide, steps
+from pipeline.stages.roads.alignment.limits import HAIRPIN_GRADE, VERGES, vertical_radius
 from pipeline.stages.roads.alignment.request import Ports, Request
-from pipeline.stages.roads.search.spread import NEIGHBOURS, spread
+from pipeline.stages.roads.search.spread import NEIGHBOURS
 
-ZIGZAG = 0.35  # what hairpins add to each metre of length that a slope steeper than the grade calls for
+ZIGZAG = 2.5  # more for each metre of length that a move steeper than the grade calls for, so that the guide slants
 WALLS_BEGIN = 0.45  # the side slope from which a fill's own slope is slow to meet the ground
 ALONGSIDE, ALONGSIDE_PRICE = 30.0, 1.5  # m from another road within which a metre costs so much more
 CRAMPED_PRICE = 300.0  # m, for a port from which no simple curve leads away
+SHEER_PRICE = 10.0  # for a metre across ground that is almost too steep for any road
 WAYS_OUT = 5  # curves tried from each port
 
 
@@ -29,8 +30,9 @@ class Scope:
 
     room: float  # round the stops, in lengths of the shortest road that could join them
     nodes: int
-    grade: float = 0.95
-    earth: float = 0.85
+    blur: float = 0.8  # of the guide's ground, in nodes
+    grade: float = 0.97
+    earth: float = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +76,12 @@ class Survey:
             self.barred |= spacing * (ndimage.distance_transform_edt(wet) - 0.5) > search.longest_bridge / 2
 
         self.slope = np.nan_to_num(np.hypot(*np.gradient(self.ground, spacing)))
+        # Cut and fill take a road through the smallest bumps.
+        soft = ndimage.gaussian_filter(self.ground, scope.blur, mode="nearest", radius=1)
+        self.ground = np.where(np.isnan(soft), self.ground, soft)
         walls = np.maximum(self.slope - WALLS_BEGIN, 0) / (1 - WALLS_BEGIN)
         price = 1 + search.slope_price * self.slope**2 + search.wall_price * walls + search.bridge_price * wet
+        price += SHEER_PRICE * np.clip((self.slope - 0.8) / 0.4, 0, 1) ** 2
         if request.sway.amount:
             price *= _sway(request, x, z)
         absent = np.zeros((0, 0), dtype=bool)
@@ -111,6 +117,29 @@ class Survey:
             bridge_price=float(search.bridge_price),
         )
         self.land = self._with_discs(land) if len(land.discs) else land
+        self.nodes = self._nodes(search.hairpin_price)
+
+    def _nodes(self, hairpin_price: float) -> np.ndarray:
+        land, slope = self.land, self.slope
+        # Across a hairpin the ground falls further than the road, which cut and fill must make up.
+        arc = math.pi * land.radius
+        fall = np.maximum(2 * land.radius * slope - arc * HAIRPIN_GRADE * land.grade, 0)
+        hairpin = arc * (land.price * (1 - HAIRPIN_GRADE) + land.curve_price) + hairpin_price * land.radius
+        hairpin += land.earth_price * fall * (1 + fall / 6) * (fall / land.grade + arc) / 2
+        cramped = np.clip(4 * (fall / (land.cut + land.fill + 0.1) - 0.8), 0, 3) ** 2
+        hairpin = hairpin * np.clip(slope / land.grade - 1, 0, 1) * (1 + cramped)
+        nodes = np.empty((*slope.shape, guide.COLUMNS))
+        nodes[..., guide.GROUND], nodes[..., guide.PRICE], nodes[..., guide.BARRED] = (
+            self.ground,
+            land.price,
+            self.barred,
+        )
+        nodes[..., guide.UP_Z], nodes[..., guide.UP_X] = np.gradient(self.ground)
+        nodes[..., guide.HAIRPIN], nodes[..., guide.ZIGZAG] = hairpin, ZIGZAG + 2 * cramped
+        # The longer moves could leap a barrier.
+        hemmed = ndimage.maximum_filter(self.barred, 5)
+        nodes[..., guide.MOVES] = np.where((slope > land.grade) & ~hemmed, len(NEIGHBOURS), 16)
+        return nodes
 
     def _with_discs(self, land: steps.Land) -> steps.Land:
         counted = np.zeros(land.price.size, dtype=np.int64)
@@ -149,30 +178,12 @@ class Survey:
 
     def to_pay(self, targets: Exits, backward: bool = False) -> np.ndarray:
         """The cost from each node to the cheapest of the targets."""
-        land, open_ground = self.land, ~self.barred
-        to_pay = np.full(self.ground.shape, np.inf, dtype=np.float32)
+        land, to_pay = self.land, np.full((*self.ground.shape, 2), np.inf)
         _, nodes, cost = self._corners(targets)
-        np.minimum.at(to_pay, nodes, cost)
-        # The longer moves could leap a barrier.
-        hemmed = ndimage.maximum_filter(self.barred, 7)
-        choices = np.where((self.slope > land.grade) & ~hemmed, 32, 16).clip(max=len(NEIGHBOURS))
-        keys, values = np.empty(6 * to_pay.size), np.empty(6 * to_pay.size, dtype=np.int64)
-        climb_price = land.climb_price if backward else -land.climb_price
-        spread(
-            self.ground,
-            land.price,
-            open_ground,
-            choices,
-            np.zeros(to_pay.shape),
-            land.spacing,
-            land.grade,
-            ZIGZAG,
-            climb_price,
-            math.inf,
-            to_pay,
-            keys,
-            values,
-        )
+        np.minimum.at(to_pay, nodes, cost[:, None])
+        keys, values = np.empty(3 * to_pay.size), np.empty(3 * to_pay.size, dtype=np.int64)
+        climb_price = -land.climb_price if backward else land.climb_price
+        guide.spread_by_hand(self.nodes, land.spacing, land.grade, climb_price, to_pay, keys, values)
         return to_pay
 
     def between(self, start: np.ndarray, end: np.ndarray) -> float:
@@ -181,13 +192,13 @@ class Survey:
         poses[:, 0, 0, [steps.X, steps.Z]] = start, end
         source, target = (Exits(np.zeros(1, dtype=int), outs[0], outs) for outs in poses)
         _, nodes, cost = self._corners(source)
-        return float((self.to_pay(target)[nodes] + cost).min())
+        return float((self.to_pay(target)[nodes].min(1) + cost).min())
 
     def costs_from(self, ports: Ports, to_pay: np.ndarray) -> np.ndarray:
         """About what a road from each port costs, with the port's own price."""
         exits, costs = self.exits(ports), np.full(len(ports), np.inf)
         owner, nodes, cost = self._corners(exits)
-        np.minimum.at(costs, exits.chosen[owner], np.where(self.barred[nodes], np.inf, cost + to_pay[nodes]))
+        np.minimum.at(costs, exits.chosen[owner], np.where(self.barred[nodes], np.inf, cost + to_pay[nodes].min(1)))
         return costs
 
 
