@@ -21,7 +21,7 @@ class JobGraph:
         self._graph, self._config, self._catalogue = graph, config, catalogue
         self._stages = catalogue.active(config)
         self.steps: dict[str, Step] = {}  # all that the job needs, upstream first
-        self._sources: dict[str, list[tuple[str, str | None]]] = {}  # each stage's parameters, with their members
+        self.sources: dict[str, list[tuple[str, str | None]]] = {}  # each stage's parameters, with their members
         self._items: dict[str, list[Listed]] = {}  # of the stages that fan out by config alone
         self._by_stage: dict[str, dict[Any, Task]] = {}
         self._unlisted: set[str] = set()
@@ -49,7 +49,7 @@ class JobGraph:
 
     def upstream_of(self, name: str) -> list[str]:
         """The stages that this one runs over or takes."""
-        names = [self._stages[name].over, *(member or parameter for parameter, member in self._sources[name])]
+        names = [self._stages[name].over, *(member or parameter for parameter, member in self.sources[name])]
         return [each for each in dict.fromkeys(names) if each and each != name]
 
     @property
@@ -109,9 +109,9 @@ class JobGraph:
 
     def _edges(self, stage: Stage, item: Listed) -> Iterator[Edge]:
         for parameter in stage.gathers:
-            members = {member: None for each, member in self._sources[stage.name] if each == parameter}
+            members = {member: None for each, member in self.sources[stage.name] if each == parameter}
             _require_keys(stage, item, parameter, members)
-        for parameter, member in self._sources[stage.name]:
+        for parameter, member in self.sources[stage.name]:
             if member and member not in item.needs.get(parameter, [member]):
                 continue
             source = member or parameter
@@ -149,8 +149,8 @@ class JobGraph:
         if stage.over:
             self._require_stage(stage.over, f"{stage} runs over")
             self._add(stage.over, (*path, name))
-        self._sources[name] = [(each, member) for each in stage.inputs for member in self._members(stage, each)]
-        for parameter, member in self._sources[name]:
+        self.sources[name] = [(each, member) for each in stage.inputs for member in self._members(stage, each)]
+        for parameter, member in self.sources[name]:
             if member or parameter != name or not stage.over:  # an item may need others of its own stage
                 self._add(member or parameter, (*path, name))
         self.steps[name] = self._graph.step(stage, self._config, self._catalogue)
