@@ -12,6 +12,8 @@ from pipeline.stages.deck.piers import without_blocking_piers
 from pipeline.stages.deck.shape import Deck, Rules
 from pipeline.stages.deck.solids import Solids
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.landmarks import Rectangle
+from pipeline.stages.model.road import Opening
 
 DECK = Deck(
     4.0, 0.4, 0.3, 1.4, 24.0, pier_size=1.0, pier_from=1.6, pier_spacing=2.0, radius=0.4, jump=0.91, over_jump=0.3
@@ -62,11 +64,10 @@ class Sketch:
         return np.array(self.joints)
 
     def boxes(self, **options):
-        yard = {"center": [100.0, 44.0], "size": [12.0, 12.0], "yaw": 0.0, "level": self.joints[0][1]}
+        yard = Rectangle((100.0, 44.0), (12.0, 12.0), 0.0, self.joints[0][1])
+        gate = Opening(self.joints[0], self.deck.between_parapets)
         way = deck_boxes(self.points, self.landings, self.terrain, self.deck, self.rules, **options)
-        return without_blocking_piers(
-            join_boxes([way, yard_boxes(yard, self.joints[0], self.terrain, self.deck)]), self.deck
-        )
+        return without_blocking_piers(join_boxes([way, yard_boxes(yard, self.terrain, self.deck, [gate])]), self.deck)
 
     def findings(self, boxes=None, **fields):
         line = DeckLine(

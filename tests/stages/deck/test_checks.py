@@ -12,6 +12,7 @@ from pipeline.stages.deck.boxes import join_boxes, make_boxes, rotation_of
 from pipeline.stages.deck.solids import Solids
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.finding import refuse_broken
+from pipeline.stages.model.road import Opening
 from tests.stages.deck.sketch import DECK, RULES, Sketch, ground
 
 
@@ -79,7 +80,7 @@ def test_a_leaning_parapet_counts_where_its_foot_is():
     sketch = Sketch(30.0).go(3, -0.12).go(3, -0.24).go(10, -0.34)
     at = sketch.points[-2:].mean(axis=0) + np.array([2, 0, 0])
     apron = make_boxes(at + np.array([1, -0.2, 0]), [2, 0.4, 2.2], tag="floor", material="concrete", part="town")
-    opened = sketch.boxes(openings=[{"at": at, "width": 2.2}])
+    opened = sketch.boxes(openings=[Opening(at, 2.2)])
     assert "open edge" in sketch.broken(opened)
     assert not sketch.broken(join_boxes([opened, apron]))
 

@@ -3,11 +3,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 
-from pipeline.stages.checks.buildings import nearest_on
 from pipeline.stages.checks.underfoot import Paths, check_walk
 from pipeline.stages.deck.boxes import axes_of, corners_of, make_boxes, move_boxes, rotation_of, slabs_between
 from pipeline.stages.deck.solids import Solids
+from pipeline.stages.model.road import Opening
 from tests.stages.deck.sketch import DECK, Sketch, bounds, ground, solid_at, tagged
 
 
@@ -87,7 +88,7 @@ def test_a_high_jump_raises_the_parapets():
 
 
 def test_an_opening_cuts_one_parapet_across_a_joint():
-    boxes = Sketch().go(10, times=2).boxes(openings=[{"at": [102.0, 10.0, 60.5], "width": 3.0}])
+    boxes = Sketch().go(10, times=2).boxes(openings=[Opening([102.0, 10.0, 60.5], 3.0)])
     assert [solid_at(boxes, [101.85, 11, z]) for z in (58.9, 59.1, 61.9, 62.1)] == [True, False, False, True]
     assert solid_at(boxes, [98.15, 11, 60.5])
 
@@ -136,8 +137,7 @@ def test_no_leaning_parapet_stands_out_past_the_next_inside_a_bend(slope):
     sketch = Sketch(40.0).go(4, -0.1).go(4, -0.2).go(4, slope).go(3, slope, turn=12, times=3)
     walls = tagged(sketch.boxes(close_end=False), "wall")
     leaning = corners_of(walls)[np.abs(walls["rotation"].values[:, 0]) > 0.1][:, [2, 3, 6, 7]].reshape(-1, 3)
-    line, tops = sketch.points * [1, 0, 1], leaning * [1, 0, 1]
-    assert min(np.linalg.norm(nearest_on(line, top) - top) for top in tops) > 1.7 - 1e-3
+    assert shapely.LineString(sketch.points[:, ::2]).distance(shapely.MultiPoint(leaning[:, ::2])) > 1.7 - 1e-3
     assert not sketch.broken()
 
 

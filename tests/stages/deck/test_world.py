@@ -1,17 +1,23 @@
 """Whole builds on a small hill."""
 
+import copy
 import json
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from pipeline import BuildError, InputError, arguments
+from pipeline.stages.checks.decks import deck_findings
 from pipeline.stages.checks.stage import check_rules
 from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.level import Level
+from pipeline.stages.model.road import DECK, Road, Span
+from pipeline.stages.model.scene import Area, Part, Scene
 from tests.worlds import heightfield
-
-INPUTS = ("terrain", "site", "relax_heights", "plan_town", "world_markers", "emit_boxes")
 
 
 @pytest.fixture(scope="module")
@@ -25,10 +31,18 @@ def hill(tmp_path_factory):
 
 @pytest.fixture
 def recheck(bake, hill):
-    """The stages that the checks read, as copies to damage, and a function that checks them again."""
+    """What the checks read, as copies to damage, and a function that checks it again."""
     world = bake(*hill)
-    stages = {name: world[name].copy(deep=True) for name in INPUTS}
-    return stages, lambda: check_rules(**stages | {"terrain": heightfield(stages)}, **arguments(check_rules, *hill))
+    ground = heightfield(world, "ground")
+    own = SimpleNamespace(
+        height=ground.height.copy(), level=world.read("level", Level), scene=copy.deepcopy(world.read("scene", Scene))
+    )
+
+    def check(*overrides):
+        keys = arguments(deck_findings, *hill, *overrides)
+        return check_rules({"decks": deck_findings(Heightfield(own.height, ground.cell), own.level, own.scene, **keys)})
+
+    return own, check
 
 
 def read(world, name):
@@ -66,52 +80,51 @@ def test_every_build_reports_its_margins(bake, hill):
 
 
 def test_a_raised_sill_is_caught(recheck):
-    stages, check = recheck
-    boxes, building = stages["emit_boxes"], stages["plan_town"].attrs["buildings"][3]
+    own, check = recheck
+    boxes, building = own.scene.layer("town")[0].boxes, own.scene.sections["buildings"][3]
     floors = np.flatnonzero((boxes["owner"].values == building["id"]) & (boxes["tag"].values == "floor"))
     boxes["center"].values[floors[boxes["size"].values[floors, 0].argmax()], 1] += 0.1
     with pytest.raises(BuildError, match=r'"lip" \(aprons.*town.at'):
         check()
 
 
-def test_a_steep_apron_is_caught(recheck, hill):
-    stages, _ = recheck
+def test_a_steep_apron_is_caught(recheck):
     with pytest.raises(BuildError, match=r'"ramp" \(aprons'):
-        check_rules(**stages, **arguments(check_rules, *hill, "rules.max_ramp=0.001"))
+        recheck[1]("rules.max_ramp=0.001")
 
 
 def test_a_floor_in_the_ground_is_caught(recheck):
-    stages, check = recheck
-    x, y, z = stages["plan_town"].attrs["buildings"][0]["at"]
-    stages["terrain"]["height"].values[round(z / 4), round(x / 4)] = y - 0.1
+    own, check = recheck
+    x, y, z = own.scene.sections["buildings"][0]["at"]
+    own.height[round(z / 4), round(x / 4)] = y - 0.1
     with pytest.raises(BuildError, match=r'"floor" .* 0.1 m over the ground'):
         check()
 
 
 def test_ground_through_an_apron_is_caught(recheck):
-    stages, check = recheck
-    building = stages["plan_town"].attrs["buildings"][0]
+    own, check = recheck
+    building = own.scene.sections["buildings"][0]
     x, y, z = np.add(building["door"], building["apron"]) / 2
-    stages["terrain"]["height"].values[round(z / 4), round(x / 4)] = y + 1.0
+    own.height[round(z / 4), round(x / 4)] = y + 1.0
     with pytest.raises(BuildError, match=r'"apron" .* through an apron'):
         check()
 
 
 def test_a_building_in_the_mouth_is_caught_unless_the_town_is_there(recheck):
-    stages, check = recheck
-    site = stages["site"].attrs
-    site["mouth"] = {"center": stages["plan_town"].attrs["buildings"][0]["at"][::2], "size": [2, 2], "yaw": 0.3}
+    own, check = recheck
+    mouth = Area("ridge_mouth", own.scene.sections["buildings"][0]["at"], (2, 20, 2), 0.3, {"unbuilt": True})
+    own.scene = Scene((*own.scene.parts, Part("Mouth", "marks", areas=(mouth,))))
     with pytest.raises(BuildError, match='"mouth"'):
         check()
-    site["name"] = "B"
-    assert "mouth" not in {rule["rule"] for rule in check().attrs["rules"]}
+    mouth.metadata["unbuilt"] = False
+    assert "mouth" not in {rule["rule"] for rule in check().rules}
 
 
 def test_a_spur_is_held_to_the_same_rules(recheck):
-    stages, check = recheck
-    markers = stages["world_markers"].attrs["markers"]
-    leaves = np.array(markers["way"]["points"][3])
-    markers["spur"] = {"width": 4.0, "points": [leaves, leaves + np.array([30, 0, 0])], "landings": [], "from": 3}
+    own, check = recheck
+    points = own.level.roads[-1].points[4] + np.outer([0, 30], [1, 0, 0])
+    spur = Road("spur", DECK, 4.0, "fork", "city", points, (Span("bridge", 0, 1),))
+    own.level = replace(own.level, roads=(*own.level.roads, spur))
     with pytest.raises(BuildError, match=r'"gap" \(spur'):
         check()
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pipeline import BuildError
+from pipeline import BuildError, InputError
 from pipeline.stages.city.cells import WALK, passable
 from pipeline.stages.deck.boxes import corners_of
 from pipeline.stages.deck.shape import runs_and_headings
@@ -89,10 +89,48 @@ def test_a_city_placed_in_the_way_s_path_is_gone_round(bake, hillside):
     assert_joined(bake(*hillside, "city.at=[180,390]"))
 
 
-def test_a_city_too_large_for_its_place_takes_no_ground_from_the_way(bake, hillside):
-    world = bake(*hillside, "city.at=[400,400]", "city.tile=30")
+def test_a_city_too_large_for_the_place_that_it_is_given_fails_the_build(bake, hillside):
+    with pytest.raises(BuildError, match=r"city\.at=\[400,400\]: it would run off the map"):
+        bake(*hillside, "city.at=[400,400]", "city.tile=30")
+
+
+def test_cars_and_people_are_counted_only_where_the_city_is_in_the_world(bake, hillside):
+    every = "targets=[report,godot]"
+    assert not {"cars", "people", "quads"} & bake(*hillside, every).figures.keys()
+    assert bake(*hillside, "city.at=[600,400]").figures["cars"] > 0
+
+
+def test_with_no_city_the_default_targets_build_and_hold_nothing_of_one(bake, hillside):
+    keys = [key for key in hillside if not key.startswith(("city", "targets"))]
+    world = bake(*keys, "city=none")
+    written = [path.relative_to(world.out).as_posix() for path in world.out.rglob("*")]
+    assert {"report.html", "godot/world/world.tscn"} <= set(written)
+    assert [path for path in written if "city" in path or "flood" in path] == []
     assert markers_of(world)["way"] == markers_of(bake(*hillside))["way"]
-    assert any("run off the map" in note for note in world.notes)
+    with pytest.raises(InputError, match=r"city\.at .* city=none"):
+        bake(*keys, "city=none", "city.at=[600,400]")
+
+
+def test_the_seeds_world_is_a_network_of_decks_between_its_nodes(bake, hillside):
+    markers = markers_of(bake(*hillside, "city.at=[600,400]"))
+    nodes = {each["id"]: each["at"] for each in markers["junctions"]}
+    nodes |= {each["name"]: each["at"] for each in markers["places"] if "kind" in each}
+    roads = {road["id"]: road for road in markers["roads"]}
+    assert {"start", "street", "city"} <= nodes.keys()
+    assert {road["class"] for road in roads.values()} == {"deck"}
+    for road in roads.values():
+        assert road["points"][0] == pytest.approx(nodes[road["from"]], abs=1e-3)
+        assert road["points"][-1] == pytest.approx(nodes[road["to"]], abs=1e-3)
+    (span,) = roads["spur"]["spans"]
+    assert roads["spur"]["points"][span["first"] : span["last"] + 1] == markers["spur"]["points"]
+    on_way = {tuple(point) for road in roads.values() if road["serves"] == ["way"] for point in road["points"]}
+    assert on_way >= set(map(tuple, markers["way"]["points"]))
+
+
+def test_the_ground_of_the_seeds_world_needs_no_way(bake, hillside):
+    ran = {stage["name"] for stage in bake(*hillside, "targets=[unreal]").stages}
+    assert "ground" in ran
+    assert "route" not in ran
 
 
 def test_a_placed_city_that_no_spur_can_reach_is_refused_by_its_key(bake, hillside):

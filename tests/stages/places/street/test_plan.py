@@ -47,11 +47,11 @@ def test_each_door_faces_the_street_across_its_apron():
 
 def test_the_safe_house_is_in_the_bunkhouse_and_the_street_place_holds_every_building():
     town = town_on(flat(), *SOUTH)
-    markers = {marker["name"]: marker["at"] for marker in town.plan.attrs["markers"]}
+    markers = {marker.name: marker.at for marker in town.plan.markers}
     assert markers["safe_house"] == next(b["at"] for b in town.buildings if b["sign"] == "The Bunkhouse")
-    (place,) = town.plan.attrs["places"]
-    offsets = np.array([building["at"] for building in town.buildings]) - place["center"]
-    assert (np.abs(offsets) < np.array(place["size"]) / 2).all()
+    (place,) = town.plan.places
+    offsets = np.array([building["at"] for building in town.buildings]) - place.center
+    assert (np.abs(offsets) < np.array(place.size) / 2).all()
 
 
 def test_a_floor_is_15_cm_over_the_highest_ground_even_a_single_spike():

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+import shapely
 
-from pipeline import BuildError, InputError
+from pipeline import BuildError, InputError, to_dataset
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.places.street.heading import lowest_profile
-from pipeline.stages.roads.way.land import inside
 from tests.stages.places.street.towns import flat, hill, site_on, terrain_of
 
 ENDS = ("start=[300,50]", "town.at=[300,250]")
@@ -12,7 +12,7 @@ ENDS = ("start=[300,50]", "town.at=[300,250]")
 
 def test_the_street_is_169_m_in_equal_pieces_and_runs_on_from_the_start():
     site = site_on(flat(), *ENDS)
-    street = site["street"].values
+    street = site.street
     assert street[0].tolist() == [300, 250]
     assert street[-1] == pytest.approx([300, 419])
     assert np.linalg.norm(np.diff(street, axis=0), axis=1) == pytest.approx(169 / 43)
@@ -20,39 +20,40 @@ def test_the_street_is_169_m_in_equal_pieces_and_runs_on_from_the_start():
 
 def test_no_buildings_give_no_street():
     site = site_on(flat(), *ENDS, "town.buildings=[]")
-    assert site["street"].values.tolist() == [[300, 250]]
-    assert site.attrs["street_heading"] is None
-    assert site.attrs["keep_out"] == []
+    assert site.street.tolist() == [[300, 250]]
+    assert site.street_heading is None
+    assert site.keep_out == ()
 
 
 def test_no_edit_to_a_building_changes_the_site():
     edits = ("town.buildings=[{form:hall,sign:Inn}]", "town.forms.hall.deep=14", "town.name=Elsewhere")
-    assert site_on(flat(), *ENDS, *edits).identical(site_on(flat(), *ENDS))
+    assert to_dataset(site_on(flat(), *ENDS, *edits)).identical(to_dataset(site_on(flat(), *ENDS)))
 
 
 def test_the_street_follows_a_valley_and_not_the_line_from_the_start():
     valley = terrain_of(lambda x, z: 0.5 * np.maximum(np.abs(z - 250) - 25, 0))
-    assert abs(site_on(valley, *ENDS).attrs["street_heading"][0]) > 0.99
+    assert abs(site_on(valley, *ENDS).street_heading[0]) > 0.99
 
 
 @pytest.mark.parametrize("beyond", [-5.0, np.nan])
 def test_the_street_turns_away_from_the_sea_and_from_voids(beyond):
     terrain = terrain_of(lambda x, z: np.where(z < 300, 10.0, beyond), sea_level=0.0)
-    assert (ground_at(terrain, *site_on(terrain, *ENDS)["street"].values.T) == 10).all()
+    assert (ground_at(terrain, *site_on(terrain, *ENDS).street.T) == 10).all()
 
 
 def test_the_street_keeps_out_of_the_routes_keep_out_areas():
-    street = site_on(flat(), *ENDS, "route.keep_out=[{center:[300,380],radius:50}]")["street"].values
+    street = site_on(flat(), *ENDS, "route.keep_out=[{center:[300,380],radius:50}]").street
     assert np.linalg.norm(street - [300, 380], axis=1).min() > 50
 
 
-def test_the_city_ground_is_kept_from_the_street_and_the_routers_only_if_the_city_fits():
+def test_the_city_ground_is_kept_from_the_street_and_the_routers_and_the_city_must_fit():
     site = site_on(flat(), *ENDS, "city.at=[300,400]", "city.size=60")
-    city = site.attrs["keep_out"][0]
-    assert city["center"] == [300, 400]
-    assert min(city["size"]) > 180
-    assert not inside(city, site["street"].values).any()
-    assert site_on(flat(), *ENDS, "city.at=[300,400]", "city.size=600").identical(site_on(flat(), *ENDS))
+    city = site.keep_out[0]
+    assert city.center == (300, 400)
+    assert min(city.size) > 180
+    assert not shapely.intersects_xy(city.shape, site.street).any()
+    with pytest.raises(BuildError, match=r"city\.at=\[300,400\].*off the map"):
+        site_on(flat(), *ENDS, "city.at=[300,400]", "city.size=600")
 
 
 @pytest.mark.parametrize("key", ["start", "town.at"])
@@ -84,15 +85,15 @@ def test_a_map_too_small_for_the_street_names_its_length(overrides):
 
 def test_auto_takes_the_plain_and_keeps_off_the_edge():
     terrain = terrain_of(hill)
-    street = site_on(terrain)["street"].values
+    street = site_on(terrain).street
     assert (ground_at(terrain, *street.T) == 10).all()
     assert ((street > 20) & (street < 580)).all()
 
 
 def test_typing_the_site_that_auto_chose_gives_the_same_street():
     auto = site_on(terrain_of(hill))
-    x, z = auto["street"].values[0]
-    assert site_on(terrain_of(hill), f"town.at=[{x:g},{z:g}]").equals(auto)
+    x, z = auto.street[0]
+    assert to_dataset(site_on(terrain_of(hill), f"town.at=[{x:g},{z:g}]")).equals(to_dataset(auto))
 
 
 @pytest.mark.parametrize("barrier", ["sea", "void", "cliff"])
@@ -102,7 +103,7 @@ def test_auto_leaves_better_ground_that_cannot_be_reached(barrier):
         between = {"sea": -5.0, "void": np.nan, "cliff": 8.0}[barrier]
         return np.select([x < 330, x < 345], [near, between], 8.0)
 
-    street = site_on(terrain_of(height, sea_level=0.0), "start=[60,60]")["street"].values
+    street = site_on(terrain_of(height, sea_level=0.0), "start=[60,60]").street
     assert street[:, 0].max() < 330
 
 
@@ -113,7 +114,7 @@ def test_the_lowest_profile_ramps_over_a_bump():
 
 def test_auto_keeps_off_the_edge_even_where_that_is_the_only_level_ground():
     dome = terrain_of(lambda x, z: 60 * np.exp(-6 * ((x - 128) ** 2 + (z - 128) ** 2) / 128**2), side=256)
-    at = site_on(dome)["street"].values[0]
+    at = site_on(dome).street[0]
     assert ((at >= 32) & (at <= 224)).all()
 
 
@@ -123,8 +124,8 @@ def test_the_street_is_not_laid_where_it_would_pass_the_height_limit():
         return 10 + 0.3 * np.maximum(np.abs(x - 300) - 20, 0) - 14.0 * (np.abs(z - 405) < 4)
 
     terrain, ends = terrain_of(gullied), ("start=[300,150]", "town.at=[300,250]")
-    assert site_on(terrain, *ends, "route.max_height=30")["street"].values[-1, 1] > 410
-    assert site_on(terrain, *ends)["street"].values[-1, 1] < 403
+    assert site_on(terrain, *ends, "route.max_height=30").street[-1, 1] > 410
+    assert site_on(terrain, *ends).street[-1, 1] < 403
 
 
 def test_the_street_turns_so_that_no_bank_stands_just_behind_it():
@@ -133,7 +134,7 @@ def test_the_street_turns_so_that_no_bank_stands_just_behind_it():
         return 10 + 0.3 * np.maximum(np.abs(x - 300) - 20, 0) + 2.0 * ((np.abs(z - 245) < 2) & (np.abs(x - 300) < 4))
 
     terrain = terrain_of(banked, cell=1.0)
-    heading = np.array(site_on(terrain, *ENDS).attrs["street_heading"])
+    heading = np.array(site_on(terrain, *ENDS).street_heading)
     behind = [300, 250] - np.arange(8.0)[:, None] * heading
     assert ground_at(terrain, *behind.T).max() < 10.5
 
@@ -142,5 +143,5 @@ def test_the_street_turns_so_that_no_bank_stands_just_behind_it():
     "taken", [("route.keep_out=[{center:[120,120],radius:40}]",), ("city.at=[120,120]", "city.size=20")]
 )
 def test_the_default_start_leaves_a_summit_that_is_kept_out_or_under_the_city(taken):
-    assert np.hypot(*np.subtract(site_on(terrain_of(hill)).attrs["start"], 120)) < 10
-    assert np.hypot(*np.subtract(site_on(terrain_of(hill), *taken).attrs["start"], 120)) > 60
+    assert np.hypot(*np.subtract(site_on(terrain_of(hill)).start, 120)) < 10
+    assert np.hypot(*np.subtract(site_on(terrain_of(hill), *taken).start, 120)) > 60

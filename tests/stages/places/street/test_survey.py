@@ -26,27 +26,27 @@ def test_each_face_of_a_lopsided_cone_has_its_own_slope():
     def cone(x, z):
         return np.maximum(100 - np.hypot(x - 300, z - 300) * np.where(x > 300, 0.5, 1.2), 0)
 
-    faces = {face["name"]: face for face in survey_of(terrain_of(cone)).attrs["faces"]}
-    assert [faces[name]["mean"] for name in "EW"] == pytest.approx([26.6, 50.2], abs=1)
-    assert [faces[name]["walkable"] for name in "EW"] == pytest.approx([1, 0], abs=0.02)
-    assert faces["E"]["fall"] == pytest.approx(95, abs=2)
+    faces = {face.name: face for face in survey_of(terrain_of(cone)).faces}
+    assert [faces[name].mean for name in "EW"] == pytest.approx([26.6, 50.2], abs=1)
+    assert [faces[name].walkable for name in "EW"] == pytest.approx([1, 0], abs=0.02)
+    assert faces["E"].fall == pytest.approx(95, abs=2)
 
 
 def test_the_walkable_share_counts_dry_ground_by_the_characters_limit():
     terrain = terrain_of(lambda x, z: np.select([x < 200, x < 500], [-1.0, 10.0], x - 490), sea_level=0.0)
-    assert survey_of(terrain).attrs["shares"]["walkable"] == pytest.approx(0.75, abs=0.01)
-    assert survey_of(terrain, "character.slope_limit=50").attrs["shares"]["walkable"] == pytest.approx(1, abs=0.01)
+    assert survey_of(terrain).shares.walkable == pytest.approx(0.75, abs=0.01)
+    assert survey_of(terrain, "character.slope_limit=50").shares.walkable == pytest.approx(1, abs=0.01)
 
 
 def test_the_first_site_is_the_one_that_auto_takes_and_the_picture_shows_each():
     terrain = terrain_of(hill)
     surveyed = survey_of(terrain)
-    sites = surveyed.attrs["sites"]
-    assert [site["letter"] for site in sites] == list("ABCDEF")
-    assert sites[0]["at"] == site_on(terrain)["street"].values[0].tolist()
+    sites = surveyed.sites
+    assert [site.letter for site in sites] == list("ABCDEF")
+    assert list(sites[0].at) == site_on(terrain).street[0].tolist()
     picture = np.asarray(Image.open(io.BytesIO(survey_files(terrain, surveyed)["survey.png"])))
     for site in sites:
-        col, row = np.rint(np.array(site["at"]) * 1.5 + [72, 52]).astype(int)
+        col, row = np.rint(np.array(site.at) * 1.5 + [72, 52]).astype(int)
         assert (picture[row - 8 : row + 8, col - 8 : col + 8] == SITE).all(axis=-1).mean() > 0.3
 
 

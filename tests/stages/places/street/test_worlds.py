@@ -4,8 +4,9 @@ import json
 
 import numpy as np
 import pytest
+import shapely
 
-from pipeline.stages.roads.way.land import inside
+from pipeline.stages.geometry.areas import Area
 from tests.stages.places.street.towns import hill, terrain_of, town_on
 from tests.worlds import heightfield
 
@@ -20,9 +21,9 @@ def test_only_town_b_builds_in_the_ridges_mouth(bake, site):
     town = town_on(terrain, f"town={site}")
     middles = np.array([building["at"] for building in town.buildings])[:, ::2]
     assert len(middles) == 9
-    assert inside(terrain.landmarks["mouth"], middles).any() == (site == "B")
-    assert not inside({"yaw": 0, **terrain.landmarks["city_ground"]}, middles).any()
-    assert [place["name"] for place in town.plan.attrs["places"]] == ["street", "ridge_mouth"]
+    assert shapely.intersects_xy(Area.of(terrain.landmarks.mouth).shape, middles).any() == (site == "B")
+    assert not shapely.intersects_xy(Area.of(terrain.landmarks.city_ground).shape, middles).any()
+    assert [place.name for place in town.plan.places] == ["street", "ridge_mouth"]
 
 
 def test_names_and_signs_are_taken_as_typed_and_rerun_nothing_of_the_way(bake, tmp_path):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import xarray as xr
@@ -11,10 +12,11 @@ from pipeline.stages.deck.boxes import axes_of
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.places.seeds.city_ground import city_ground
 from pipeline.stages.places.seeds.has_street import has_street
+from pipeline.stages.places.seeds.results import WorldSite
 from pipeline.stages.places.seeds.site import site
-from pipeline.stages.places.street.boxes import town_boxes
+from pipeline.stages.places.seeds.town import Town as Plan
+from pipeline.stages.places.seeds.town import plan_town, town_boxes
 from pipeline.stages.places.street.heading import lowest_profile
-from pipeline.stages.places.street.plan import plan_town
 from pipeline.stages.places.street.street import beside
 from pipeline.stages.roads.way.land import Land
 
@@ -55,17 +57,17 @@ def site_on(terrain, *overrides):
 
 @dataclass
 class Town:
-    site: xr.Dataset
+    site: WorldSite
     street: np.ndarray
-    plan: xr.Dataset
+    plan: Plan
     boxes: xr.Dataset
 
     @property
     def buildings(self):
-        return self.plan.attrs["buildings"]
+        return [vars(each) | {"footprint": each.footprint.tolist()} for each in self.plan.buildings]
 
     def along_and_left(self, point):
-        dx, dz = self.site.attrs["street_heading"]
+        dx, dz = self.site.street_heading
         x, _, z = point - self.street[0]
         return x * dx + z * dz, x * dz - z * dx
 
@@ -73,12 +75,12 @@ class Town:
 def town_on(terrain, *overrides, lead_in=None):
     """The street lies as low as it can. With street.headings=1 it runs straight on from the start."""
     placed = site_on(terrain, *overrides)
-    plan, heading = placed["street"].values, np.array(placed.attrs["street_heading"] or [0, 1])
+    plan, heading = placed.street, np.array(placed.street_heading or [0, 1])
     stations = np.linalg.norm(plan - plan[0], axis=1)
     ground = Land(terrain).ground(beside(plan[0], heading, stations[:, None], np.linspace(-2.5, 2.5, 6)))
     street = np.insert(plan, 1, lowest_profile(ground.max(axis=1) + 0.1, stations, 0.34), axis=1)
     before = np.insert(np.array(lead_in or [plan[0] - 10 * heading], dtype=float), 1, street[0, 1], axis=1)
-    way = xr.Dataset({"points": (("joint", "xyz"), np.vstack([before, street]))}, attrs={"street": len(before)})
+    way = SimpleNamespace(points=np.vstack([before, street]), street=len(before))
     planned = run(plan_town, overrides, terrain, placed, way)
     return Town(placed, street, planned, run(town_boxes, overrides, planned))
 

@@ -32,17 +32,18 @@ def test_town_a_at_a_quarter_is_the_world_that_the_defaults_describe(bake, seed)
 
 @pytest.mark.parametrize(("town", "grade"), [("A", 0.15), ("B", 0.3), ("C", 0.19), ("D", 0.27)])
 def test_the_foot_is_joined_to_each_town_wherever_it_falls(bake, town, grade):
-    world = bake(f"town={town}", f"grade={grade}", CHECKED)
+    world = bake(f"town={town}", f"grade={grade}", "route=contour", CHECKED)
     route = world["route"]
     site = world["terrain"].attrs["landmarks"]["sites"][town]
     assert route["plan"].values[route.attrs["street"]] == pytest.approx(site["at"])
+    assert route["plan"].values[route.attrs["street"] :] == pytest.approx(world["site"]["street"].values)
     assert world["relax_heights"]["ground"].values[route.attrs["foot"]] < 32
 
 
 def test_the_flank_stops_short_of_ground_that_is_kept_out(bake):
     route = bake(CHECKED)["route"]
     x, z = route["plan"].values[route.attrs["foot"] - 15].round().tolist()
-    world = bake(f"route.keep_out=[{{center:[{x},{z}],radius:25}}]", CHECKED)
+    world = bake(f"route.keep_out=[{{center:[{x},{z}],radius:25}}]", "route=contour", CHECKED)
     assert np.hypot(*(world["route"]["plan"].values - (x, z)).T).min() > 27
 
 
@@ -58,6 +59,6 @@ def test_a_start_inside_a_crater_is_refused_with_the_router_that_can_leave_it(ba
 
 
 def test_a_flank_that_runs_down_to_the_shore_stops_with_room_to_turn(bake):
-    world = bake("seed=76", "grade=0.223", CHECKED)
+    world = bake("seed=76", "grade=0.223", "route=contour", CHECKED)
     x, z = world["route"]["plan"].values[world["route"].attrs["foot"]]
     assert world["terrain"]["height"].sel(x=slice(x - 15, x + 15), z=slice(z - 15, z + 15)).min() > 0

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-import xarray as xr
 
-from pipeline.stages.roads.way.line import Line, cut, route_dataset
+from pipeline.stages.roads.way.line import Line, cut
 from tests.stages.roads.way.making import bends_of, resampled, runs_of, search_config, straight
 
 
@@ -40,10 +39,3 @@ def test_a_landing_keeps_its_four_joints():
 def test_a_hairpin_grows_with_the_deck():
     hairpin = search_config("deck.width=8").hairpin
     assert (hairpin.stub, hairpin.across) == (4.5, 8.6)
-
-
-def test_the_route_marks_the_foot_and_the_street():
-    site = xr.Dataset({"street": (("joint", "xz"), straight((0, 30), (0, 38), 2).points)})
-    route = route_dataset(site, flank=straight((0, 0), (0, 10), 5), searched=straight((0, 10), (0, 30), 2))
-    assert route["plan"].values[:, 1].tolist() == [0, 2, 4, 6, 8, 10, 20, 30, 34, 38]
-    assert route.attrs == {"foot": 5, "street": 7}

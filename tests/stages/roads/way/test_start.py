@@ -48,7 +48,7 @@ def test_on_the_flat_the_gate_faces_the_town_and_on_a_face_it_looks_along_it(yar
 def test_the_yard_lies_behind_its_gate_and_over_the_ground(yard, seed):
     terrain = terrain_of(hills(seed))
     (dx, dz), laid = lay_yard(terrain, (201, 187), (0, 0), yard)
-    wide, deep = laid["size"]
-    assert laid["center"] == pytest.approx([201 - dx * deep / 2, 187 - dz * deep / 2])
+    wide, deep = laid.size
+    assert laid.center == pytest.approx([201 - dx * deep / 2, 187 - dz * deep / 2])
     along, across = np.linspace(-deep, 0, 80)[:, None], np.linspace(-wide / 2, wide / 2, 80)
-    assert ground_at(terrain, 201 + along * dx + across * dz, 187 + along * dz - across * dx).max() < laid["level"]
+    assert ground_at(terrain, 201 + along * dx + across * dz, 187 + along * dz - across * dx).max() < laid.level
