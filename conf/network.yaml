@@ -18,6 +18,6 @@ network:
     climb_price: 1.5  # for each metre that is climbed and then lost
     curve_price: 0.5  # for a metre of the class's tightest curve
     hairpin_price: 2.0  # for a hairpin, in the class's tightest radii
-    bridge_price: 6.0  # for a metre of bridge
+    bridge_price: 8.0  # for a metre of bridge
     longest_bridge: 150.0  # m
     effort: 1.0  # scales how many poses are tried before a road is refused

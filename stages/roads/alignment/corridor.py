@@ -7,10 +7,11 @@ import numpy as np
 from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.polyline import Polyline
-from pipeline.stages.geometry.water import water_at, water_level_at
+from pipeline.stages.geometry.water import water_level_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.road import RoadClass
-from pipeline.stages.roads.alignment.limits import FREEBOARD, HAIRPIN_GRADE, OVER_WATER
+from pipeline.stages.roads.alignment.limits import FREEBOARD, HAIRPIN_GRADE
+from pipeline.stages.roads.alignment.wet import bridge_floor_at
 
 SPARE = 0.03  # the share of the cut and the fill that is left for the ground between two points
 ROUNDING = 0.0016  # m that writing points to the millimetre can add to the rise between two
@@ -76,17 +77,16 @@ def earth_limits(terrain: Heightfield, plan: np.ndarray, kind: RoadClass) -> tup
     """
     x, z = plan[..., 0], plan[..., 1]
     base, facets = base_at(terrain, x, z), ground_at(terrain, x, z)
-    dry = np.minimum(base, water_level_at(terrain, x, z) + FREEBOARD)
+    dry = water_level_at(terrain, x, z) + FREEBOARD
     low = np.maximum(np.maximum(base, facets) - kind.max_cut * (1 - SPARE), dry)
     return base, low, np.minimum(base, facets) + kind.max_fill * (1 - SPARE)
 
 
 def corridor(terrain: Heightfield, line: Polyline, kind: RoadClass, bridged: np.ndarray | None = None) -> Corridor:
     beside = line.plan + np.array([-0.5, 0.0, 0.5])[:, None, None] * kind.width * line.tangents[:, ::-1] * (1, -1)
-    across, water = (look(terrain, beside[..., 0], beside[..., 1]) for look in (ground_at, water_at))
+    across, floors = (look(terrain, beside[..., 0], beside[..., 1]) for look in (ground_at, bridge_floor_at))
     base, low, banked = earth_limits(terrain, line.plan, kind)
-    wet = water.any(0)
-    surface = np.maximum(water_level_at(terrain, *line.plan.T), np.where(water, across, -np.inf).max(0))
+    wet = np.isfinite(floors).any(0)
     over_water = within(line, wet, ABUTMENT)
     return Corridor(
         line=line,
@@ -94,7 +94,7 @@ def corridor(terrain: Heightfield, line: Polyline, kind: RoadClass, bridged: np.
         side_slope=np.abs(across[0] - across[2]) / kind.width,
         wet=wet,
         bridged=over_water if bridged is None else over_water | bridged,
-        low=np.where(wet, np.maximum(low, surface + OVER_WATER), low),
+        low=np.maximum(low, floors.max(0)),
         banked=banked,
         steepest=np.where(in_hairpin(line, kind), HAIRPIN_GRADE, 1.0)
         * max(kind.max_grade - ROUNDING / line.runs.mean(), 1e-4),

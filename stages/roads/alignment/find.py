@@ -11,7 +11,8 @@ from pipeline.stages.roads.alignment.corridor import Corridor, corridor, turns, 
 from pipeline.stages.roads.alignment.profile import NoProfile, Profile, Rest, Tie, fit_profile
 from pipeline.stages.roads.alignment.request import Ports, Request
 from pipeline.stages.roads.alignment.smooth import along_arcs, smoothed
-from pipeline.stages.roads.alignment.survey import Scope, Survey, least_length, marked_near
+from pipeline.stages.roads.alignment.survey import Scope, Survey, least_length
+from pipeline.stages.roads.alignment.wet import nodes_near
 from pipeline.stages.roads.search.spread import FORD_PRICE
 
 
@@ -101,7 +102,7 @@ def _attempt(
 
     stride = attempt.stride * max(0.72 * land.radius, min(0.7 * land.spacing, 5 * land.radius, 24.0), 3.5)
     reach = 5 * land.radius + 2 * stride + land.spacing
-    by_target = marked_near(land, targets.stubs[:, [steps.X, steps.Z]], reach)
+    by_target = nodes_near(survey.x, survey.z, targets.stubs[:, [steps.X, steps.Z]], reach)
     size = attempt.steps + STEPS_A_METRE * (0.0 if cut_off else estimate)
     size = int(min(request.search.effort * size, MOST_STEPS)) + len(sources.chosen) + 2 * explore.ROOM
     rows, links = np.empty((size, steps.COLUMNS)), np.empty((size, explore.LINKS), dtype=np.int64)

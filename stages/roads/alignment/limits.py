@@ -5,7 +5,7 @@ from pipeline.stages.model.road import RoadClass
 VERTICAL_RADII = 10.0  # a vertical curve's least radius, in the class's tightest radii
 HAIRPIN_GRADE = 0.75  # the share of the class's grade that a hairpin may have
 OVER_WATER = 1.2  # m from water up to the surface of a bridge
-FREEBOARD = 0.5  # m over the sea or a lake, under which dry ground is not cut
+FREEBOARD = 0.25  # m by which a road on dry ground stays over the sea or a lake
 VERGES = 3.2  # m between the edges of two roads: a cell's diagonal of level ground beside each, and a little more
 BANK = 0.8  # m more between them for each metre that one stands over the other, beyond the verges
 

@@ -22,13 +22,14 @@ WIDEST_BANK = 8.0  # m; roads further apart than their verges and this are not i
 class Land(NamedTuple):
     """The ground, the guide's grid over it, and the limits that the search keeps. A mask that is absent is empty.
 
+    `floors[patch[row, col]]` holds the least height of a bridge over the rivers and lakes round a node.
     The discs that may reach a node of the grid are `listed[first[node] : first[node + 1]]`.
     """
 
     height: np.ndarray
-    river: np.ndarray
+    floors: np.ndarray
+    patch: np.ndarray
     banned: np.ndarray
-    lakes: np.ndarray
     discs: np.ndarray
     first: np.ndarray
     listed: np.ndarray
@@ -80,12 +81,9 @@ def obstructed(land: Land, node: int, x: float, y: float, z: float, margin: floa
 
 @kernel(error_model="numpy", allocates=False, inline="always")
 def section(land: Land, x: float, z: float, dx: float, dz: float, half: float) -> tuple[int, float, float, float]:
-    """What lies across the road here, the ground's triangles at its middle, the water's level, and the side slope."""
-    level = land.sea
-    for i in range(len(land.lakes)):
-        if (x - land.lakes[i, 0]) ** 2 + (z - land.lakes[i, 1]) ** 2 <= (land.lakes[i, 2] + half) ** 2:
-            level = land.lakes[i, 3]
-    found, middle, fall, surface = DRY, 0.0, 0.0, level
+    """What lies across the road here, the ground's triangles at its middle, the least height that water allows, and
+    the side slope."""
+    found, middle, fall, floor = DRY, 0.0, 0.0, land.sea + FREEBOARD
     for side in range(-1, 2):
         u, v = x + side * half * dz - land.origin_x, z - side * half * dx - land.origin_z
         ground = height_at(land.height, land.cell, u, v)
@@ -94,11 +92,18 @@ def section(land: Land, x: float, z: float, dx: float, dz: float, half: float) -
         row, col = int(v / land.cell + 0.5), int(u / land.cell + 0.5)
         if land.banned.size and land.banned[row, col]:
             return BARRED, 0.0, 0.0, 0.0
-        if ground <= level or (land.river.size and land.river[row, col]):
-            found, surface = WET, max(surface, ground)
+        if ground <= land.sea:
+            found, floor = WET, max(floor, land.sea + OVER_WATER + 0.1)
+        if len(land.floors):
+            u = (u + land.origin_x - land.west) / land.spacing + 0.5
+            v = (v + land.origin_z - land.north) / land.spacing + 0.5
+            patch = land.patch[min(max(int(v), 0), len(land.patch) - 1), min(max(int(u), 0), land.patch.shape[1] - 1)]
+            if patch >= 0:
+                over = land.floors[patch, int(v % 1 * land.floors.shape[1]), int(u % 1 * land.floors.shape[1])]
+                found, floor = WET if over > -math.inf else found, max(floor, over + 0.1)
         fall += side * ground
         middle = middle if side else ground
-    return found, middle, surface, abs(fall) / (2 * half)
+    return found, middle, floor, abs(fall) / (2 * half)
 
 
 @kernel(error_model="numpy", allocates=False)
@@ -126,7 +131,7 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
         if found == BARRED or (kind != BRIDGE and (found == WET or side_slope > SHEER)):
             return False
         ground = base_height_at(land.height, land.cell, x - land.origin_x, z - land.origin_z)
-        floor = max(max(ground, facets) - land.cut, min(ground, water + FREEBOARD))
+        floor = max(max(ground, facets) - land.cut, water)
         ceiling = min(ground, facets) + land.fill
         if kind == BRIDGE:
             landed = found == DRY and y < ceiling - 0.4 * land.fill
@@ -136,7 +141,6 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
                 aloft = True
             elif taken == probes and not aloft:
                 return False
-            floor = max(floor, water + OVER_WATER + 0.1) if found == WET else floor
             ceiling = math.inf if aloft else ceiling
         rise = gap * min(grade, run / land.vertical)
         low, high = max(low - rise, floor), min(high + rise, ceiling)

@@ -8,12 +8,13 @@ from scipy import ndimage
 
 from pipeline.stages.geometry.chance import noise_at
 from pipeline.stages.geometry.ground import ground_at
-from pipeline.stages.geometry.water import nearest_sample, sea_level_of, water_at, water_level_at
+from pipeline.stages.geometry.water import nearest_sample, sea_level_of, still_level_at, water_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.road import RoadClass
 from pipeline.stages.roads.alignment import guide, steps
 from pipeline.stages.roads.alignment.limits import HAIRPIN_GRADE, VERGES, vertical_radius
 from pipeline.stages.roads.alignment.request import Ports, Request
+from pipeline.stages.roads.alignment.wet import inland_water, nodes_near
 from pipeline.stages.roads.search.spread import NEIGHBOURS
 
 ZIGZAG = 2.5  # more for each metre of length that a move steeper than the grade calls for, so that the guide slants
@@ -64,23 +65,27 @@ class Survey:
         finest = min(max(0.5 * kind.radius, 4.0, terrain.cell / 5), 16.0)
         spacing = max(finest, float(math.ceil(math.sqrt((high - low).prod() / scope.nodes))))
         x, z = (spacing * np.arange(low[axis] // spacing - 1, high[axis] // spacing + 3) for axis in (0, 1))
+        self.x, self.z = x, z
         # Two samples more, so that the smooth base is the same as on the whole map.
         terrain = terrain.around((x[0], z[0]), (x[-1], z[-1]), margin=2)
         on_x, on_z = np.broadcast_arrays(np.clip(x, *corners[:, 0]), np.clip(z, *corners[:, 1])[:, None])
         ground, wet = ground_at(terrain, on_x, on_z), water_at(terrain, on_x, on_z)
-        self.ground = np.where(wet, np.maximum(ground, water_level_at(terrain, on_x, on_z)), ground)
+        self.ground = np.where(wet, np.maximum(ground, still_level_at(terrain, on_x, on_z)), ground)
         self.barred = np.isnan(ground) | (x != on_x) | (z[:, None] != on_z)
         if terrain.keep_out is not None:
             self.barred |= terrain.keep_out[nearest_sample(terrain, on_x, on_z)]
         if wet.any():
             self.barred |= spacing * (ndimage.distance_transform_edt(wet) - 0.5) > search.longest_bridge / 2
 
+        floors, patch = inland_water(terrain, x, z)
+        wet_share = wet.astype(np.float64)
+        wet_share[patch >= 0] = np.isfinite(floors).mean((1, 2))
         self.slope = np.nan_to_num(np.hypot(*np.gradient(self.ground, spacing)))
         # Cut and fill take a road through the smallest bumps.
         soft = ndimage.gaussian_filter(self.ground, scope.blur, mode="nearest", radius=1)
         self.ground = np.where(np.isnan(soft), self.ground, soft)
         walls = np.maximum(self.slope - WALLS_BEGIN, 0) / (1 - WALLS_BEGIN)
-        price = 1 + search.slope_price * self.slope**2 + search.wall_price * walls + search.bridge_price * wet
+        price = 1 + search.slope_price * self.slope**2 + search.wall_price * walls + search.bridge_price * wet_share
         price += SHEER_PRICE * np.clip((self.slope - 0.8) / 0.4, 0, 1) ** 2
         if request.sway.amount:
             price *= _sway(request, x, z)
@@ -89,9 +94,9 @@ class Survey:
         heights = ground_at(terrain, *request.stops.T)
         land = steps.Land(
             height=terrain.height,
-            river=absent if terrain.river is None else terrain.river,
+            floors=floors,
+            patch=patch,
             banned=absent if terrain.keep_out is None else terrain.keep_out,
-            lakes=np.array([[*lake.center, lake.radius, lake.level] for lake in terrain.lakes], float).reshape(-1, 4),
             discs=np.array(request.discs, dtype=np.float64),
             first=np.zeros(price.size + 1, dtype=np.int64),
             listed=np.zeros(0, dtype=np.int64),
@@ -147,7 +152,7 @@ class Survey:
         land = land._replace(first=np.r_[0, np.cumsum(counted)], listed=np.zeros(counted.sum(), dtype=np.int64))
         steps.list_discs(land, np.zeros_like(counted), self.barred)
         roads = land.discs[~np.isnan(land.discs[:, 3]), :2]
-        land.price[marked_near(land, roads, ALONGSIDE - land.spacing / 2)] += ALONGSIDE_PRICE
+        land.price[nodes_near(self.x, self.z, roads, ALONGSIDE - land.spacing / 2)] += ALONGSIDE_PRICE
         return land
 
     def exits(self, ports: Ports) -> Exits:
@@ -200,14 +205,6 @@ class Survey:
         owner, nodes, cost = self._corners(exits)
         np.minimum.at(costs, exits.chosen[owner], np.where(self.barred[nodes], np.inf, cost + to_pay[nodes].min(1)))
         return costs
-
-
-def marked_near(land: steps.Land, points: np.ndarray, reach: float) -> np.ndarray:
-    """The nodes in a square that reaches so far round the node of any of these (x, z)."""
-    marked = np.zeros(land.price.shape, dtype=bool)
-    nodes = np.rint((points - (land.west, land.north)) / land.spacing).astype(int)[:, ::-1]
-    marked[*nodes[((nodes >= 0) & (nodes < marked.shape)).all(1)].T] = True
-    return np.asarray(ndimage.maximum_filter(marked, 2 * max(round(reach / land.spacing), 0) + 1))
 
 
 def _sway(request: Request, x: np.ndarray, z: np.ndarray) -> np.ndarray:

@@ -6,9 +6,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.place import Footing
 from pipeline.stages.roads.network.ways import Way, point_ids
+
+ARM = 5.0  # m
 
 
 class Graph:
@@ -56,13 +57,20 @@ class Flood:
         return self._graph.points[path]
 
 
-def arms_at(ways: Sequence[Way], point: np.ndarray, reach: float = 5.0) -> np.ndarray:
-    """The unit (x, z) along each road that leaves this point."""
-    arms = [np.zeros((0, 2))]
-    for way in ways:
-        for index in np.flatnonzero(point_ids(way.points) == point_ids(point)):
-            for side in (way.points[index:], way.points[index::-1]):
-                if len(side) > 1:
-                    away = Polyline(side[:12]).at(reach)[::2] - point[::2]
-                    arms.append(away[None] / np.hypot(*away))
-    return np.vstack(arms)
+def arm(points: np.ndarray) -> np.ndarray:
+    """The unit (x, z) on which a line leaves its first point, over the first few metres."""
+    away = points[1:12, ::2] - points[0, ::2]
+    far = np.hypot(*away.T)
+    index = min(int(np.searchsorted(far, ARM)), len(far) - 1)
+    return np.asarray(away[index] / far[index])
+
+
+def arms_at(ways: Sequence[Way], point: np.ndarray) -> np.ndarray:
+    """The arm of each road that leaves this point."""
+    sides = (
+        side
+        for way in ways
+        for index in np.flatnonzero((way.points[:, 0] == point[0]) & (way.points[:, 2] == point[2]))
+        for side in (way.points[index:], way.points[index::-1])
+    )
+    return np.array([arm(side) for side in sides if len(side) > 1]).reshape(-1, 2)

@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
+from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.place import Footing
 from pipeline.stages.model.road import RoadClass
@@ -81,7 +82,7 @@ def _lay(job: Job, around: Surroundings) -> Laid:
     uses = [
         name
         for name, laid in around.earlier.items()
-        if any(np.isin(point_ids(w.points), on_route).any() for w in laid.ways)
+        if any(np.isin(point_ids(w.points[1:-1]), on_route).any() for w in laid.ways)
     ]
     places = [name for name, place in around.places.items() if point_ids(np.array(place.at)) in on_route]
     return Laid(link.id, job.name, link.named, tuple(ways), route, tuple(sorted(uses)), tuple(sorted(places)))
@@ -136,6 +137,13 @@ def _minding(
         for name, laid in around.earlier.items()
         if any(np.isin(point_ids(way.points[1:-1]), at_stops).any() for way in laid.ways)
     }
+    for place in ends:
+        at = np.array(around.places[place].at)
+        far = max(start.near, end.near, key=lambda near: math.dist(near, at[::2]))
+        far = np.insert(far, 1, ground_at(job.terrain, *far))
+        for name, laid in around.earlier.items():
+            if place in laid.places and any(job.can_use(way) and could_share(job, at, far, way) for way in laid.ways):
+                links.add(name)
     places, areas, kept, mine = set(ends), [], [], ()
     outlines = {name: shapely.Polygon(place.outline) for name, place in around.places.items()}
     while True:
@@ -153,13 +161,6 @@ def _minding(
 
         unmet = {name: laid for name, laid in around.earlier.items() if name not in links}
         more = {name for name, laid in unmet.items() if any(meets(job, made, way) for way in laid.ways)}
-        more |= {
-            name
-            for name, laid in unmet.items()
-            for place in ends & {*laid.places}
-            for way in laid.ways
-            if made and job.can_use(way) and could_share(job, route, np.array(around.places[place].at[::2]), way)
-        }
         touched = {name for name in outlines.keys() - places if lines.dwithin(outlines[name], half + BESIDE)}
         crossed = not mine and any(meets(job, made, way) for way in own)
         wanted = [group for group in posts if lines.dwithin(shapely.MultiPoint(group), 2 * half + VERGES)]

@@ -39,18 +39,12 @@ def meets(job: Job, new: Sequence[Way], other: Way) -> bool:
     return False
 
 
-def could_share(job: Job, route: np.ndarray, at: np.ndarray, other: Way) -> bool:
-    """Whether a route from or to the place `at`, where `other` ends too, looks cheaper by way of it."""
+def could_share(job: Job, at: np.ndarray, far: np.ndarray, other: Way) -> bool:
+    """Whether a road between two (x, y, z) looks cheaper by way of another, which also leads to the first."""
     line = Polyline(other.points)
-    outward = line.stations if np.hypot(*(line.plan[0] - at)) < np.hypot(*(line.plan[-1] - at)) else None
-    along = line.length - line.stations if outward is None else outward
-    far = max(route[[0, -1]], key=lambda end: np.hypot(*(end[::2] - at)))
-
-    def least(points: np.ndarray) -> np.ndarray:
-        run, rise = np.hypot(*(points - far)[..., ::2].T), np.abs(points[..., 1] - far[1])
-        return np.asarray(WINDING * np.maximum(run, rise / job.kind.max_grade))
-
-    alone = min(float(least(other.points[along.argmin()])), WINDING * Polyline(route).length)
-    return bool(
-        (least(other.points) + job.link.sharing * along).min() + job.routing.junction_price < WORTH_SHARING * alone
-    )
+    forward = np.hypot(*(line.plan[0] - at[::2])) < np.hypot(*(line.plan[-1] - at[::2]))
+    along = line.stations if forward else line.length - line.stations
+    run, rise = np.hypot(*(line.plan - far[::2]).T), np.abs(other.points[:, 1] - far[1])
+    anew = WINDING * np.maximum(run, rise / job.kind.max_grade)
+    shared = (anew + job.link.sharing * along).min() + job.routing.junction_price
+    return bool(shared < WORTH_SHARING * anew[along.argmin()])

@@ -16,7 +16,7 @@ from pipeline.stages.model.road import RoadClass
 from pipeline.stages.roads.alignment.corridor import earth_limits, turns, within
 from pipeline.stages.roads.alignment.limits import VERGES, point_spacing
 from pipeline.stages.roads.alignment.request import Ports
-from pipeline.stages.roads.network.graph import arms_at
+from pipeline.stages.roads.network.graph import arm, arms_at
 from pipeline.stages.roads.network.keys import Routing
 from pipeline.stages.roads.network.ways import Way, point_ids
 
@@ -78,22 +78,20 @@ def forks(arms: np.ndarray, heading: np.ndarray) -> bool:
 
 def gate_openings(place: Footing, name: str, kind: RoadClass, ways: Sequence[Way]) -> Openings:
     """The gates that take the class `name`, and that no road has taken or comes too near."""
-    outline, found = shapely.Polygon(place.outline), NONE
+    gates = [gate for gate in place.gates if name in gate.classes]
+    leads, outward = [gate.lead[::-1] for gate in gates], np.array([gate.outward for gate in gates]).reshape(-1, 2)
     ahead = np.arange(_least_stub(kind), LONGEST_STUB, 0.5)
-    arms: dict[complex, np.ndarray] = {}
-    for gate in (gate for gate in place.gates if name in gate.classes):
-        lead, outward = gate.lead[::-1], np.array(gate.outward)
-        if (root := complex(point_ids(lead[0]))) not in arms:
-            arms[root] = arms_at(ways, lead[0])
-        line = Polyline(lead if len(lead) > 1 else np.array([lead[0], lead[0] + np.insert(outward, 1, 0.0)]))
-        leaving = line.at(5.0)[::2] - lead[0, ::2]
-        outside = ~shapely.dwithin(
-            outline, shapely.points(lead[-1, ::2] + ahead[:, None] * outward), kind.width / 2 + BESIDE + 0.6
-        )
-        if outside.any() and not forks(arms[root], leaving / np.hypot(*leaving)):
-            length = line.length + math.dist(lead[0, ::2], place.at[::2])
-            found += Openings.of([lead], outward, line.grades[-1], ahead[outside.argmax()], length)
-    return found
+    onward = np.array([lead[-1, ::2] for lead in leads]).reshape(-1, 1, 2) + ahead[:, None] * outward[:, None]
+    round_place = shapely.Polygon(place.outline).buffer(kind.width / 2 + BESIDE + 0.6)
+    outside = ~shapely.contains_xy(round_place, onward[..., 0], onward[..., 1])
+    arms = {root: arms_at(ways, np.array(root)) for root in {tuple(lead[0]) for lead in leads}}
+    free, grades, lengths = outside.any(1), np.zeros(len(gates)), np.zeros(len(gates))
+    for i, lead in enumerate(leads):
+        if len(lead) > 1:
+            line = Polyline(lead)
+            grades[i], lengths[i] = line.grades[-1], line.length + math.dist(lead[0, ::2], place.at[::2])
+        free[i] &= not forks(arms[tuple(lead[0])], arm(lead) if len(lead) > 1 else outward[i])
+    return Openings.of(leads, outward, grades, ahead[outside.argmax(1)], lengths).where(free)
 
 
 def junction_openings(
