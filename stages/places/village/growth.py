@@ -29,6 +29,11 @@ class Extent:
     room: float
     landing: complex | None = None
 
+    @property
+    def open_country(self) -> float:
+        """How far from the square a street must get to be sure of leaving the village."""
+        return min(self.radius * 1.3, self.room - abs(self.centre - self.site)) + WAY_OUT
+
     def remoteness(self, points: np.ndarray) -> np.ndarray:
         far = abs(points - self.centre)
         if self.landing is not None:
@@ -43,32 +48,48 @@ def add_main_street(
 ) -> Network | None:
     """One more street from the square to the open country, of the first of `classes` that gets there."""
     land, centre = network.land, network.centre
-    far = min(extent.radius * 1.25, extent.room - abs(centre - extent.site)) + WAY_OUT
     headings = _free_headings(network, fork)
-    rays = centre + np.exp(1j * headings)[:, None] * np.linspace(8, far, 24)
+    rays = centre + np.exp(1j * headings)[:, None] * np.linspace(8, extent.open_country, 24)
     blocked = np.logical_or.accumulate(land.read(land.clearance, rays) < 4, axis=1).mean(axis=1)
-
-    def worth(old: np.ndarray, new: np.ndarray, gap: np.ndarray) -> np.ndarray:
-        crowded = np.clip(1 - gap / np.minimum(abs(new - centre), 40), 0, 1)
-        return 2.5 * (abs(new - centre) - abs(old - centre)) / STEP * (abs(old - centre) < far) - 2 * crowded - 0.1
-
     for limits in classes:
         left = np.ones(len(headings), dtype=bool)
         for _ in range(tries):
             if not left.any():
                 break
-            aim = Aim(limits, worth, 1.5 * far, _across_square(network), most_turn=1.9)
             tips = _from_square(network, headings[left], limits, -8 * blocked[left])
-            lines = list(islice(trace(network, grid, tips, aim), 1))
-            if not lines:
-                break
-            points = lines[0].points
-            if abs(points[-1] - centre) >= min(far - 6, 0.7 * far + 12) and (
-                grown := network.joined_by(Street(points, limits, len(points) - WAY_OUT))
-            ):
+            grown, line = _lead_out(network, grid, extent, tips, limits, _across_square(network))
+            if grown:
                 return grown
-            left &= abs(np.angle(np.exp(1j * headings) / (points[1] - centre))) > 0.6
+            if line is None:
+                break
+            left &= abs(np.angle(np.exp(1j * headings) / (line.points[1] - centre))) > 0.6
     return None
+
+
+def add_back_way(network: Network, grid: Grid, extent: Extent, lane: RoadClass) -> Network | None:
+    """A lane from another street to the open country, as far as can be from the ways out that there are."""
+    ends = np.array([street.points[-1] for street in network.streets if street.leads_out])
+    rank = -abs(network.points[:, None] - ends).min(axis=1)
+    for index, tips in islice(_branches(network, lane, rank, set()), 8):
+        if grown := _lead_out(network, grid, extent, tips, lane, network.halves[index] + PATCH)[0]:
+            return grown
+    return None
+
+
+def _lead_out(
+    network: Network, grid: Grid, extent: Extent, tips: Tips, limits: RoadClass, level_for: float
+) -> tuple[Network | None, Line | None]:
+    """The network with a street from these tips to the open country, and the line that was tried."""
+    centre, far = network.centre, extent.open_country
+
+    def worth(old: np.ndarray, new: np.ndarray, gap: np.ndarray) -> np.ndarray:
+        before, after = abs(old - centre), abs(new - centre)
+        return 2.5 * (after - before) / STEP * (before < far) - 2 * np.clip(1 - gap / np.minimum(after, 40), 0, 1) - 0.1
+
+    line = next(trace(network, grid, tips, Aim(limits, worth, 1.7 * far, level_for, most_turn=2.4)), None)
+    if line is None or len(line.points) < WAY_OUT + 4 or abs(line.points[-1] - centre) < min(far - 6, 0.65 * far + 12):
+        return None, line
+    return network.joined_by(Street(line.points, limits, len(line.points) - WAY_OUT)), line
 
 
 def add_waterfront(network: Network, grid: Grid, extent: Extent, lane: RoadClass) -> Network | None:

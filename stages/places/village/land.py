@@ -14,10 +14,13 @@ LEAST_HARBOUR = 1500.0  # m² of standing water
 
 
 class Land:
-    """Maps of the square within `reach` of `centre`. Off them, the nearest sample answers."""
+    """Maps of the square within `reach` of `centre`. Off them, the nearest sample answers.
+
+    `slope` is the usual one within `core` of the centre, and `contour` the usual direction of the contours there.
+    """
 
     def __init__(
-        self, terrain: Heightfield, centre: complex, reach: float, keep_out: shapely.Geometry, cliff: float
+        self, terrain: Heightfield, centre: complex, reach: float, core: float, keep_out: shapely.Geometry, cliff: float
     ) -> None:
         self.terrain, self.centre = terrain, centre
         self.half = int(reach / CELL) + 1
@@ -27,6 +30,11 @@ class Land:
         height = self.height(self.points)
         rise = np.gradient(height, CELL)
         self.uphill = np.nan_to_num(rise[1]) + 1j * np.nan_to_num(rise[0])
+
+        near = self.uphill[abs(self.points - centre) <= core]
+        self.slope = float(np.median(abs(near)))
+        self.contour = complex(1j * np.exp(0.5j * np.angle((near**2).sum())))
+        self.thrift = float(np.interp(self.slope, [0.2, 0.45], [1, 0.3]))
 
         level = water_level_at(terrain, x, z)
         wet, dry = water_at(terrain, x, z), dry_at(terrain, x, z)
@@ -56,11 +64,6 @@ class Land:
         base, faceted = self.height(points), ground_at(self.terrain, points.real, points.imag)
         awash = water_level_at(self.terrain, points.real, points.imag) + 0.7
         return base, np.maximum(np.maximum(base, faceted) - cut, awash), np.minimum(base, faceted) + fill
-
-    def lie(self, radius: float) -> tuple[float, complex]:
-        """The usual slope near the centre, and the usual direction of the contours there."""
-        near = self.uphill[abs(self.points - self.centre) <= radius]
-        return float(np.median(abs(near))), complex(1j * np.exp(0.5j * np.angle((near**2).sum())))
 
 
 def _distance_to(marked: np.ndarray) -> np.ndarray:

@@ -12,7 +12,14 @@ from pipeline.stages.model.place import Site
 from pipeline.stages.model.road import RoadClass
 from pipeline.stages.places.village.allot import Allotment
 from pipeline.stages.places.village.gates import Exit, cut_back, needed_lengths, outline_of
-from pipeline.stages.places.village.growth import WAY_OUT, Extent, add_lanes, add_main_street, add_waterfront
+from pipeline.stages.places.village.growth import (
+    WAY_OUT,
+    Extent,
+    add_back_way,
+    add_lanes,
+    add_main_street,
+    add_waterfront,
+)
 from pipeline.stages.places.village.harbour import Harbour, lay_harbour
 from pipeline.stages.places.village.house import House, Measures
 from pipeline.stages.places.village.land import Land
@@ -24,7 +31,7 @@ from pipeline.stages.places.village.settings import HOUSE, LANE, Setting, Villag
 
 HILL = 0.13  # the usual slope from which a village is a hill village
 DEPTH = 5.6  # m that a plot should have behind its front
-SQUARE_STRAYS = (13.0, 22.0, 34.0)  # m from the site, in the order tried
+SQUARE_STRAYS = (13.0, 22.0, 22.0, 34.0, 34.0, 50.0)  # m from the site, in the order tried
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +64,10 @@ class Planner:
         self.site, self.config, self.measures, self.counts = site, config, measures, counts
         self.at, size = complex(*site.at), np.sqrt(site.buildings)
         self.room = min(site.room, 70 + 26 * size)
-        self.land = Land(terrain, self.at, self.room + WAY_OUT + 30, keep_out, config.cliff)
         self.radius = 14 + 6.2 * size
-        self.slope, contour = self.land.lie(self.radius)
-        self.grid = lay_grid(site.seed, self.at, self.room, contour, config.face, config.relaxation)
+        self.land = Land(terrain, self.at, self.room + WAY_OUT + 10, self.radius, keep_out, config.cliff)
+        self.slope = self.land.slope
+        self.grid = lay_grid(site.seed, self.at, self.room, self.land.contour, config.face, config.relaxation)
         self.square_radius = float(np.clip(9 + 0.75 * size, 10, 14.5) * np.interp(self.slope, [0.15, 0.45], [1, 0.78]))
         self.lane = classes[LANE]
         names = list(classes)
@@ -69,7 +76,7 @@ class Planner:
     def plan(self) -> Plan | None:
         """The first plan that has all that is wanted, or else the best, which may have too few buildings."""
         best, wanted = None, self._merits(None)
-        for centre, held in self._squares():
+        for tried, (centre, held) in enumerate(self._squares()):
             radius = self.radius * (1 + 1.2 * min(self.slope, 0.5))
             for _ in range(4):
                 plan = self._attempt(centre, held, min(radius, self.room))
@@ -78,7 +85,9 @@ class Planner:
                 if plan is None or self._merits(plan)[:2] == wanted[:2] or radius >= self.room:
                     break
                 radius *= float(np.clip(self.site.buildings / max(len(plan.houses), 1) * 1.1, 1.25, 1.8))
-            if best and self._merits(best) == wanted:
+            # Every building is worth a long search; a second gate or a harbour, a short one.
+            enough = len(wanted) if tried < 1 else 3 if tried < 3 else 2
+            if best and self._merits(best)[:enough] == wanted[:enough]:
                 break
         return best
 
@@ -102,12 +111,14 @@ class Planner:
         grid, land = self.grid, self.land
         strays = abs(grid.points - self.at)
         costs = {}
-        for vertex in np.flatnonzero(strays <= SQUARE_STRAYS[-1]).tolist():
+        for vertex in np.flatnonzero(strays <= min(SQUARE_STRAYS[-1], self.room - self.square_radius)).tolist():
             faces = grid.quads[(grid.quads == vertex).any(axis=1)]
             corners = np.unique(faces)
-            if land.read(land.clearance, grid.points[vertex]) >= self.square_radius + 2:
+            round_it = grid.points[vertex] + self.square_radius * 1j ** np.arange(0, 4, 0.5)
+            base, low, high = land.bounds(round_it, self.lane.max_cut, self.lane.max_fill)
+            if land.read(land.clearance, grid.points[vertex]) >= self.square_radius + 2 and (low < high).all():
                 liked = 4 if self.square_radius < 11.5 else 5
-                relief = np.ptp(land.height(grid.points[vertex] + self.square_radius * 1j ** np.arange(0, 4, 0.5)))
+                relief = np.ptp(base) - (high - low).min()
                 costs[vertex] = (relief + 0.1 * strays[vertex] + 1.2 * abs(len(faces) - liked), corners)
         for most in SQUARE_STRAYS:
             if near := [vertex for vertex in costs if strays[vertex] <= most]:
@@ -152,7 +163,10 @@ class Planner:
                 classes = self.mains if leaving < 2 or self.slope < HILL else [self.lane]
                 network = add_main_street(network, grid, extent, classes, 1.2, 1) or network
         grid, network = _drawn_in(grid, network, held, config.door_reach - 0.8)
-        network = add_lanes(network, grid, extent, self.lane).levelled()
+        network = add_lanes(network, grid, extent, self.lane)
+        if sum(street.leads_out for street in network.streets) < 2:
+            network = add_back_way(network, grid, extent, self.lane) or network
+        network = network.levelled()
         if extent.landing is not None:
             harbour = lay_harbour(network, config.jetty)
 

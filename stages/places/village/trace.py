@@ -100,14 +100,17 @@ def _advance(network: Network, grid: Grid, tips: Tips, aim: Aim, run: float) -> 
 
     rise = STEP * min(max(run - STEP / 2 - aim.level_for - 1, 0) * EASING, limits.max_grade * SPARE)
     ground, low, high = land.bounds(at, limits.max_cut * 0.92, limits.max_fill * 0.92)
+    ground = np.minimum(np.maximum(ground, low + 1), high - 1)
     low, high = np.maximum(low, old.low - rise), np.minimum(high, old.high + rise)
     y = np.minimum(np.maximum(ground, old.y - 0.75 * rise), old.y + 0.75 * rise)
     gap = network.nearest(at)[0] if network.streets else np.full(len(at), np.inf)
-    alive = (low <= high) & (abs(turned) <= aim.most_turn) & (gap >= min(0.72 * run, APART))
+    alive = (low <= high) & (abs(turned) <= aim.most_turn) & (gap >= min(0.72 * run, 3.2 + 0.42 * run, APART))
     alive &= land.read(land.clearance, at) >= limits.width / 2 + 2
     alive &= abs(at - network.centre) >= min(0.7 * run, abs(network.square - network.centre).max() + 3)
 
-    cost = 0.09 * (y - ground) ** 2 + 0.5 * abs(y - old.y) + 0.11 * grid.off_lines(at) ** 2
+    # The steeper the site, the less choice there is, and the less that earthworks and the grid's edges count.
+    cost = (0.09 * (y - ground) ** 2 + 0.5 * abs(y - old.y) + 0.11 * grid.off_lines(at) ** 2) * land.thrift
+    cost += 0.4 * np.maximum(1 - (high - low), 0) * (run > 20)
     cost += 14 * bend**2 + 10 * (bend - old.bend) ** 2
     score = old.score + aim.worth(old.at, at, gap) - cost
     order = np.flatnonzero(alive)[np.argsort(-score[alive], kind="stable")]
