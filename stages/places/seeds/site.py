@@ -1,6 +1,7 @@
 """The `site` stage: everything about the two ends that the route must know, and nothing about any building."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from pipeline import BuildError, InputError, stage
 from pipeline.stages.geometry.areas import Area
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.landmarks import Plan
-from pipeline.stages.places.seeds.ends import EndsConfig, checked_point, find_start, open_land
+from pipeline.stages.places.seeds.ends import Ends, EndsConfig, checked_point, find_start, has_way, open_land
 from pipeline.stages.places.seeds.results import CityGround, HasStreet, WorldSite
 from pipeline.stages.places.street.candidates import Search, SearchConfig, rank_sites
 from pipeline.stages.places.street.heading import choose_heading, street_heights
@@ -43,7 +44,7 @@ def site(
     if ends.at is not None:
         at, heading = checked_point(land, "town.at", ends.at), None
     elif name == "auto" or landmarks is None:
-        at, heading = best_site(land, street, search, start, with_street), None
+        at, heading = best_site(land, street, search, ends, start, with_street), None
     else:
         given = landmarks.sites[name]
         at, heading, passes = np.array(given.at), np.array(given.heading), given.waypoints
@@ -88,9 +89,11 @@ def site(
     )
 
 
-def best_site(land: Land, street: Street, search: Search, start: np.ndarray, with_street: bool) -> np.ndarray:
+def best_site(
+    land: Land, street: Street, search: Search, ends: Ends, start: np.ndarray, with_street: bool
+) -> np.ndarray:
     """Its heading is left to be chosen, so that typing the site as `town.at` gives the same world."""
-    sites = rank_sites(land, street, search, start, with_street)
+    sites = rank_sites(land, street, search, start, with_street, partial(has_way, land, ends, start))
     if not sites:
         raise BuildError(
             f"town=auto found no site that is dry, gentle and roomy enough for the town within reach of the start at "

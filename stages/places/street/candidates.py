@@ -1,8 +1,8 @@
 """Ranked sites for a town: dry, roomy, low, and within a way's reach of the start."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -16,6 +16,7 @@ from pipeline.stages.roads.way.land import Land
 FINEST_STEP = 4.0  # m between samples, however small the map
 SHORTLIST = 12  # sites whose streets are tried; more are only if none of these has room
 LONGLIST = 100
+DEEP_TRIED = 4  # sites on lower ground to which a way is sought
 HEADINGS_TRIED = 3
 GENTLE_SLOPE = 0.05  # a mean slope that costs 1
 NO_LAND = 0.5  # the slope that water, voids and what lies past the edge count as, so that a site keeps away
@@ -29,6 +30,7 @@ class Search:
     reach: Annotated[float, Range(gt=0)]
     samples: Annotated[int, Range(ge=16, le=2048)]
     nearest: Annotated[float, Range(gt=0)]
+    least_drop: Annotated[float, Range(ge=0, le=1)]
     verge: Annotated[float, Range(ge=0)]
     cliff: Annotated[float, Range(gt=0, lt=90)]
 
@@ -38,38 +40,59 @@ SearchConfig = Annotated[Search, Key("survey")]
 
 @dataclass(frozen=True)
 class Candidate:
-    """`slope` is the mean round `at`."""
+    """`slope` is the mean round `at`. A `shallow` one lies hardly under the start, for a terrain that falls far."""
 
     at: np.ndarray
     heading: np.ndarray | None
     cost: float
     slope: float
+    shallow: bool
     missing_plots: float = 0.0
     doubts: int = 0
 
 
-def rank_sites(land: Land, street: Street, search: Search, start: np.ndarray, with_street: bool) -> list[Candidate]:
-    """The best first. Without a street, a site needs only dry ground round it."""
+def rank_sites(
+    land: Land,
+    street: Street,
+    search: Search,
+    start: np.ndarray,
+    with_street: bool,
+    reached: Callable[[np.ndarray], bool],
+) -> list[Candidate]:
+    """The best first. Without a street, a site needs only dry ground round it.
+
+    Where the best lies hardly under the start, the lower ground is tried too, and goes first if a way is `reached`.
+    """
+    ranked = _ranked(land, street, start, with_street, promising_ground(land, street, search, start, deep=False))
+    if not ranked or not ranked[0].shallow:
+        return ranked
+    lower = _ranked(land, street, start, with_street, promising_ground(land, street, search, start, deep=True))
+    sound = (site for site in lower[:DEEP_TRIED] if site.doubts <= ranked[0].doubts)
+    best = next((site for site in sound if reached(site.at)), None)
+    return ranked if best is None else [best, *(site for site in ranked if not np.array_equal(site.at, best.at))]
+
+
+def _ranked(
+    land: Land, street: Street, start: np.ndarray, with_street: bool, ground: Iterable[Candidate]
+) -> list[Candidate]:
     ranked: list[Candidate] = []
-    for tried, (at, cost, slope) in enumerate(promising_ground(land, street, search, start)):
+    for tried, site in enumerate(ground):
         if tried >= LONGLIST or (
-            tried >= SHORTLIST and any(not (site.missing_plots or site.doubts) for site in ranked)
+            tried >= SHORTLIST and any(not (each.missing_plots or each.doubts) for each in ranked)
         ):
             break
         if not with_street:
-            ranked.append(Candidate(at, None, cost, slope))
-        elif (best := choose_heading(land, street, at, start[None], HEADINGS_TRIED)) and best.doubts < NO_DECK:
-            ranked.append(Candidate(at, best.heading, cost + best.cost, slope, best.missing_plots, best.doubts))
+            ranked.append(site)
+        elif (best := choose_heading(land, street, site.at, start[None], HEADINGS_TRIED)) and best.doubts < NO_DECK:
+            ranked.append(replace(site, **vars(best) | {"cost": site.cost + best.cost}))
     return sorted(ranked, key=lambda site: (site.doubts, site.missing_plots > 0, site.cost))
 
 
-def promising_ground(
-    land: Land, street: Street, search: Search, start: np.ndarray
-) -> Iterator[tuple[np.ndarray, float, float]]:
-    """Points, cheapest first and well apart, each with its cost and the mean slope round it."""
+def promising_ground(land: Land, street: Street, search: Search, start: np.ndarray, deep: bool) -> Iterator[Candidate]:
+    """Points, cheapest first and well apart. With `deep`, none is shallow."""
     from scipy import ndimage
 
-    ramp = street.rules.ramp_limit
+    ramp = street.rules.steepest_grade  # and not the limit at this grade, so that the grade seldom moves the town
     low, high = np.maximum(start - search.reach, 0), np.minimum(start + search.reach, land.terrain.extent)
     step = max(math.ceil((high - low).max() / search.samples), FINEST_STEP)
     # Whole metres, so that a site can be typed back as town.at.
@@ -98,12 +121,17 @@ def promising_ground(
     crowding = 10 * np.maximum(1 - from_start / search.nearest, 0)
     damp = 2 * np.maximum(1 - (ground - sea_level_of(land.terrain)) / FREEBOARD, 0)
     costs = np.where(usable, mean_slope / GENTLE_SLOPE + LOWNESS * lowness + way / LONG_WAY + crowding + damp, np.inf)
+    fall = ground.flat[source] - ground
+    shallow = (fall < search.least_drop * fall[usable].max()) & (fall[usable].max() > search.nearest * ramp)
+    costs[shallow & deep] = np.inf
 
     apart = math.ceil(max(min(street.length, (high - low).min() / 6), (high - low).max() / 16) / step)
     while np.isfinite(costs.min()):
         row, col = np.unravel_index(costs.argmin(), costs.shape)
         around = slope[max(row - reach, 0) : row + reach + 1, max(col - reach, 0) : col + reach + 1]
-        yield points[row, col], float(costs[row, col]), float(np.nanmean(around))
+        yield Candidate(
+            points[row, col], None, float(costs[row, col]), float(np.nanmean(around)), bool(shallow[row, col])
+        )
         costs[max(row - apart + 1, 0) : row + apart, max(col - apart + 1, 0) : col + apart] = np.inf
 
 

@@ -1,6 +1,7 @@
 """The `site_survey` stage: what a designer wants to know of a terrain before choosing where the town goes."""
 
 from dataclasses import dataclass
+from functools import partial
 from string import ascii_uppercase
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from pipeline import Dims, Key, Range, stage
 from pipeline.stages.geometry.areas import Area
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.landmarks import Plan
-from pipeline.stages.places.seeds.ends import EndsConfig, find_start, open_land
+from pipeline.stages.places.seeds.ends import EndsConfig, find_start, has_way, open_land
 from pipeline.stages.places.seeds.results import CityGround, HasStreet
 from pipeline.stages.places.street.candidates import SHORTLIST, SearchConfig, rank_sites
 from pipeline.stages.places.street.street import StreetConfig
@@ -77,7 +78,7 @@ def site_survey(
     highest = points.reshape(-1, 2)[np.nan_to_num(whole.ground(points), nan=-np.inf).argmax()]
     summit = np.array(terrain.landmarks.summit if terrain.landmarks else highest)
 
-    ranked = rank_sites(land, street, search, start, has_street.value)
+    ranked = rank_sites(land, street, search, start, has_street.value, partial(has_way, land, ends, start))
     lettered = tuple(
         RankedSite(
             letter=letter,

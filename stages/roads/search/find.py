@@ -58,11 +58,12 @@ def find_way(
     waypoints: Sequence[Point] = (),
     keep_out: Sequence[Area] = (),
     clear_of: Sequence[Line] = (),
+    advise: bool = True,
 ) -> Line:
     """A line, cut into pieces, from `start` through the waypoints to `goal`, over which a deck keeps every rule.
 
     It stays off `keep_out`, `search.keep_out` and the decks `clear_of`, but for a short straight out of an end that
-    has a heading, which may therefore lie on one of them.
+    has a heading, which may therefore lie on one of them. With `advise`, a refusal tries what would help.
     """
     steepest = search.pieces.rules.ramp_limit
     if search.grade > steepest:
@@ -94,7 +95,7 @@ def find_way(
     def gets_through(eased: Search) -> bool:
         return _arrival(problem_under(eased), ATTEMPTS[2], None) is not None
 
-    raise refusal.no_way(remedy_for(search, gets_through))
+    raise refusal.no_way(remedy_for(search, gets_through) if advise else None)
 
 
 def _stops(start: Pose, waypoints: Sequence[Point], goal: Pose, width: float) -> np.ndarray:
