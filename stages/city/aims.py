@@ -1,12 +1,12 @@
 """Where a mover should head from each cell: some cells downhill, or back onto its network."""
 
 import numpy as np
-import xarray as xr
 from numpy.typing import NDArray
 
 from pipeline import BuildError, kernel
 from pipeline.stages.city.cells import Cell, Flags
 from pipeline.stages.city.flood import steps_to
+from pipeline.stages.city.results import Floods
 
 Aims = NDArray[np.int8]
 """(row, col, 2): the columns and rows from each cell to its aim."""
@@ -92,9 +92,9 @@ def descend(steps: NDArray[np.integer], start: Cell) -> NDArray[np.int64]:
     return np.array(path)
 
 
-def walk_from(flood_fields: xr.Dataset, start: Cell) -> NDArray[np.int64]:
+def walk_from(flood_fields: Floods, start: Cell) -> NDArray[np.int64]:
     """The cells [col, row] that the walking flood follows from `start` to the destination farthest from it."""
-    if "walk" not in flood_fields["mover"].values:
+    if "walk" not in flood_fields.mover:
         raise BuildError("A walk through the city needs city.movers.walk.")
-    floods = flood_fields["distance"].sel(mover="walk").values
+    floods = flood_fields.distance[:, flood_fields.mover.tolist().index("walk")]
     return descend(floods[floods[:, start[1], start[0]].argmax()], start)

@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from pipeline import InputError, Key, Range, stage
 from pipeline.stages.city.cells import BUILDING, PARK, ROAD, TONES, Cells, kind, runs, tone
+from pipeline.stages.city.results import CityPlan
 from pipeline.stages.city.stretches import ALONG_X, ALONG_Z, lanes_a_side, measure, transposed
 from pipeline.stages.deck.boxes import join_boxes, make_boxes
 
@@ -37,8 +38,8 @@ class Dressing:
 
 
 @stage(config="city")
-def city_boxes(subdivide_city: xr.Dataset, *, dressing: Annotated[Dressing, Key("city")]) -> xr.Dataset:
-    cells, tile = subdivide_city["cells"].values, subdivide_city.attrs["tile"]
+def city_boxes(subdivide_city: CityPlan, *, dressing: Annotated[Dressing, Key("city")]) -> xr.Dataset:
+    cells, tile = subdivide_city.cells, subdivide_city.tile
     rows, cols = cells.shape
     kinds, kerb = kind(cells), dressing.kerb
     lots, heights, tones = _buildings(cells, dressing)

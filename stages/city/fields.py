@@ -3,36 +3,25 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
-import xarray as xr
 
-from pipeline import InputError, Range, stage
-from pipeline.stages.city.cells import WALK, Cell, Flags, passable
+from pipeline import InputError, stage
+from pipeline.stages.city.cells import Cell, Flags, passable
 from pipeline.stages.city.flood import steps_to
 from pipeline.stages.city.reach import network
+from pipeline.stages.city.results import CityPlan, Floods, Mover
 from pipeline.stages.geometry.breadth_first import NO_WAY
 
 MOST_FLOODED_CELLS = 1 << 29
-FIELD = ("destination", "mover", "row", "col")
 
-T = TypeVar("T")
 Destination = tuple[int, int] | Literal["centre"]
 
 
-@dataclass(frozen=True)
-class Mover:
-    mask: Annotated[int, Range(ge=1, le=WALK)]
-    width: Annotated[int, Range(ge=1, le=64)]
-
-
 @stage(config="city")
-def flood_fields(
-    subdivide_city: xr.Dataset, *, destinations: dict[str, Destination], movers: dict[str, Mover]
-) -> xr.Dataset:
-    cells = subdivide_city["cells"].values
+def flood_fields(subdivide_city: CityPlan, *, destinations: dict[str, Destination], movers: dict[str, Mover]) -> Floods:
+    cells = subdivide_city.cells
     shape = (len(destinations), len(movers))
     if not 0 < shape[0] * shape[1] * cells.size <= MOST_FLOODED_CELLS:
         raise InputError(
@@ -56,19 +45,13 @@ def flood_fields(
     if not all(in_threads(fill, np.ndindex(shape))):
         distance = distance.astype(np.int32)  # only a maze is this long
         in_threads(fill, np.ndindex(shape))
-    return xr.Dataset(
-        {"distance": (FIELD, distance), "goal": (("destination", "mover", "col_row"), goals)},
-        coords={"destination": list(destinations), "mover": list(movers)},
-        attrs={
-            "tile": subdivide_city.attrs["tile"],
-            "movers": {name: {"mask": mover.mask, "width": mover.width} for name, mover in movers.items()},
-            "notes": [
-                f"The city has nowhere for city.movers.{name} to stand, so its floods are empty."
-                for name, free in zip(movers, networks, strict=True)
-                if not free.any()
-            ],
-        },
+    notes = tuple(
+        f"The city has nowhere for city.movers.{name} to stand, so its floods are empty."
+        for name, free in zip(movers, networks, strict=True)
+        if not free.any()
     )
+    names = np.array(list(destinations)), np.array(list(movers))
+    return Floods(distance, goals, *names, subdivide_city.tile, movers, notes)
 
 
 def in_threads[T](work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:

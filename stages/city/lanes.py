@@ -6,14 +6,15 @@ from scipy import ndimage
 
 from pipeline import stage
 from pipeline.stages.city.cells import ROAD, Cells, kind
+from pipeline.stages.city.results import CityPlan
 from pipeline.stages.city.stretches import ALONG_Z, lanes_a_side, measure
 
 PLAN = ("row", "col")
 
 
 @stage
-def lanes(subdivide_city: xr.Dataset) -> xr.Dataset:
-    return measure_lanes(subdivide_city["cells"].values, subdivide_city.attrs["tile"])
+def lanes(subdivide_city: CityPlan) -> xr.Dataset:
+    return measure_lanes(subdivide_city.cells, subdivide_city.tile)
 
 
 def measure_lanes(cells: Cells, tile: float) -> xr.Dataset:

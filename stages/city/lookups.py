@@ -3,6 +3,7 @@
 import base64
 import json
 import zlib
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -11,21 +12,22 @@ from numpy.typing import NDArray
 
 from pipeline import Files, stage
 from pipeline.stages.city.fields import in_threads
+from pipeline.stages.city.results import CityPlan, Floods, Population
 
 FORMAT = 1
 
 
 @stage(target="lookups", writes=["city/*.json"])
 def lookup_files(
-    subdivide_city: xr.Dataset,
-    flood_fields: xr.Dataset,
+    subdivide_city: CityPlan,
+    flood_fields: Floods,
     aim_fields: xr.Dataset,
     lanes: xr.Dataset,
-    population: xr.Dataset,
+    population: Population,
 ) -> Files:
     """Each flood is a file of its own, so that a game loads only those that it uses."""
-    cells, distance, aim = subdivide_city["cells"].values, flood_fields["distance"].values, aim_fields["aim"].values
-    destinations, movers = (flood_fields[name].values.tolist() for name in ("destination", "mover"))
+    cells, distance, aim = subdivide_city.cells, flood_fields.distance, aim_fields["aim"].values
+    destinations, movers = flood_fields.destination.tolist(), flood_fields.mover.tolist()
     indices = list(np.ndindex(len(destinations), len(movers)))
 
     def flood_file(index: tuple[int, ...]) -> bytes:
@@ -38,21 +40,21 @@ def lookup_files(
         files[name] = content
         floods[destinations[index[0]]][movers[index[1]]] = {
             "file": name,
-            "goal": flood_fields["goal"].values[index].tolist(),
+            "goal": flood_fields.goal[index].tolist(),
         }
     files["plan.json"] = _json(
         {
             "width": cells.shape[1],
             "height": cells.shape[0],
-            "tile": subdivide_city.attrs["tile"],
-            "hand": population.attrs["hand"],
-            "movers": flood_fields.attrs["movers"],
+            "tile": subdivide_city.tile,
+            "hand": population.hand,
+            "movers": {name: asdict(mover) for name, mover in flood_fields.movers.items()},
             "floods": floods,
             "cells": _packed(cells),
         }
     )
     files["lanes.json"] = _json({str(name): _packed(values.values) for name, values in lanes.items()})
-    spawns = zip(*(population[name].values.tolist() for name in ("type", "at", "heading")), strict=True)
+    spawns = zip(population.type.tolist(), population.at.tolist(), population.heading.tolist(), strict=True)
     files["spawns.json"] = _json({"spawns": [{"type": name, "at": at, "heading": to} for name, at, to in spawns]})
     return {f"city/{name}": content for name, content in files.items()}
 

@@ -3,6 +3,7 @@
 import xarray as xr
 
 from pipeline import stage
+from pipeline.stages.city.results import CityPlan
 from pipeline.stages.model.scene import Part, Scene
 
 DISTRICT_CELLS = 256
@@ -10,11 +11,10 @@ DISTRICT_CELLS = 256
 
 
 @stage
-def city_parts(city_boxes: xr.Dataset) -> Scene:
-    side = DISTRICT_CELLS * city_boxes.attrs["tile"]
-    if max(city_boxes.attrs["size"]) <= side:
+def city_parts(subdivide_city: CityPlan, city_boxes: xr.Dataset) -> Scene:
+    if max(subdivide_city.cells.shape) <= DISTRICT_CELLS:
         return Scene((Part("City", "city", city_boxes),))
-    cols, rows = (city_boxes["center"].values[:, ::2] // side).astype(int).T
+    cols, rows = (city_boxes["center"].values[:, ::2] // (DISTRICT_CELLS * subdivide_city.tile)).astype(int).T
     return Scene(
         tuple(
             Part(f"City/District_{col}_{row}", "city", city_boxes.isel(box=(cols == col) & (rows == row)))

@@ -1,17 +1,18 @@
 """Pictures of the plan."""
 
 import numpy as np
-import xarray as xr
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from pipeline.stages.city.cells import BUILDING, TONES, Cells, kind
+from pipeline.stages.city.results import CityPlan, Floods
 from pipeline.stages.model.materials import material_of
 
 CELL_MATERIALS = ("road", "pavement", "park", *(f"tone{tone}" for tone in range(TONES)))
 PALETTE = np.array([material_of(name).rgb for name in CELL_MATERIALS], np.uint8)
 NEAR_TO_FAR = np.array([(255, 236, 110), (250, 140, 60), (205, 55, 110), (105, 40, 150), (35, 60, 140)])
 CONTOURS = 16
+SHOWN = (-1, 0)  # the last destination, and the first mover
 
 
 def plan_picture(cells: Cells, side: int, steps: NDArray[np.integer] | None = None) -> Image.Image:
@@ -38,21 +39,10 @@ def plan_picture(cells: Cells, side: int, steps: NDArray[np.integer] | None = No
     return Image.fromarray(pixels)
 
 
-def flood_picture(
-    subdivide_city: xr.Dataset,
-    flood_fields: xr.Dataset,
-    destination: str | None = None,
-    mover: str | None = None,
-    side: int = 840,
-) -> Image.Image:
-    """The plan under one of its floods, with a ring on the goal. By default, the last destination's first mover."""
-    field = flood_fields.sel(
-        destination=destination or flood_fields["destination"].values[-1],
-        mover=mover or flood_fields["mover"].values[0],
-    )
-    cells = subdivide_city["cells"].values
-    picture = plan_picture(cells, side, field["distance"].values)
-    if field["goal"].values[0] >= 0:
-        x, z = (field["goal"].values + 0.5) * picture.width / cells.shape[1]
+def flood_picture(plan: CityPlan, floods: Floods, side: int = 840) -> Image.Image:
+    """The plan under the flood that is `SHOWN`, with a ring on the goal."""
+    picture, goal = plan_picture(plan.cells, side, floods.distance[SHOWN]), floods.goal[SHOWN]
+    if goal[0] >= 0:
+        x, z = (goal + 0.5) * picture.width / plan.cells.shape[1]
         ImageDraw.Draw(picture).ellipse((x - 8, z - 8, x + 8, z + 8), outline="white", width=3)
     return picture

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pipeline import InputError, Range, stage
 from pipeline.stages.city.cells import PAVEMENT, ROAD, kind
+from pipeline.stages.city.results import CityPlan, Population
 from pipeline.stages.city.stretches import ALONG_Z
 
 PERSON = "person"
@@ -19,7 +20,7 @@ Density = Annotated[float, Range(ge=1)]
 
 @stage(config="city")
 def population(
-    subdivide_city: xr.Dataset,
+    subdivide_city: CityPlan,
     lanes: xr.Dataset,
     *,
     seed: int,
@@ -27,12 +28,11 @@ def population(
     pavement_cells_per_person: Density,
     keep_to: Literal["right", "left"],
     fleet: dict[str, Annotated[float, Range(ge=0)]],
-) -> xr.Dataset:
-    """`at` is [x, z] in the city's frame, and `heading` a unit [dx, dz]. Cars come first."""
+) -> Population:
     shares = np.array(list(fleet.values()))
     if not shares.sum() or PERSON in fleet:
         raise InputError(f"city.fleet: expected a type with a share above 0, and none named {PERSON}.")
-    kinds, tile = kind(subdivide_city["cells"].values), subdivide_city.attrs["tile"]
+    kinds, tile = kind(subdivide_city.cells), subdivide_city.tile
     chance = chance_from(seed)
     hand = 1 if keep_to == "right" else -1
     car_at, car_heading = _cars(np.flatnonzero(kinds == ROAD), lanes, tile, road_cells_per_car, hand, chance)
@@ -41,13 +41,11 @@ def population(
     person_at = (_cols_rows(chosen, kinds.shape[1]) + chance.uniform(0.25, 0.75, (len(chosen), 2))) * tile
     person_heading = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])[chance.integers(4, size=len(chosen))]
     types = chance.choice(list(fleet), len(car_at), p=shares / shares.sum())
-    return xr.Dataset(
-        {
-            "type": ("spawn", np.concatenate([types, np.full(len(chosen), PERSON)])),
-            "at": (("spawn", "xz"), np.concatenate([car_at, person_at]).round(3)),
-            "heading": (("spawn", "xz"), np.concatenate([car_heading, person_heading]).astype(np.int8)),
-        },
-        attrs={"hand": hand},
+    return Population(
+        np.concatenate([types, np.full(len(chosen), PERSON)]),
+        np.concatenate([car_at, person_at]).round(3),
+        np.concatenate([car_heading, person_heading]).astype(np.int8),
+        hand,
     )
 
 

@@ -12,6 +12,7 @@ from pipeline import Files, Key, Range, stage
 from pipeline.stages.art.bake import CameraConfig, bake
 from pipeline.stages.city.picture import plan_picture
 from pipeline.stages.city.population import PERSON
+from pipeline.stages.city.results import CityPlan
 from pipeline.stages.city.traffic.looks import Vehicles, vehicle_surfaces
 
 PERSON_PAINT = "#14147a"
@@ -28,14 +29,14 @@ class Film:
 
 @stage(target="animation", writes=["traffic.gif"], config="traffic")
 def animation_file(
-    subdivide_city: xr.Dataset,
+    subdivide_city: CityPlan,
     traffic: xr.Dataset,
     *,
     film: Annotated[Film, Key("traffic.animation")],
     vehicles: Vehicles,
     camera: CameraConfig,
 ) -> Files:
-    cells, tile = subdivide_city["cells"].values, subdivide_city.attrs["tile"]
+    cells, tile = subdivide_city.cells, subdivide_city.tile
     top, left = (max(0, (count - film.cells) // 2) for count in cells.shape)
     cells = cells[top : top + film.cells, left : left + film.cells]
     ground = plan_picture(cells, film.side).convert("RGB")

@@ -8,6 +8,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from pipeline import InputError, Key, Range, stage
+from pipeline.stages.city.results import CityPlan, Population
 from pipeline.stages.city.traffic.motion import drive
 from pipeline.stages.city.traffic.simulation import Settings, Simulation
 from pipeline.stages.city.traffic.state import Handling, Vehicle, make_cars, new_movers, record
@@ -27,15 +28,15 @@ class Trial:
 
 @stage
 def traffic(
-    subdivide_city: xr.Dataset,
+    subdivide_city: CityPlan,
     lanes: xr.Dataset,
-    population: xr.Dataset,
+    population: Population,
     *,
     trial: Annotated[Trial, Key("traffic")],
     settings: Annotated[Settings, Key("traffic")],
 ) -> xr.Dataset:
     """`at` is NaN for a car that has left the road. `yaw` is about +y: 0 faces +z, and π/2 faces +x."""
-    count, samples = population.sizes["spawn"], (trial.seconds + trial.overtime) * settings.samples_per_second
+    count, samples = len(population.type), (trial.seconds + trial.overtime) * settings.samples_per_second
     if count > MOST_MOVERS or count * samples > MOST_SAMPLES:
         raise InputError(
             f"The traffic takes at most {MOST_MOVERS:,} movers and {MOST_SAMPLES:,} positions, got {count:,} and "
@@ -57,7 +58,7 @@ def traffic(
             "at": (("time", "mover", "xz"), np.stack(at)),
             "yaw": (("time", "mover"), np.stack(yaw)),
             "still": (("time", "mover"), stillness(at, trial.stuck_distance) / np.float32(settings.samples_per_second)),
-            "type": ("mover", population["type"].values),
+            "type": ("mover", population.type),
             "size": (("mover", "across_along"), np.stack([2 * world.movers["radius"], world.movers["length"]], axis=1)),
             "turns": ("mover", world.movers["turns"].copy()),
             "damage": ("mover", world.movers["damage"] * world.movers["is_car"]),

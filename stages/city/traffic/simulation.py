@@ -12,6 +12,7 @@ from pipeline import InputError, Key, Range
 from pipeline.stages.city.aims import way_back
 from pipeline.stages.city.cells import DRIVE, STROLL, WALK, passable
 from pipeline.stages.city.population import PERSON, chance_from
+from pipeline.stages.city.results import CityPlan, Population
 from pipeline.stages.city.stretches import ALONG_Z
 from pipeline.stages.city.traffic.drivers import drive_cars, follow_lines, watch
 from pipeline.stages.city.traffic.motion import separate
@@ -51,9 +52,9 @@ class Settings:
 class Simulation:
     """`movers` holds the cars and then the people, in the population's order."""
 
-    def __init__(self, plan: xr.Dataset, lanes: xr.Dataset, population: xr.Dataset, settings: Settings) -> None:
-        cells = plan["cells"].values
-        self.settings, self.tile, self.hand = settings, float(plan.attrs["tile"]), population.attrs["hand"]
+    def __init__(self, plan: CityPlan, lanes: xr.Dataset, population: Population, settings: Settings) -> None:
+        cells = plan.cells
+        self.settings, self.tile, self.hand = settings, float(plan.tile), population.hand
         self.road, self.footway, self.ground = (passable(cells, mask) for mask in (DRIVE, STROLL, WALK))
         self.to_road, self.to_footway = (
             np.ascontiguousarray(way_back(free, self.ground, settings.aim_ahead)) for free in (self.road, self.footway)
@@ -144,13 +145,13 @@ def _streets(lanes: xr.Dataset) -> Records:
     return streets
 
 
-def _movers(population: xr.Dataset, settings: Settings) -> Records:
-    types, heading = population["type"].values, population["heading"].values.astype(float)
+def _movers(population: Population, settings: Settings) -> Records:
+    types, heading = population.type, population.heading.astype(float)
     for name in sorted(set(types.tolist()) - {PERSON, *settings.vehicles}):
         raise InputError(f"city.fleet.{name} has no entry in traffic.vehicles, which says how it drives.")
     movers = new_movers(len(types))
-    movers["x"], movers["z"] = population["at"].values.T
-    movers["last_x"], movers["last_z"] = (population["at"].values - heading).T
+    movers["x"], movers["z"] = population.at.T
+    movers["last_x"], movers["last_z"] = (population.at - heading).T
     movers["heading"] = np.arctan2(heading[:, 1], heading[:, 0])
     for name, vehicle in settings.vehicles.items():
         make_cars(movers, vehicle, types == name)

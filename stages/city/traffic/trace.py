@@ -10,7 +10,9 @@ from pipeline.stages.city.population import PERSON
 
 
 @stage(target="trace", writes=["traffic.log"], config="traffic")
-def trace_file(traffic: xr.Dataset, *, follow: Annotated[int, Range(ge=0)]) -> Files:
+def trace_file(
+    traffic: xr.Dataset, *, follow: Annotated[int, Range(ge=0)], stuck_seconds: Annotated[float, Range(gt=0)]
+) -> Files:
     """Each line has the totals, whoever has been still for longest, and the state of the mover that is followed."""
     run = traffic.isel(time=traffic["time"].values % 1 == 0)
     at, still, types = run["at"].values, run["still"].values, run["type"].values
@@ -25,7 +27,7 @@ def trace_file(traffic: xr.Dataset, *, follow: Annotated[int, Range(ge=0)]) -> F
         line = (
             f"t={second} cars={on_road.sum()} mean_speed={speeds[second, on_road].sum() / max(on_road.sum(), 1):.1f} "
             f"trips={(began <= second).sum()} arrived={(arrived <= second).sum()} "
-            f"stuck={(still[second] >= run.attrs['stuck_seconds']).sum()}"
+            f"stuck={(still[second] >= stuck_seconds).sum()}"
         )
         if len(types):
             worst = still[second].argmax()

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
-import xarray as xr
 
 from pipeline import InputError, Key, stage
 from pipeline.stages.city.boxes import Dressing
 from pipeline.stages.city.plan import Tile
+from pipeline.stages.city.results import CityPlan
 from pipeline.stages.city.subdivide import Layout, subdivide
 from pipeline.stages.model.place import Site
 
@@ -44,8 +44,8 @@ def city_style(*, tile: Tile, layout: Annotated[Layout, Key("city")], dressing: 
 
 
 @stage(name="city_style", when={"city.kind": "file"})
-def loaded_city_style(subdivide_city: xr.Dataset, *, dressing: DressingConfig) -> CityStyle:
-    return CityStyle(subdivide_city.tile, dressing, cells=subdivide_city["cells"].values)
+def loaded_city_style(subdivide_city: CityPlan, *, dressing: DressingConfig) -> CityStyle:
+    return CityStyle(subdivide_city.tile, dressing, cells=subdivide_city.cells)
 
 
 @stage(name="city_style", when={"city.kind": "none"})

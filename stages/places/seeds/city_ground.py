@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-import xarray as xr
-
 from pipeline import InputError, Key, Range, stage
+from pipeline.stages.city.results import CityPlan
 from pipeline.stages.geometry.areas import Area
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.places.city.fit import CityAt, Plinth, PlinthConfig, fit_plinth
@@ -28,9 +27,9 @@ def city_ground(
 
 @stage(name="city_ground", when={"places": None, "city.kind": "file"})
 def loaded_city_ground(
-    terrain: Heightfield, subdivide_city: xr.Dataset, *, at: CityAt, plinth: PlinthConfig, verge: Verge
+    terrain: Heightfield, subdivide_city: CityPlan, *, at: CityAt, plinth: PlinthConfig, verge: Verge
 ) -> CityGround:
-    extent = [cells * subdivide_city.tile for cells in subdivide_city["cells"].shape[::-1]]
+    extent = subdivide_city.extent.tolist()
     return kept_ground(terrain, at, extent, plinth, verge)
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-import xarray as xr
 
 from pipeline import BuildError, Key, Range, stage
 from pipeline.stages.city.cells import WALK, passable
+from pipeline.stages.city.results import CityPlan
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.landmarks import Plan
 from pipeline.stages.model.place import Gate
@@ -36,14 +36,14 @@ class CitySite:
 @stage(when={"places": None, "city.kind": ["subdivide", "file"]})
 def city_site(
     terrain: Heightfield,
-    subdivide_city: xr.Dataset,
+    subdivide_city: CityPlan,
     *,
     at: CityAt,
     plinth: PlinthConfig,
     width: Annotated[float, Key("deck.width"), Range(gt=0)],
 ) -> CitySite:
     """A city at `city.at` must fit. One that nobody placed joins the world if the island's kept ground holds it."""
-    cells, tile = subdivide_city["cells"].values, subdivide_city.tile
+    cells, tile = subdivide_city.cells, subdivide_city.tile
     extent = [count * tile for count in cells.shape[::-1]]
 
     def site_at(center: Plan) -> CitySite:

@@ -4,6 +4,7 @@ import xarray as xr
 
 from pipeline import stage
 from pipeline.stages.city.population import PERSON
+from pipeline.stages.city.results import Population
 from pipeline.stages.deck.boxes import join_boxes, no_boxes
 from pipeline.stages.deck.shape import DeckConfig
 from pipeline.stages.model.road import Opening
@@ -16,7 +17,7 @@ from pipeline.stages.places.seeds.spur import Spur
 def joined_city(
     city_site: CitySite,
     city_boxes: xr.Dataset,
-    population: xr.Dataset,
+    population: Population,
     spur: Spur,
     *,
     deck: DeckConfig,
@@ -34,8 +35,8 @@ def joined_city(
         plinth_walls(plinth, [gate], deck),
         placed_city(city_boxes, frame, "city"),
     )
-    people = int((population["type"].values == PERSON).sum())
-    figures = {"cars": population.sizes["spawn"] - people, "people": people}
+    people = int((population.type == PERSON).sum())
+    figures = {"cars": len(population.type) - people, "people": people}
     return join_boxes(boxes).assign_attrs(
         openings=[{"at": list(junction.at), "width": junction.width}], figures=figures
     )

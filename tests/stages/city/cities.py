@@ -1,10 +1,13 @@
 """Cities for tests, made by calling the stages with the real config."""
 
+from dataclasses import is_dataclass
 from functools import cache, cached_property
+from typing import get_type_hints
 
 import numpy as np
 
 import pipeline
+from pipeline import from_dataset, to_dataset
 from pipeline.stages.city.aim_fields import aim_fields
 from pipeline.stages.city.boxes import city_boxes
 from pipeline.stages.city.fields import flood_fields
@@ -24,12 +27,18 @@ def drawn(picture):
 class City:
     def __init__(self, *overrides, seed=0, cells=None):
         self.overrides, self.seed = overrides, seed
-        self.plan = self.run(subdivide_city) if cells is None else checked_plan(cells, 3.0, "city.path")
+        self.plan = self.run(subdivide_city) if cells is None else to_dataset(checked_plan(cells, 3.0, "city.path"))
         self.cells, self.tile = self.plan["cells"].values, self.plan.attrs["tile"]
 
     def run(self, stage, *inputs, **changes):
+        """Inputs and results are datasets, as users get them."""
         given = arguments(stage, *self.overrides) | changes
-        return stage(*inputs, **(given | {"seed": self.seed} if "seed" in given else given))
+        kinds = get_type_hints(stage).values()
+        typed = [
+            from_dataset(kind, each) if is_dataclass(kind) else each for kind, each in zip(kinds, inputs, strict=False)
+        ]
+        result = stage(*typed, **(given | {"seed": self.seed} if "seed" in given else given))
+        return to_dataset(result) if is_dataclass(result) else result
 
     @cached_property
     def floods(self):
@@ -41,7 +50,7 @@ class City:
 
     @cached_property
     def lanes(self):
-        return lanes(self.plan)
+        return self.run(lanes, self.plan)
 
     @cached_property
     def population(self):

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy.sparse import csgraph, lil_array
 
-from pipeline import InputError
+from pipeline import InputError, from_dataset
 from pipeline.stages.city.aims import aims, walk_from, way_back
 from pipeline.stages.city.cells import DRIVE, WALK
 from pipeline.stages.city.flood import distances
+from pipeline.stages.city.results import Floods
 from pipeline.stages.city.sight import in_sight
 from pipeline.stages.geometry.breadth_first import graph_steps
 from tests.stages.city.cities import City, drawn
@@ -134,4 +135,4 @@ def test_distances_in_a_maze_do_not_overflow():
 
 
 def test_the_walk_leads_to_the_far_corner():
-    assert walk_from(City("city.size=32").floods, (0, 30))[[0, -1]].tolist() == [[0, 30], [31, 0]]
+    assert walk_from(from_dataset(Floods, City("city.size=32").floods), (0, 30))[[0, -1]].tolist() == [[0, 30], [31, 0]]
