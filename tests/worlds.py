@@ -1,6 +1,8 @@
 import numpy as np
 
+from pipeline.stages.export.json_files import markers_document
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.scene import Scene
 from pipeline.store.codec import from_dataset
 
 
@@ -17,3 +19,8 @@ def small_level(folder):
         "places={west:{at:[70,220]},east:{at:[330,240]},top:{at:[200,110]}}",
         "roads={main:{from:west,to:east,class:road},climb:{from:top,to:main,class:track}}",
     ]
+
+
+def markers_of(world):
+    """What markers.json holds."""
+    return markers_document(world.read("scene", Scene))

@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from pipeline import Files, stage
 from pipeline.stages.model.scene import Area, Marker, Part, Path, Scene
@@ -39,12 +38,6 @@ def markers_document(scene: Scene) -> dict[str, Any]:
         "roads": [path_entry(road) for road in scene.roads],
         **({"paths": others} if others else {}),
     }
-
-
-@stage
-def world_markers(scene: Scene) -> xr.Dataset:
-    """`attrs["markers"]` is the document that markers.json holds."""
-    return xr.Dataset(attrs={"markers": markers_document(scene)})
 
 
 @stage(target="markers", writes=["markers.json"])

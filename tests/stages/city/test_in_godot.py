@@ -5,9 +5,12 @@ import json
 import numpy as np
 import pytest
 
+from pipeline import from_dataset
 from pipeline.stages.city.aims import descend
 from pipeline.stages.city.cells import kind
 from pipeline.stages.city.lookups import lookup_files
+from pipeline.stages.city.parts import city_parts
+from pipeline.stages.city.results import CityPlan
 from pipeline.stages.export.godot.city_scene import city_reader_files, city_scene_files
 from tests.godot import ask_godot
 from tests.stages.city.cities import City
@@ -16,7 +19,7 @@ READER = 'var city = load("res://godot/world/city/lookups.gd").new()\n'
 
 
 def reader_files(city):
-    return city_reader_files(lookup_files(city.plan, city.floods, city.aims, city.lanes, city.population))
+    return city_reader_files(city.run(lookup_files, city.plan, city.floods, city.aims, city.lanes, city.population))
 
 
 def test_the_reader_gives_every_distance_aim_lane_and_spawn(tmp_path):
@@ -92,18 +95,22 @@ for tick in 6000:
 return [body.position.x, body.position.y, body.position.z, scene.get_node("Solid").get_child_count()]
 """
     city = City(*city.overrides, f"+city.destinations.park={json.dumps(start.tolist())}")
-    x, y, z, shapes = ask_godot(tmp_path, READER + script, reader_files(city) | city_scene_files(city.boxes))
+    x, y, z, shapes = ask_godot(
+        tmp_path,
+        READER + script,
+        reader_files(city) | city_scene_files(city_parts(from_dataset(CityPlan, city.plan), city.boxes)),
+    )
     assert [x, z] == pytest.approx((start + 0.5) * 3, abs=0.5)
     assert y == pytest.approx(0.9 + 0.08, abs=0.01)
     assert shapes == city.boxes.sizes["box"]
 
 
 def test_a_large_city_loads_as_districts_that_hold_every_box(tmp_path):
-    boxes = City("city.size=400").boxes
+    city = City("city.size=400")
     script = """
 var scene = load("res://godot/world/city.tscn").instantiate()
 root.add_child(scene)
 return scene.get_children().map(func(district): return district.get_node("Solid").get_child_count())
 """
-    shapes = ask_godot(tmp_path, script, city_scene_files(boxes))
-    assert len(shapes) == 4 and sum(shapes) == boxes.sizes["box"]
+    shapes = ask_godot(tmp_path, script, city_scene_files(city_parts(from_dataset(CityPlan, city.plan), city.boxes)))
+    assert len(shapes) == 4 and sum(shapes) == city.boxes.sizes["box"]

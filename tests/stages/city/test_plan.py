@@ -8,10 +8,12 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from pipeline import BuildError, InputError
+from pipeline import BuildError, InputError, from_dataset
 from pipeline.stages.city import jsonl, tiled
 from pipeline.stages.city.cells import PARK, ROAD
+from pipeline.stages.city.fields import flood_fields
 from pipeline.stages.city.picture import PALETTE, flood_picture
+from pipeline.stages.city.results import CityPlan, Floods
 from pipeline.stages.city.stretches import measure
 from pipeline.stages.city.tiled_files import tiled_files
 from tests.godot import missing, write_files
@@ -132,7 +134,7 @@ def test_an_edited_plan_reruns_only_what_is_downstream(bake, tmp_path):
 def test_tiled_draws_the_map_cell_for_cell(tmp_path):
     program = shutil.which("tmxrasterizer") or missing("tmxrasterizer is absent: install Debian's tiled")
     city = City("city.size=64")
-    write_files(tmp_path, tiled_files(city.plan))
+    write_files(tmp_path, city.run(tiled_files, city.plan))
     environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
     subprocess.run([program, "city.tmj", "drawn.png"], cwd=tmp_path, env=environment, check=True, timeout=120)
     expected = PALETTE[city.cells].repeat(tiled.TILE_PIXELS, 0).repeat(tiled.TILE_PIXELS, 1)
@@ -161,7 +163,9 @@ def test_a_tiled_map_that_is_no_plan_is_refused(tmp_path, data, message):
 
 def test_the_picture_tints_only_what_the_flood_reaches():
     city = City("city.size=64")
-    pixels = np.asarray(flood_picture(city.plan, city.floods, "north_west", "drive", side=64))
+    floods = from_dataset(Floods, city.run(flood_fields, city.plan, destinations={"north_west": (0, 0)}))
+    plan = from_dataset(CityPlan, city.plan)
+    pixels = np.asarray(flood_picture(plan, floods, side=64))
     tinted = (pixels != PALETTE[city.cells]).any(axis=-1)
     assert np.array_equal(tinted[12:], city.cells[12:] == ROAD)  # the goal's ring lies above
-    assert flood_picture(city.plan, city.floods, side=30).size == (22, 22)
+    assert flood_picture(plan, floods, side=30).size == (22, 22)

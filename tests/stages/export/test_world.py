@@ -12,7 +12,7 @@ from pipeline.stages.export.godot.engine import run_godot
 from pipeline.stages.geometry.ground import ground_at
 from tests.godot import ask_godot, gltf_problems, godot, write_files
 from tests.stages.export.hillside import hillside
-from tests.worlds import heightfield
+from tests.worlds import heightfield, markers_of
 
 AWKWARD = ['Say "hi" [b] \\ 100%', "two\nlines\ttab", "front_wheel", "東京 😀", '"]\n[node name="x" parent="."]']
 PRESET = b"""
@@ -63,7 +63,7 @@ def glb_document(world):
 
 def test_the_scene_holds_a_shape_for_every_box_and_a_node_for_every_marker(build):
     world = build()
-    nodes, boxes, markers = nodes_of(world), world["emit_boxes"], world["world_markers"].attrs["markers"]
+    nodes, boxes, markers = nodes_of(world), world["emit_boxes"], markers_of(world)
     shapes = [node for node in nodes.values() if node.get("shape") == "BoxShape3D" and "tag" in node]
     order = np.argsort(boxes["part"].values != "deck", kind="stable")
     np.testing.assert_allclose([shape["at"] for shape in shapes], boxes["center"].values[order], atol=1e-3)
@@ -92,7 +92,7 @@ def test_the_scene_holds_a_shape_for_every_box_and_a_node_for_every_marker(build
 
 def test_rays_in_godot_meet_the_deck_and_the_floors_where_the_markers_say(build):
     world = build()
-    markers = world["world_markers"].attrs["markers"]
+    markers = markers_of(world)
     joints = np.array(markers["way"]["points"])
     points = np.vstack(
         [(joints[:-1] + joints[1:]) / 2, [entry["at"] for entry in markers["buildings"] + markers["markers"]]]
@@ -162,7 +162,7 @@ def test_a_users_scene_takes_the_place_of_a_form(build, tmp_path):
     hut.write_text('[gd_scene format=3]\n[node name="Hut" type="Marker3D"]\n')
     world = build(f"export.scenes.hall={hut}")
     before, after = nodes_of(build()), nodes_of(world)
-    halls = [b for b in world["world_markers"].attrs["markers"]["buildings"] if b["form"] == "hall"]
+    halls = [b for b in markers_of(world)["buildings"] if b["form"] == "hall"]
     forms = {path: (node["class"], node["at"]) for path, node in after.items() if path.endswith("/Form")}
     assert forms == {f"Town/Buildings/{b['id']}/Form": ("Marker3D", pytest.approx(b["at"], abs=1e-3)) for b in halls}
 

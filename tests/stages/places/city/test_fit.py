@@ -2,10 +2,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import xarray as xr
 
 from pipeline import BuildError
 from pipeline.stages.city.cells import BUILDING, ROAD
+from pipeline.stages.city.results import CityPlan
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.landmarks import Rectangle
 from pipeline.stages.places.city.fit import Block, Plinth, fit_plinth
@@ -23,7 +23,7 @@ def slope(rise=0.1, **attrs):
 
 
 def site_of(cells, terrain=None, at=(200.0, 100.0)):
-    plan = xr.Dataset({"cells": (("row", "col"), cells)}, attrs={"tile": 3.0})
+    plan = CityPlan(cells, 3.0)
     return city_site(terrain or slope(), plan, at=at, plinth=PLINTH, width=4.0)
 
 

@@ -6,7 +6,7 @@ from pipeline.stages.city.cells import WALK, passable
 from pipeline.stages.deck.boxes import corners_of
 from pipeline.stages.deck.shape import runs_and_headings
 from pipeline.stages.geometry.ground import ground_at
-from tests.worlds import heightfield
+from tests.worlds import heightfield, markers_of
 
 CHECKED = "targets=[check_rules]"
 
@@ -19,10 +19,6 @@ def hillside(tmp_path_factory):
     np.savetxt(path, 20 + 0.02 * x + 60 * np.exp(-((x - 150) ** 2 + (z - 150) ** 2) / 110**2), "%.3f", ",")
     ends = "start=[150,150]", "town.at=[200,520]"
     return "terrain=file", f"terrain.path={path}", "terrain.cell=5", *ends, "city.size=40", CHECKED
-
-
-def markers_of(world):
-    return world["world_markers"].attrs["markers"]
 
 
 def floor_under(boxes, point):
