@@ -71,15 +71,15 @@ def in_hairpin(line: Polyline, kind: RoadClass) -> np.ndarray:
 
 
 def earth_limits(terrain: Heightfield, plan: np.ndarray, kind: RoadClass) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The base ground at each (x, z), and the least and most heights that cut and fill reach there.
+    """The ground at each (x, z), and the least and most heights that cut and fill reach there.
 
-    They are held against the smooth base and against the terrain's own triangles.
+    They are held against the smooth base and against the terrain's own triangles. The ground lies midway between.
     """
     x, z = plan[..., 0], plan[..., 1]
     base, facets = base_at(terrain, x, z), ground_at(terrain, x, z)
     dry = water_level_at(terrain, x, z) + FREEBOARD
     low = np.maximum(np.maximum(base, facets) - kind.max_cut * (1 - SPARE), dry)
-    return base, low, np.minimum(base, facets) + kind.max_fill * (1 - SPARE)
+    return (base + facets) / 2, low, np.minimum(base, facets) + kind.max_fill * (1 - SPARE)
 
 
 def corridor(terrain: Heightfield, line: Polyline, kind: RoadClass, bridged: np.ndarray | None = None) -> Corridor:

@@ -14,6 +14,11 @@ def vertical_radius(kind: RoadClass) -> float:
     return VERTICAL_RADII * kind.radius
 
 
+def sheerest(kind: RoadClass) -> float:
+    """The steepest ground that a road may lie across. A path clings to a face where a road's walls would tower."""
+    return min(1.0 + 3.2 / kind.width, 2.5)
+
+
 def point_spacing(kind: RoadClass) -> float:
     """Metres between a road's points, so that the tightest curve still looks round."""
     return min(2.0, max(kind.radius / 2.5, 0.8))

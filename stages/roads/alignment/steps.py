@@ -15,7 +15,7 @@ from pipeline.stages.roads.alignment.limits import BANK, FREEBOARD, HAIRPIN_GRAD
 X, Z, ANGLE, Y, OFF, LOW, HIGH, COST, RUN, TURN, LENGTH, KIND, COLUMNS = range(13)
 OPEN, STUB, BRIDGE = 0.0, 1.0, 2.0
 BARRED, DRY, WET = 0, 1, 2
-SHEER = 1.25  # the steepest ground that a road may lie across
+TALL = 8.0  # m over dry ground at which a bridge costs twice as much
 WIDEST_BANK = 8.0  # m; roads further apart than their verges and this are not in each other's way at any height
 
 
@@ -43,6 +43,7 @@ class Land(NamedTuple):
     spacing: float
     probe: float
     half: float
+    sheer: float
     grade: float
     cut: float
     fill: float
@@ -128,11 +129,12 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
         if row < 0 or (aloft and taken * gap > land.span + length):
             return False
         found, facets, water, side_slope = section(land, x, z, dx, dz, land.half + 0.7)
-        if found == BARRED or (kind != BRIDGE and (found == WET or side_slope > SHEER)):
+        if found == BARRED or (kind != BRIDGE and (found == WET or side_slope > land.sheer)):
             return False
         ground = base_height_at(land.height, land.cell, x - land.origin_x, z - land.origin_z)
         floor = max(max(ground, facets) - land.cut, water)
         ceiling = min(ground, facets) + land.fill
+        ground = (ground + facets) / 2
         if kind == BRIDGE:
             landed = found == DRY and y < ceiling - 0.4 * land.fill
             if aloft and landed:
@@ -153,7 +155,7 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
         off = y - ground
         cost += gap * land.price[row, col] + max(land.climb_price * (before - y), 0.0)
         if aloft:
-            cost += gap * land.bridge_price * (found == DRY)
+            cost += gap * land.bridge_price * (found == DRY) * (1 + off / TALL)
         else:
             # A height that a limit forces here must have been gained on the way, in cut or on fill.
             cost += land.earth_price * abs(off) * (gap * (1 + abs(off) / 4) + 2 * abs(y - followed) / land.grade)

@@ -12,7 +12,7 @@ from pipeline.stages.geometry.water import nearest_sample, sea_level_of, still_l
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.road import RoadClass
 from pipeline.stages.roads.alignment import guide, steps
-from pipeline.stages.roads.alignment.limits import HAIRPIN_GRADE, VERGES, vertical_radius
+from pipeline.stages.roads.alignment.limits import HAIRPIN_GRADE, VERGES, sheerest, vertical_radius
 from pipeline.stages.roads.alignment.request import Ports, Request
 from pipeline.stages.roads.alignment.wet import inland_water, nodes_near
 from pipeline.stages.roads.search.spread import NEIGHBOURS
@@ -86,7 +86,7 @@ class Survey:
         self.ground = np.where(np.isnan(soft), self.ground, soft)
         walls = np.maximum(self.slope - WALLS_BEGIN, 0) / (1 - WALLS_BEGIN)
         price = 1 + search.slope_price * self.slope**2 + search.wall_price * walls + search.bridge_price * wet_share
-        price += SHEER_PRICE * np.clip((self.slope - 0.8) / 0.4, 0, 1) ** 2
+        price += SHEER_PRICE * np.clip(3 * self.slope / sheerest(kind) - 1.5, 0, 2) ** 2
         if request.sway.amount:
             price *= _sway(request, x, z)
         absent = np.zeros((0, 0), dtype=bool)
@@ -110,10 +110,11 @@ class Survey:
             spacing=spacing,
             probe=float(np.clip(terrain.cell * 0.7, 1.5, min(4.0, max(0.4 * kind.radius, 2.5)))),
             half=kind.width / 2,
+            sheer=sheerest(kind),
             grade=scope.grade * kind.max_grade,
             cut=scope.earth * kind.max_cut,
             fill=scope.earth * kind.max_fill,
-            radius=max(1.08 * kind.radius, 0.6 * (kind.width + VERGES)),
+            radius=max(1.08 * kind.radius, 0.56 * (kind.width + VERGES)),
             vertical=float(vertical_radius(kind)),
             span=float(search.longest_bridge),
             earth_price=float(search.earth_price),
