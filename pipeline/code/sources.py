@@ -6,15 +6,17 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, all_suffixes
 from pathlib import Path
 
 from pipeline.code.engine_digest import engine_digest
 from pipeline.code.installed import installed
 from pipeline.code.syntax import summary_of
-from pipeline.records import file_sha256, sha256
+from pipeline.home import recall, remember
+from pipeline.records import file_sha256, read_if_present, sha256
 
 BUILT_IN = "pipeline.stages"
+_SUFFIXES = tuple(all_suffixes())
 ENGINE = "worldbake's engine"
 
 
@@ -109,10 +111,25 @@ class Sources:
     def _packages(self, name: str) -> set[str]:
         return {each for source in self.closure(name) for each in source.packages}
 
-    def built_in(self) -> Iterator[Source]:
-        """Every module that ships in `stages/`."""
+    def built_in(self) -> list[Source]:
+        """Every module that ships in `stages/`. One note has them all, since every build asks and they are hundreds."""
         package = self.find(BUILT_IN)
-        return self._modules_in(package) if package else iter(())
+        if not package:
+            return []
+        exact = dict(each for folder in package.folders for each in _modules_under(folder))
+        note = ("built in", engine_digest(), sys.version, exact)
+        if rows := recall(note):
+            for name, path, folders, digest, code, imports, declares in rows:
+                source = Source(name, path and Path(path), tuple(folders), digest, code, tuple(imports), declares)
+                self._found.setdefault(name, source)
+            return list(filter(None, (self._found[row[0]] for row in rows)))
+        found = list(self._modules_in(package))
+        if all(exact.get(str(each.path)) == each.exact for each in found if each.path):  # none was saved meanwhile
+            remember(
+                note,
+                [[s.name, s.path and str(s.path), s.folders, s.exact, s.code, s.imports, s.declares] for s in found],
+            )
+        return found
 
     def _modules_in(self, package: Source) -> Iterator[Source]:
         names = {entry.removesuffix(".py") for folder in package.folders for entry in os.listdir(folder)}  # noqa: PTH208
@@ -156,6 +173,17 @@ def assets_of(source: Source | None, patterns: Sequence[str]) -> dict[str, str]:
     folder = source.path.parent
     paths = sorted({path for pattern in patterns for path in folder.glob(pattern) if path.is_file()})
     return {(Path(source.label).parent / path.relative_to(folder)).as_posix(): file_sha256(path) for path in paths}
+
+
+def _modules_under(folder: str) -> Iterator[tuple[str, str]]:
+    """The path and digest of each file that could be imported."""
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    for entry in entries:
+        if entry.name.endswith(_SUFFIXES):
+            yield entry.path, sha256(read_if_present(entry.path) or b"")
+        elif entry.name != "__pycache__" and entry.is_dir():
+            yield from _modules_under(entry.path)
 
 
 def _read(name: str, spec: ModuleSpec) -> Source:

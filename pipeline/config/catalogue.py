@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pipeline.code.engine_digest import engine_digest
 from pipeline.code.loader import import_current
 from pipeline.code.sources import BUILT_IN, Sources, assets_of
 from pipeline.config.parameters import ABSENT, Bindings, bindings_of, lookup
@@ -88,8 +89,8 @@ class Catalogue:
         self.commands: dict[str, Declared] = {}
         self.overviews: list[Declared] = []
         seen = set()
-        for module in [*(source.name for source in self.sources.built_in() if source.declares), *self.plugins]:
-            for entry in self._entries(module):
+        for module, entries in [*self._built_in(), *((module, self._entries(module)) for module in self.plugins)]:
+            for entry in entries:
                 if entry["identity"] in seen:
                     continue
                 seen.add(entry["identity"])
@@ -112,6 +113,19 @@ class Catalogue:
             if stage.applies(config) and chosen.setdefault(stage.name, stage) is not stage:
                 raise InputError(f"Two stages are named {stage.name}: {chosen[stage.name]} and {stage}. Rename one.")
         return chosen
+
+    def _built_in(self) -> list[tuple[str, list[dict[str, Any]]]]:
+        sources, installed = self.sources.built_in(), self.sources.installed
+        code = [(source.name, source.code) for source in sources]
+        key = (
+            "declarations",
+            str(sources and sources[0].path),
+            code,
+            engine_digest(),
+            installed.versions,
+            installed.platform,
+        )
+        return memo(key, lambda: [(source.name, self._entries(source.name)) for source in sources if source.declares])
 
     def _entries(self, module: str) -> list[dict[str, Any]]:
         if not all(map(str.isidentifier, module.split("."))) or self.sources.find(module) is None:

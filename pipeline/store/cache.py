@@ -9,7 +9,6 @@ Every read is checked, so a build needs no lock, and damage or a race with `gc` 
 
 import io
 import re
-import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -43,6 +42,8 @@ class Trace:
 
 
 def pack(files: Mapping[str, bytes]) -> bytes:
+    import zipfile  # here, since a build with nothing to do opens no object
+
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(files):
@@ -92,6 +93,8 @@ class Cache:
 
     def files(self, trace: Trace) -> dict[str, bytes] | None:
         """The object's files, or None if it is absent or damaged."""
+        import zipfile
+
         data = self.storage.read(object_path(trace.blob))
         if data is None or sha256(data) != trace.blob:
             return None

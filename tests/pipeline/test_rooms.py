@@ -8,6 +8,7 @@ import pytest
 
 import pipeline
 from pipeline.code.engine_digest import FOLDER, engine_digest, engine_files
+from pipeline.code.sources import Sources
 from pipeline.code.syntax import summary_of
 
 
@@ -42,6 +43,25 @@ def test_rewording_an_error_or_a_comment_empties_no_cache(copy):
     assert "must be pure" in text
     path.write_text(text.replace("must be pure", "has to be pure") + "# a comment\n", encoding="utf-8")
     assert engine_digest(copy) == engine_digest()
+
+
+def test_a_wheels_stages_are_seen_afresh_after_an_edit_an_addition_or_a_removal(tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "__path__", [str(tmp_path)])
+    folder = tmp_path / "stages/room"
+    folder.mkdir(parents=True)
+
+    def seen():
+        fresh, noted = Sources().built_in(), Sources().built_in()
+        assert fresh == noted
+        return {source.name.rpartition(".")[2]: source.code for source in noted if source.path}
+
+    (folder / "a.py").write_text("A = 1")
+    first = seen()
+    (folder / "a.py").write_text("A = 2")
+    (folder / "b.py").write_text("A = 1")
+    assert seen()["a"] != first["a"] == seen()["b"]
+    (folder / "a.py").unlink()
+    assert seen().keys() == {"b"}
 
 
 def imports_of(path):
