@@ -12,6 +12,7 @@ defaults:
   - pieces
   - plinth
   - relax_heights
+  - rivers
   - road_classes
   - route
   - rules

@@ -59,7 +59,8 @@ def survey_road(
     x, z = np.moveaxis(at[:, None, ::2] + aside[:, None] * offsets[:, None], -1, 0)
     over = ground_at(ground, x, z) - at[:, 1:2]
     moved = at[:, 1] - ground_at(terrain, at[:, 0], at[:, 2])
-    flooded = np.maximum(water_level_at(terrain, at[:, 0], at[:, 2]) - at[:, 1], -1.0)
+    flooded = np.maximum(water_level_at(ground, at[:, 0], at[:, 2]) - at[:, 1], -1.0)
+    has_water = ground.sea_level is not None or ground.lakes or ground.rivers
     barred = shapely.intersects_xy(keep_out, x, z).any(axis=1)
     if terrain.keep_out is not None:
         barred |= terrain.keep_out[nearest_sample(terrain, at[:, 0], at[:, 2])]
@@ -80,7 +81,7 @@ def survey_road(
         ),
         *GROUND_THROUGH.at_most(THROUGH, np.nan_to_num(over, nan=-1.0).max(axis=1), at),
         *OVER_GROUND.at_most(0.0, *length_of(np.isnan(over).any(axis=1))),
-        *(UNDER_WATER.at_most(0.0, flooded, at) if terrain.sea_level is not None or terrain.lakes else ()),
+        *(UNDER_WATER.at_most(0.0, flooded, at) if has_water else ()),
         *(KEPT_OUT.at_most(0.0, *length_of(barred)) if barred.any() or not keep_out.is_empty else ()),
     ]
     perched = (over.min(axis=1) < -PERCHED) & ~bridged & ~walled

@@ -41,7 +41,7 @@ SLIVER = 0.1  # m² that rounding may leave
 
 @stage(joins="findings")
 def village_findings(
-    terrain: Heightfield,
+    watered: Heightfield,
     ground: Heightfield,
     scene: Scene,
     *,
@@ -57,7 +57,7 @@ def village_findings(
         streets = [road for road in scene.roads if road.metadata.get("place") == name]
         obstacles = Obstacles.of(village.colliders)
         found = [
-            *check_floors(buildings, terrain, ground, barred, footing),
+            *check_floors(buildings, watered, ground, barred, footing),
             *check_plans(buildings, scene.roads),
             *check_ways_in(buildings, streets, obstacles, ground, character, reach),
         ]

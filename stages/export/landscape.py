@@ -1,4 +1,4 @@
-"""The ground and its water as meshes."""
+"""The ground as meshes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,13 +10,10 @@ from pipeline import Dims, Tiled, TiledRecord
 from pipeline.stages.export.detail import ALWAYS, RANKS_PER_DOUBLING, chunk_cells, error_of, triangulate
 from pipeline.stages.export.land_colours import halo_of, shade
 from pipeline.stages.model.earthwork import Ground
-from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.model.mesh import Mesh, flat_mesh
+from pipeline.stages.model.mesh import Mesh
 
 LEVEL_STEP = 2 * RANKS_PER_DOUBLING  # Each level of detail has four times the error of the last.
 LEVEL_CAUTION = 6.0  # Godot allows a pixel of error, which is enough to swallow a low deck, so errors are overstated.
-HORIZON = 8  # An open sea reaches this many terrains' widths past the edge.
-EDGES = np.s_[:1, :], np.s_[-1:, :], np.s_[:, :1], np.s_[:, -1:]
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,19 +101,3 @@ def chunk_mesh(chunk: Chunk, threshold: int, *, levels: bool = False) -> Mesh | 
     normals, colours = shade(chunk.ground, rows + top, cols + left, chunk.detail.land)
     positions = np.stack([cols * cell, inside[rows, cols], rows * cell], axis=1)
     return Mesh(positions, normals, number[finest], "ground", colours, [(e, number[t]) for e, t in coarser])
-
-
-def water_meshes(terrain: Heightfield) -> dict[str, Mesh]:
-    """The sea and each lake. A sea that surrounds the land runs on to the horizon."""
-    outlines = {}
-    if (sea := terrain.sea_level) is not None:
-        height, (width, depth) = terrain.tiled("height"), terrain.extent
-        surrounded = not any((height[edge] > sea).any() for edge in EDGES)
-        past = HORIZON * max(width, depth) if surrounded else 0.0
-        xs, zs = (-past, width + past), (-past, depth + past)
-        outlines["Sea"] = np.array([[xs[i], sea, zs[j]] for i, j in ((0, 0), (0, 1), (1, 1), (1, 0))])
-    angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)
-    for number, lake in enumerate(terrain.lakes):
-        x, z = np.array(lake.center)[:, None] + lake.radius * np.array([np.sin(angles), np.cos(angles)])
-        outlines[f"Lake_{number}"] = np.stack([x, np.full_like(x, lake.level), z], axis=1)
-    return {name: flat_mesh(outline[None], "water") for name, outline in outlines.items()}

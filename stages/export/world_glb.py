@@ -11,7 +11,8 @@ from pipeline.stages.deck.boxes import corners_of
 from pipeline.stages.export.detail import exact_at, threshold_for
 from pipeline.stages.export.gltf import Gltf
 from pipeline.stages.export.gltf_parts import add_scene
-from pipeline.stages.export.landscape import Detail, Landscape, water_meshes
+from pipeline.stages.export.landscape import Detail, Landscape
+from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.road import DECK

@@ -52,19 +52,24 @@ def all_works(paving: dict[Any, Paving], site_works: Works) -> Works:
 
 
 @stage
-def ground_grid(terrain: Heightfield, all_works: Works, *, sampling: SamplingConfig) -> Grid:
-    cell = dug_cell(terrain, sampling) if all_works or sampling.cell else terrain.cell
-    return Grid(cell, shape_at(terrain, cell, sampling))
+def ground_grid(watered: Heightfield, all_works: Works, *, sampling: SamplingConfig) -> Grid:
+    has_banks = any(river.banks.any() for river in watered.rivers)
+    cell = dug_cell(watered, sampling) if all_works or has_banks or sampling.cell else watered.cell
+    return Grid(cell, shape_at(watered, cell, sampling))
 
 
 @stage
 def ground_tiles(
-    terrain: Heightfield, ground_grid: Grid, all_works: Works, flat_sea: FlatSea, *, sea_depth: SeaDepth
+    watered: Heightfield, ground_grid: Grid, all_works: Works, flat_sea: FlatSea, *, sea_depth: SeaDepth
 ) -> list[Item[Tile]]:
-    blank = blank_ground(terrain, ground_grid.cell, ground_grid.shape)
-    tiles = {at: tile_of(terrain, blank, window, all_works, sea_depth) for at, window in blank.tiles().items()}
-    is_resampled = blank.cell != terrain.cell
-    return [Item(at, tile) for at, tile in tiles.items() if is_resampled or tile.works or at in flat_sea.tiles]
+    blank = blank_ground(watered, ground_grid.cell, ground_grid.shape)
+    tiles = {at: tile_of(watered, blank, window, all_works, sea_depth) for at, window in blank.tiles().items()}
+    is_resampled = blank.cell != watered.cell
+    return [
+        Item(at, tile)
+        for at, tile in tiles.items()
+        if is_resampled or tile.works or tile.has_bed or at in flat_sea.tiles
+    ]
 
 
 @stage(over="ground_tiles")
@@ -73,8 +78,8 @@ def ground_tile(*, item: Tile, slopes: SlopesConfig, sea_depth: SeaDepth) -> Dug
 
 
 @stage
-def ground(terrain: Heightfield, ground_grid: Grid, ground_tile: dict[Any, DugTile]) -> Ground:
+def ground(watered: Heightfield, ground_grid: Grid, ground_tile: dict[Any, DugTile]) -> Ground:
     tiles = ground_tile.values()
     cut, fill = sum(tile.cut for tile in tiles), sum(tile.fill for tile in tiles)
     figures = {"earth_cut_m3": round(cut), "earth_fill_m3": round(fill)} if cut or fill else {}
-    return blank_ground(terrain, ground_grid.cell, ground_grid.shape).patched(tiles).replaced(figures=figures)
+    return blank_ground(watered, ground_grid.cell, ground_grid.shape).patched(tiles).replaced(figures=figures)

@@ -1,6 +1,6 @@
 """The finished ground a tile at a time: what each tile needs, and the pure function that makes it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from pipeline.stages.ground.cones import OVERRUN
 from pipeline.stages.ground.config import Slopes
 from pipeline.stages.ground.dig import dig, halo_of
 from pipeline.stages.ground.grid import CUBIC_REACH, resampled
+from pipeline.stages.ground.riverbed import carve
 from pipeline.stages.ground.sea import shelf_cells, with_sea_bed
 from pipeline.stages.ground.works import Works
 from pipeline.stages.model.earthwork import Ground
@@ -27,6 +28,11 @@ class Tile:
     padded: tuple[int, int, int, int]
     works: Works
 
+    @property
+    def has_bed(self) -> bool:
+        """Whether a river is to be dug in it."""
+        return any(river.depths.any() for river in self.terrain.rivers)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DugTile(Ground):
@@ -38,7 +44,8 @@ class DugTile(Ground):
 
 def blank_ground(terrain: Heightfield, cell: float, shape: tuple[int, int]) -> Ground:
     """The terrain with nothing dug. At another cell it is empty, and every tile has to be laid over it."""
-    fields = vars(terrain) | {"notes": (), "cell": cell}
+    rivers = tuple(replace(river, banks=np.zeros_like(river.banks)) for river in terrain.rivers)
+    fields = vars(terrain) | {"notes": (), "cell": cell, "rivers": rivers}
     if cell != terrain.cell:
         fields["height"] = Tiled.zeros(shape, np.float32)
         fields |= {name: Tiled.zeros(shape, bool) for name in ("river", "keep_out") if fields[name] is not None}
@@ -59,11 +66,15 @@ def tile_of(terrain: Heightfield, blank: Ground, window: Window, works: Works, s
 def finish(tile: Tile, slopes: Slopes, sea_depth: float) -> DugTile:
     terrain, cell, (top, left, bottom, right) = tile.terrain, tile.cell, tile.padded
     terrain = terrain.replaced(height=with_sea_bed(terrain.height, terrain.cell, terrain.sea_level, sea_depth))
-    arrays = resampled(terrain, np.arange(left, right) * cell, np.arange(top, bottom) * cell)
+    xs, zs = np.arange(left, right) * cell, np.arange(top, bottom) * cell
+    arrays = resampled(terrain, xs, zs)
     base, arrays["paved"] = arrays["height"], np.zeros((bottom - top, right - left), bool)
+    bed = carve(terrain, base, xs, zs, cell)
+    arrays["height"] = bed.height
     if tile.works:
-        dug, arrays["paved"] = dig(base.astype(np.float64), arrays.get("river"), (top, left), cell, tile.works, slopes)
-        arrays["height"] = dug.astype(np.float32)
+        wet = bed.wet | arrays.get("river", False)
+        dug, arrays["paved"] = dig(bed.height.astype(np.float64), wet, (top, left), cell, tile.works, slopes)
+        arrays["height"] = np.where(arrays["paved"], dug, np.maximum(dug, bed.brim)).astype(np.float32)
     arrays["moved"] = np.nan_to_num(arrays["height"] - base)
 
     first_row, first_col, last_row, last_col = tile.own

@@ -3,9 +3,11 @@
 import math
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from pipeline import Tiled
+from pipeline.stages.geometry.polyline import Polyline
+from pipeline.stages.geometry.water import in_lake
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures.frame import Frame, round_step, whole
@@ -69,11 +71,12 @@ def hillshade(
 
     if vars(terrain)["river"] is not None:
         _paint(picture, RIVER, np.nan_to_num(resampled(terrain.tiled("river"), cell, frame, size)) * 1.5)
+    if terrain.rivers:
+        picture.paste(RIVER, mask=_river_cover(terrain, frame, size))
     xs = np.linspace(frame.x0, frame.x1, size[0], dtype=np.float32)
     zs = np.linspace(frame.z0, frame.z1, size[1], dtype=np.float32)[:, None]
-    waters = [(sea_level, np.True_)] if sea_level is not None else []
-    for lake in terrain.lakes:
-        waters.append((lake.level, np.hypot(xs - lake.center[0], zs - lake.center[1]) <= lake.radius))
+    waters: list[tuple[float, np.ndarray | np.bool_]] = [(sea_level, np.True_)] if sea_level is not None else []
+    waters += [(lake.level, in_lake(lake, xs, zs)) for lake in terrain.lakes]
     for level, inside in waters:
         depth = level - height
         cover = np.where(depth == 0, 1, np.clip(0.5 + depth / rise, 0, 1)) * inside
@@ -84,6 +87,16 @@ def hillshade(
         _paint(picture, KEEP_OUT, marked * (0.12 + 0.4 * stripes))
     _paint(picture, NO_GROUND, void)
     return np.asarray(picture)
+
+
+def _river_cover(terrain: Heightfield, frame: Frame, size: tuple[int, int]) -> Image.Image:
+    """Drawn at twice the size for smooth edges, and never so thin as to vanish."""
+    cover, scale = Image.new("L", (2 * size[0], 2 * size[1])), 2 * size[0] / frame.size[0]
+    for river in terrain.rivers:
+        line = Polyline((river.points[:, ::2] - (frame.x0, frame.z0)) * scale)
+        aside = line.tangents[:, ::-1] * [-1, 1] * np.maximum(river.widths * scale / 2, 1.0)[:, None]
+        ImageDraw.Draw(cover).polygon(np.r_[line.plan + aside, (line.plan - aside)[::-1]].ravel().tolist(), 255)
+    return cover.reduce(2)
 
 
 def resampled(samples: np.ndarray | Tiled, cell: float, frame: Frame, size: tuple[int, int]) -> np.ndarray:

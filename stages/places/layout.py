@@ -16,11 +16,12 @@ from pipeline.stages.places.spot import SpotConfig, lay_spot
 from pipeline.stages.places.street.lay import StreetPlace, lay_street
 from pipeline.stages.places.village.lay import lay_village
 from pipeline.stages.places.village.settings import VillageConfig
+from pipeline.stages.water.masks import with_masks
 
 
 @stage(over="places")
 def place(
-    terrain: Heightfield,
+    watered: Heightfield,
     city_style: CityStyle,
     *,
     item: Site,
@@ -35,14 +36,14 @@ def place(
 ) -> Place:
     match item.kind:
         case "spot":
-            return lay_spot(terrain, item, spot, classes)
+            return lay_spot(watered, item, spot, classes)
         case "village":
-            cell = ground_cell or min(terrain.cell, 1.0)
-            return lay_village(terrain, item, classes, character, shape_of(keep_out), village, cell)
+            cell = ground_cell or min(watered.cell, 1.0)
+            return lay_village(watered, item, classes, character, shape_of(keep_out), village, cell)
         case "street":
-            return lay_street(terrain, item, classes, shape_of(keep_out), street)
+            return lay_street(with_masks(watered), item, classes, shape_of(keep_out), street)
         case "city":
-            return lay_city(terrain, item, city_style, classes, shape_of(keep_out), city)
+            return lay_city(with_masks(watered), item, city_style, classes, shape_of(keep_out), city)
 
 
 @stage(over="places")

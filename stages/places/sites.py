@@ -11,7 +11,7 @@ from pipeline import BuildError, InputError, Item, Key, Range, stage
 from pipeline.stages.geometry.areas import KeepOut, shape_of
 from pipeline.stages.geometry.chance import seed_for
 from pipeline.stages.geometry.ground import ground_at
-from pipeline.stages.geometry.water import dry_at, water_level_at
+from pipeline.stages.geometry.water import dry_at, river_level_at, still_level_at, water_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.place import Site
 from pipeline.stages.places.keys import PlaceKeys, PlacesConfig, check_places
@@ -21,6 +21,8 @@ from pipeline.stages.roads.deck.start import Yard, YardConfig, default_start
 VERGE = 6.0  # m, at least, between two places
 STREET_REACH = 250.0  # m from its node, and 10 m a building more, within which a street minds other places
 LEAST_SHARE = {"spot": 0.4, "village": 0.3, "street": 0.3, "city": 1.0}  # of its room, which a place cannot do without
+CORE = {"village": 18.0, "street": 10.0}  # m round the point that rivers must leave dry; for other kinds, their room
+FURTHEST_BANK = 200.0  # m
 
 # For `places=auto`: each place, its setting, and the width of land in metres from which a level has it.
 WISHED: dict[str, tuple[PlaceKeys, Setting, float]] = {
@@ -48,7 +50,7 @@ class Sites:
 
 @stage
 def places(
-    terrain: Heightfield,
+    watered: Heightfield,
     ground_limit: object = None,  # so that a map too large to dig is refused before any planning
     *,
     given: PlacesConfig,
@@ -61,12 +63,17 @@ def places(
     """An item a place, whose value is its `Site`."""
     if given is None:
         return Sites()
-    siter = Siter(terrain, shape_of(keep_out), seed, siting, sizes, yard)
+    siter = Siter(watered, shape_of(keep_out), seed, siting, sizes, yard)
     sites = siter.choose_all() if given == "auto" else siter.settle(given)
     notes = [
         f"places.{site.id}, a {site.kind}, stands at [{site.at[0]:g},{site.at[1]:g}]."
         for site in sites
         if given == "auto" or isinstance(given[site.id].at, str)
+    ]
+    notes += [
+        f"places.{site.id} stands at [{site.at[0]:g},{site.at[1]:g}], beside the river that runs by its point."
+        for site in sites
+        if given != "auto" and not isinstance(at := given[site.id].at, str) and tuple(at) != tuple(site.at)
     ]
     shared = share_room(sites)
     bounded = (replace(site, bounds=_bounds(site, shared)) if site.kind == "street" else site for site in shared)
@@ -134,12 +141,31 @@ class Siter:
         elif keys.at == "summit":
             at = default_start(self._terrain, np.array(others[0].at) if others else None, self._yard)
         else:
-            at = self._checked(name, keys.at)
+            at = self._beside_rivers(name, self._checked(name, keys.at), CORE.get(keys.kind, room))
         if at is None:
             return None
         seed = seed_for(self._seed, name) if keys.seed is None else keys.seed
         title = name.replace("_", " ").title() if keys.title is None else keys.title
         return Site(name, keys.kind, at, title, seed, round(room, 1), buildings, options)
+
+    def _beside_rivers(self, name: str, at: tuple[float, float], core: float) -> tuple[float, float]:
+        """The nearest point with a dry `core`. Of those as near, it is the most level."""
+        terrain, turns = self._terrain, np.exp(2j * np.pi * np.arange(48) / 48)
+        disc = (np.linspace(0, core + 1, math.ceil(core / 1.5) + 2)[:, None] * turns).ravel()
+        near = complex(*at) + disc
+        if np.isinf(river_level_at(terrain, near.real, near.imag)).all():
+            return at
+        for distance in np.arange(2.0, core + FURTHEST_BANK, 2.0):
+            tried = np.round(complex(*at) + distance * turns)
+            tried = tried[~water_at(terrain, tried.real, tried.imag)]
+            x, z = (tried[:, None] + disc).real, (tried[:, None] + disc).imag
+            free = (
+                dry_at(terrain, x, z) & ~water_at(terrain, x, z) & ~shapely.intersects_xy(self._keep_out, x, z)
+            ).all(1)
+            if free.any():
+                best = tried[free][np.ptp(ground_at(terrain, x[free], z[free]), axis=1).argmin()]
+                return float(best.real), float(best.imag)
+        raise BuildError(f"places.{name} is on a river, whose banks have no room for it. Move places.{name}.at.")
 
     def _checked(self, name: str, at: tuple[float, float]) -> tuple[float, float]:
         terrain, lead = self._terrain, f"places.{name}.at=[{at[0]:g},{at[1]:g}]"
@@ -148,7 +174,7 @@ class Siter:
             raise InputError(f"{lead} is off the map, which ends at [{terrain.extent[0]:g},{terrain.extent[1]:g}].")
         if math.isnan(height):
             raise InputError(f"{lead} is in a void, where the terrain has no ground.")
-        if height <= (level := float(water_level_at(terrain, *at))):
+        if height <= (level := float(still_level_at(terrain, *at))):
             raise InputError(f"{lead} is in {'the sea' if level == terrain.sea_level else 'a lake'}.")
         if shapely.intersects_xy(self._keep_out, *at):
             raise InputError(f"{lead} is inside route.keep_out.")

@@ -6,7 +6,8 @@ from pipeline import Files, Item, stage
 from pipeline.stages.export.detail import blocks_of
 from pipeline.stages.export.godot.resource import mesh_resource, resource
 from pipeline.stages.export.godot.tscn import Scene, transform
-from pipeline.stages.export.landscape import Chunk, Detail, Landscape, chunk_mesh, water_meshes
+from pipeline.stages.export.landscape import Chunk, Detail, Landscape, chunk_mesh
+from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.mesh import flat_mesh
 

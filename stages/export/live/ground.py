@@ -8,7 +8,8 @@ import xarray as xr
 from pipeline import Range, stage
 from pipeline.stages.export.detail import threshold_for
 from pipeline.stages.export.gltf import Gltf, glb
-from pipeline.stages.export.landscape import Detail, Landscape, water_meshes
+from pipeline.stages.export.landscape import Detail, Landscape
+from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.model.earthwork import Ground
 
 

@@ -14,7 +14,7 @@ Verge = Annotated[float, Key("street.city_verge"), Range(ge=0)]
 
 @stage(config="city", when={"places": None, "city.kind": "subdivide"})
 def city_ground(
-    terrain: Heightfield,
+    way_terrain: Heightfield,
     *,
     at: CityAt,
     plinth: PlinthConfig,
@@ -22,23 +22,23 @@ def city_ground(
     size: Annotated[int, Range(ge=1)],
     tile: Annotated[float, Range(gt=0)],
 ) -> CityGround:
-    return kept_ground(terrain, at, [size * tile] * 2, plinth, verge)
+    return kept_ground(way_terrain, at, [size * tile] * 2, plinth, verge)
 
 
 @stage(name="city_ground", when={"places": None, "city.kind": "file"})
 def loaded_city_ground(
-    terrain: Heightfield, subdivide_city: CityPlan, *, at: CityAt, plinth: PlinthConfig, verge: Verge
+    way_terrain: Heightfield, subdivide_city: CityPlan, *, at: CityAt, plinth: PlinthConfig, verge: Verge
 ) -> CityGround:
     extent = subdivide_city.extent.tolist()
-    return kept_ground(terrain, at, extent, plinth, verge)
+    return kept_ground(way_terrain, at, extent, plinth, verge)
 
 
 @stage(name="city_ground", when={"places": None, "city.kind": "none"})
-def no_city_ground(terrain: Heightfield, *, at: CityAt) -> CityGround:
+def no_city_ground(way_terrain: Heightfield, *, at: CityAt) -> CityGround:
     """The island's stays free, so that the way is the same with a city and without."""
     if at is not None:
         raise InputError("city.at places a city, and city=none has none. Leave out one of them.")
-    return island_ground(terrain)
+    return island_ground(way_terrain)
 
 
 def kept_ground(

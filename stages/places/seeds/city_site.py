@@ -35,7 +35,7 @@ class CitySite:
 
 @stage(when={"places": None, "city.kind": ["subdivide", "file"]})
 def city_site(
-    terrain: Heightfield,
+    way_terrain: Heightfield,
     subdivide_city: CityPlan,
     *,
     at: CityAt,
@@ -47,7 +47,7 @@ def city_site(
     extent = [count * tile for count in cells.shape[::-1]]
 
     def site_at(center: Plan) -> CitySite:
-        block = fit_plinth(terrain, center, extent, plinth)
+        block = fit_plinth(way_terrain, center, extent, plinth)
         frame = CityFrame.on(block.top, cells, tile)
         if not (gates := _gates(cells, frame, block, plinth.margin, width)):
             raise BuildError("No cell on the city's edge is open for a spur to reach. Open one in city.path.")
@@ -55,9 +55,9 @@ def city_site(
 
     if at is not None:
         return site_at(at)
-    if terrain.landmarks is None:
+    if way_terrain.landmarks is None:
         return CitySite()
-    kept = terrain.landmarks.city_ground
+    kept = way_terrain.landmarks.city_ground
     room = np.subtract(kept.size, 2 * plinth.margin)
     try:
         if (extent <= room).all():

@@ -29,7 +29,7 @@ FIRST_LEGS = (1.0, 0.5, 0.1)
 
 @stage(name="route", when={"places": None, "route.kind": "contour"})
 def contour_route(
-    terrain: Heightfield,
+    way_terrain: Heightfield,
     smooth: Heightfield,
     site: WorldSite,
     *,
@@ -54,8 +54,8 @@ def contour_route(
         line = trace(
             flank, site.start, site.start_heading, search.grade, contour, search.hairpin, search.pieces.bend, share
         )
-        line = stop_short(line, _barred(terrain, site, line.points, search), contour.look_ahead)
-        lines.append(_carried(terrain, site, line, search))
+        line = stop_short(line, _barred(way_terrain, site, line.points, search), contour.look_ahead)
+        lines.append(_carried(way_terrain, site, line, search))
         if len(lines[-1][0].landings) == len(line.landings):
             break
     line, height = max(lines, key=lambda each: len(each[0].landings))
@@ -63,8 +63,8 @@ def contour_route(
     refusals: list[BuildError] = []
     while len(line.points) > STRAIGHT_STEPS + 1:
         try:
-            joined = route_to_street(terrain, site, search, waypoints, cut(line, search.pieces), height)
-            _heights(terrain, site, joined, search)
+            joined = route_to_street(way_terrain, site, search, waypoints, cut(line, search.pieces), height)
+            _heights(way_terrain, site, joined, search)
             return joined
         except InputError:
             raise
@@ -75,13 +75,13 @@ def contour_route(
         if len(refusals) == SEARCHES:
             raise BuildError(f"{refusals[0]} Or change contour.legs, or use route=search.", refusals[0].files)
         shorter = stop_short(line, np.arange(len(line.points)) == len(line.points) - 1, STEP_BACK * 4 ** len(refusals))
-        line, height = _carried(terrain, site, shorter, search)
-    return route_to_street(terrain, site, search, waypoints)
+        line, height = _carried(way_terrain, site, shorter, search)
+    return route_to_street(way_terrain, site, search, waypoints)
 
 
 @stage(name="route", when={"places": None, "route.kind": "auto"})
 def auto_route(
-    terrain: Heightfield,
+    way_terrain: Heightfield,
     smooth: Heightfield,
     site: WorldSite,
     *,
@@ -92,15 +92,15 @@ def auto_route(
 ) -> Route:
     """The contoured way where it is short enough, and else the shorter of that and the searched one."""
     ends = np.array([site.start, site.street[0]])
-    least = max(math.dist(*ends), float(np.ptp(ground_at(terrain, *ends.T))) / search.grade)
+    least = max(math.dist(*ends), float(np.ptp(ground_at(way_terrain, *ends.T))) / search.grade)
     try:
-        contoured = contour_route(terrain, smooth, site, contour=contour, search=search, waypoints=waypoints)
+        contoured = contour_route(way_terrain, smooth, site, contour=contour, search=search, waypoints=waypoints)
     except BuildError:
-        return route_to_street(terrain, site, search, waypoints)
+        return route_to_street(way_terrain, site, search, waypoints)
     if _length(contoured) <= up_to * least:
         return contoured
     try:
-        searched = route_to_street(terrain, site, search, waypoints)
+        searched = route_to_street(way_terrain, site, search, waypoints)
     except BuildError:
         return contoured
     if (saved := _length(contoured) - _length(searched)) < 1:

@@ -16,7 +16,7 @@ from pipeline.stages.roads.way.line import Line
 
 @stage(when={"places": None})
 def relax_heights(
-    terrain: Heightfield,
+    way_terrain: Heightfield,
     site: WorldSite,
     route: Route,
     *,
@@ -27,11 +27,11 @@ def relax_heights(
 ) -> Way:
     """The lowest deck along the route that keeps every rule."""
     line, foot, street = Line(route.plan, route.landings), route.foot, route.street
-    heights = way_heights(terrain, site, route, deck, rules, lift, max_height)
-    highest, mean = height_over_ground(terrain, line, heights)
+    heights = way_heights(way_terrain, site, route, deck, rules, lift, max_height)
+    highest, mean = height_over_ground(way_terrain, line, heights)
     return Way(
         points=np.insert(line.points, 1, heights, axis=1),
-        ground=ground_at(terrain, *line.points.T),
+        ground=ground_at(way_terrain, *line.points.T),
         landings=line.landings,
         no_climb=np.arange(len(heights) - 1) < foot,
         street=street,

@@ -14,9 +14,9 @@ from pipeline.stages.roads.way.request import Point, Pose, Search, SearchConfig,
 
 
 @stage(when={"places": None, "route.kind": "search"})
-def route(terrain: Heightfield, site: WorldSite, *, search: SearchConfig, waypoints: Waypoints) -> Route:
+def route(way_terrain: Heightfield, site: WorldSite, *, search: SearchConfig, waypoints: Waypoints) -> Route:
     """The way in plan, searched from the yard's gate to the street."""
-    return route_to_street(terrain, site, search, waypoints)
+    return route_to_street(way_terrain, site, search, waypoints)
 
 
 def route_to_street(

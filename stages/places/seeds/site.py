@@ -24,7 +24,7 @@ SMALLER = "shorten street.length, or set town.buildings=[] for a way with no str
 
 @stage(config="town", when={"places": None})
 def site(
-    terrain: Heightfield,
+    way_terrain: Heightfield,
     has_street: HasStreet,
     city_ground: CityGround,
     *,
@@ -33,11 +33,11 @@ def site(
     street: StreetConfig,
     search: SearchConfig,
 ) -> WorldSite:
-    name, landmarks = ends.site, terrain.landmarks
+    name, landmarks = ends.site, way_terrain.landmarks
     if name != "auto" and landmarks is None:
         raise InputError(f"town={name} is a site on the built-in island. On a file, use town=auto or town.at=[x,z].")
     with_street = has_street.value
-    land = open_land(terrain, city_ground, ends)
+    land = open_land(way_terrain, city_ground, ends)
     start = find_start(land, ends)
 
     passes: Sequence[Plan] = ()
@@ -54,7 +54,7 @@ def site(
     if landmarks and np.array_equal(start, landmarks.start):
         start_heading, yard = landmarks.start_heading, landmarks.yard
     else:
-        start_heading, yard = lay_yard(terrain, start, waypoints[0] if waypoints else at, ends.yard)
+        start_heading, yard = lay_yard(way_terrain, start, waypoints[0] if waypoints else at, ends.yard)
 
     joints, keep_out = at[None], list(city_ground.areas)
     if with_street:

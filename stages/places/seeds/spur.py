@@ -34,7 +34,13 @@ class Spur:
 
 @stage(joins="extra_markers", when={"places": None})
 def spur(
-    terrain: Heightfield, site: WorldSite, relax_heights: Way, city_site: CitySite, *, config: LinkingConfig, at: CityAt
+    way_terrain: Heightfield,
+    site: WorldSite,
+    relax_heights: Way,
+    city_site: CitySite,
+    *,
+    config: LinkingConfig,
+    at: CityAt,
 ) -> Spur:
     if city_site.plinth is None or city_site.frame is None:
         return Spur()
@@ -52,7 +58,7 @@ def spur(
     # The yard is the last resort, since a spur from it is a second way down.
     for start, others in ((Terminal("the way", on_way), barred.and_(yard)), (yard, barred)):
         try:
-            laid = link(terrain, "spur", start, city, others, config)
+            laid = link(way_terrain, "spur", start, city, others, config)
         except InputError:
             raise
         except BuildError as error:

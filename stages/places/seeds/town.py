@@ -44,7 +44,7 @@ class Town:
 
 @stage(config="town", when={"places": None})
 def plan_town(
-    terrain: Heightfield,
+    way_terrain: Heightfield,
     site: WorldSite,
     relax_heights: Way,
     *,
@@ -60,12 +60,12 @@ def plan_town(
     if buildings:
         heading = np.array(site.street_heading)
         way = way_areas(points[: first + 1, ::2], at, heading, street.first_plot, street.width)
-        front = Frontage(Land(terrain, [*site.no_plots, *way]), street, at, heading, points[first:, 1])
+        front = Frontage(Land(way_terrain, [*site.no_plots, *way]), street, at, heading, points[first:, 1])
         lots, notes = plan_street(front, buildings, planning, STREET, "town")
         facts = {"kind": "street", "at": points[first].round(6).tolist(), "title": name}
         places.append(street_place(front, [lot.building for lot in lots], facts))
     if site.mouth:
-        places.append(mouth_place(Land(terrain), site.mouth, unbuilt=site.name != "B"))
+        places.append(mouth_place(Land(way_terrain), site.mouth, unbuilt=site.name != "B"))
     markers = Marker("spawn", (yard.center[0], yard.level, yard.center[1]), yard.yaw), *safe_houses(lots)
     return Town(name, tuple(at.tolist()), lots, markers, tuple(places), {"buildings": len(buildings)}, notes)
 

@@ -20,6 +20,7 @@ from pipeline.stages.roads.deck.link import Linking, link
 from pipeline.stages.roads.deck.pairing import Barred
 from pipeline.stages.roads.way.line import Line
 from pipeline.stages.roads.way.request import Point
+from pipeline.stages.water.masks import with_masks
 
 CELL = 2.0  # m between the samples of the ground on which a deck is planned
 MOST_SAMPLES = 2048  # a side
@@ -45,7 +46,7 @@ def lay_deck(
     """
     width = config.search.pieces.deck.width
     dug = [road for road in roads if road.road_class != DECK]
-    base = _planning_ground(terrain)
+    base = with_masks(_planning_ground(terrain))
     start, goal = (
         _terminal(end, key, base, roads, config)
         for end, key in zip(ends, (f"roads.{name}.from", f"roads.{name}.to"), strict=True)
@@ -112,7 +113,9 @@ def _planning_ground(terrain: Heightfield) -> Heightfield:
     x, z = (np.arange(math.floor(side / cell) + 1) * cell for side in terrain.extent)
     nearest = np.broadcast_arrays(*nearest_sample(terrain, x, z[:, None]))
     river, keep_out = (None if mask is None else mask[*nearest] for mask in (terrain.river, terrain.keep_out))
-    return Heightfield(base_at(terrain, x, z[:, None]), cell, terrain.sea_level, terrain.lakes, river, keep_out)
+    return terrain.replaced(
+        height=base_at(terrain, x, z[:, None]), cell=cell, river=river, keep_out=keep_out, landmarks=None
+    )
 
 
 def _over_roads(ground: Heightfield, roads: Sequence[Road], rise: float) -> Heightfield:

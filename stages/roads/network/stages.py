@@ -21,7 +21,7 @@ from pipeline.stages.roads.network.ways import Laid, Link
 
 @stage
 def links(
-    terrain: Heightfield,
+    watered: Heightfield,
     footing: dict[str, Footing],
     *,
     roads: RoadsConfig,
@@ -33,7 +33,7 @@ def links(
     seed: Annotated[int, Key("seed"), Range(ge=0)],
 ) -> list[Item[Link]]:
     """The roads that the config names, and those that join the places which they leave apart."""
-    items = Planner(terrain, footing, roads, classes, joining, search, shape_of(keep_out), seed).items()
+    items = Planner(watered, footing, roads, classes, joining, search, shape_of(keep_out), seed).items()
     return [
         replace(each, value=replace(each.value, deck=deck)) if DECK in each.value.classes else each for each in items
     ]
@@ -41,7 +41,7 @@ def links(
 
 @stage(over="links")
 def link(
-    terrain: Heightfield,
+    watered: Heightfield,
     footing: dict[str, Footing],
     link: dict[str, Laid],
     *,
@@ -53,8 +53,8 @@ def link(
     """One road in plan and profile, among the places and the earlier roads."""
     around = Surroundings(footing, link, [area.shape for area in keep_out])
     if item.deck:
-        return lay_deck_link(terrain, item, around, item.deck)
-    return lay_link(terrain, item, around, classes, routing)
+        return lay_deck_link(watered, item, around, item.deck)
+    return lay_link(watered, item, around, classes, routing)
 
 
 @stage(joins="layouts")

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from pipeline.stages.model.water import River
 from pipeline.stages.terrain.island.noise import mix, ramp
 
 STEP = 0.5  # m between the points of the course
 DEPTH = 0.7  # m from the banks down to the bed
+FREEBOARD = 0.3  # m from the banks down to the water
 HALF_WIDTH = (1.2, 3.2)  # m of water each side of the course, at the spring and at the sea
 STEEPEST = 0.04  # rise over run of the bed, which cuts back into a steep coast
 VALLEY = 30  # m each side over which the ground is drawn down to the banks
@@ -25,8 +27,8 @@ def meander(rng: np.random.Generator, bends: np.ndarray) -> np.ndarray:
     return line + (swing * ramp(along, 0, 200))[:, None] * forward[:, ::-1] * [1, -1]
 
 
-def carve(height: np.ndarray, course: np.ndarray) -> np.ndarray:
-    """Cut the creek into heights at 1 m cells, in place, as far as the sea. Returns where its water lies."""
+def carve(height: np.ndarray, course: np.ndarray) -> tuple[np.ndarray, River]:
+    """Cut the creek into heights at 1 m cells, in place, as far as the sea. Returns its mask and its water."""
     cols, rows = np.round(course).astype(int).T
     along = np.arange(len(course)) * STEP
     banks = np.maximum(np.minimum.accumulate(height[rows, cols] - 0.9 * ramp(along, 0, 90)), -1.1 * DEPTH)
@@ -44,7 +46,9 @@ def carve(height: np.ndarray, course: np.ndarray) -> np.ndarray:
     height[window] = np.minimum(height[window], valley) - channel
     river = np.zeros(height.shape, bool)
     river[window] = (distance <= width) & (height[window] > 0)
-    return river
+    points = np.insert(course, 1, np.maximum(banks - FREEBOARD, 0), axis=1)[::-4][::-1].round(3)
+    undug = np.zeros(len(points))
+    return river, River("creek", points, 2 * widths[::-4][::-1].round(3), undug, undug, "sea")
 
 
 def _nearest(course: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:

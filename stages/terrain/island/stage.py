@@ -35,11 +35,11 @@ def island(
         bumps = doubled(bumps)
     height += 0.6 * bumps * white(rng, len(height))
     _level_yard(height, layout, cone.rim - YARD_FLOOR)
-    river = carve(height, meander(rng, layout.creek))
+    river, creek = carve(height, meander(rng, layout.creek))
 
     landmarks = layout.landmarks(cone.rim, relief.city_level, mouth)
     lake = _lake(height, layout, round(cone.rim - plan.LAKE_DEPTH, 3))
-    return Heightfield(height, 1.0, sea_level=0.0, lakes=(lake,), river=river, landmarks=landmarks)
+    return Heightfield(height, 1.0, sea_level=0.0, lakes=(lake,), river=river, landmarks=landmarks, rivers=(creek,))
 
 
 def _lake(height: np.ndarray, layout: plan.Layout, level: float) -> Lake:

@@ -8,8 +8,9 @@ from scipy.ndimage import gaussian_filter
 from pipeline.stages.export.detail import exact_at
 from pipeline.stages.export.godot.terrain_meshes import drawn_blocks, terrain_mesh_files, terrain_scene_files
 from pipeline.stages.export.godot.terrain_shapes import solid_tiles, terrain_shape_files, terrain_solid_file
-from pipeline.stages.export.landscape import Landscape, water_meshes
+from pipeline.stages.export.landscape import Landscape
 from pipeline.stages.export.terrain_detail import block_squares, ground_blocks, land_heights, terrain_detail
+from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.earthwork import Pad
 from pipeline.stages.model.heightfield import Heightfield
