@@ -26,6 +26,7 @@ class Mesh:
     levels: list[tuple[float, np.ndarray]] = field(default_factory=list)
     uvs: np.ndarray | None = None  # in metres
     name: str | None = None  # its node's; a part's meshes that have none are merged by material
+    owners: np.ndarray | None = None  # for each triangle, an index into its part's `owners`, or -1
 
 
 def mesh_name(mesh: Mesh) -> str:

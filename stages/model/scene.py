@@ -80,6 +80,7 @@ class Part:
     If it is `solid`, its boxes and meshes collide; `colliders` collide and are not drawn. `sections` is what it adds to
     markers.json: lists of one name are joined. Its node stands `at` a point and is turned by `yaw`, which moves nothing
     that it holds. `outline` is its ground in (x, z), for maps. In Godot, the file `scene` replaces its shapes.
+    `owners` are the buildings whose triangles its meshes mark, so that a user's model can take their place.
     """
 
     id: str
@@ -100,6 +101,7 @@ class Part:
     yaw: float = 0.0
     outline: np.ndarray | None = None
     scene: str | None = None
+    owners: tuple[str, ...] = ()
 
     @property
     def box_count(self) -> int:

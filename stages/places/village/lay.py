@@ -132,6 +132,7 @@ def _dress(
         paths=paths,
         solid=False,
         materials=MATERIALS,
+        owners=tuple(sheet.owners),
         metadata={"id": site.id, "setting": plan.setting},
     )
     return part, Earthworks(paved.beds, tuple(pads))

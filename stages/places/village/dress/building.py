@@ -25,12 +25,22 @@ def eave_of(house: House, block: Block, form: Form, measures: Measures) -> float
 def draw_building(
     sheet: Sheet, house: House, form: Form, setting: Setting, palette: Palette, measures: Measures, land: Land
 ) -> None:
+    seat = house.seat
+    sheet.cap(seat.shape, seat.floor, PLANKS, solid=True)
+    sheet.walls(seat.footprint, min(seat.lowest, seat.floor) - FOOTING, seat.floor, STONE.toned(0.92), solid=True)
+    _apron(sheet, house, measures)
+    with sheet.owned_by(house.id):
+        _above_floor(sheet, house, form, setting, palette, measures, land)
+
+
+def _above_floor(
+    sheet: Sheet, house: House, form: Form, setting: Setting, palette: Palette, measures: Measures, land: Land
+) -> None:
     luck = Random(house.seed)
     style = _style(house, form, setting, palette, luck)
     seat = house.seat
     ceiling = seat.floor + measures.storey
     _ground_floor(sheet, house, style, ceiling, measures)
-    _apron(sheet, house, measures)
     dress_door(
         sheet,
         house,
@@ -103,9 +113,7 @@ def _ground_floor(sheet: Sheet, house: House, style: Style, ceiling: float, meas
         sheet.walls(ring_of(piece), seat.floor, ceiling, style.wall, solid=True)
     for lintel in polygons_in(shell.intersection(doorway)):
         sheet.walls(ring_of(lintel), seat.floor + height, ceiling, style.wall, solid=True)
-    sheet.cap(seat.shape, seat.floor, PLANKS, solid=True)
     sheet.cap(room, ceiling - 0.05, TIMBER.toned(1.5), solid=True, up=False)
-    sheet.walls(seat.footprint, min(seat.lowest, seat.floor) - FOOTING, seat.floor, STONE.toned(0.92), solid=True)
     plinth = seat.shape.buffer(0.04, join_style="mitre").difference(seat.shape.buffer(-0.05, join_style="mitre"))
     for piece in polygons_in(plinth.difference(doorway)):
         sheet.walls(ring_of(piece), seat.floor - 0.2, seat.floor + 0.45, STONE)

@@ -1,6 +1,8 @@
 """Collects a village's surfaces, and merges them into one mesh a material and one that collides."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -49,19 +51,29 @@ class Sheet:
 
     def __init__(self) -> None:
         self._quads: dict[str, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
-        self._solid: list[np.ndarray] = []
+        self._solid: list[tuple[np.ndarray, np.ndarray]] = []
         self._beams: dict[tuple[str, bool], list[tuple]] = defaultdict(list)
         self._panels: dict[str, list[tuple]] = defaultdict(list)
+        self._owner = -1
+        self.owners: list[str] = []
+
+    @contextmanager
+    def owned_by(self, building: str) -> Iterator[None]:
+        """What is drawn meanwhile gives way to a user's model of that building."""
+        self._owner = len(self.owners)
+        self.owners.append(building)
+        yield
+        self._owner = -1
 
     def add(self, quads: np.ndarray, paint: Paint | None, solid: bool = False, tones: ArrayLike = 1.0) -> None:
         """With no paint, they only collide."""
         quads = quads.reshape(-1, 4, 3)
+        facts = np.full((len(quads), 4), float(self._owner))  # its colour, then its owner
         if paint is not None:
-            colours = np.empty((len(quads), 3))
-            colours[:] = np.reshape(tones, (-1, 1)) * paint.rgb
-            self._quads[paint.material].append((quads, colours))
+            facts[:, :3] = np.reshape(tones, (-1, 1)) * paint.rgb
+            self._quads[paint.material].append((quads, facts))
         if solid:
-            self._solid.append(quads)
+            self._solid.append((quads, facts))
 
     def walls(
         self, ring: np.ndarray, low: ArrayLike, high: ArrayLike, paint: Paint | None, solid: bool = False
@@ -114,7 +126,7 @@ class Sheet:
         solid: bool = False,
     ) -> None:
         """A box from `a` to `b`, where it stands higher by `rise`."""
-        self._beams[paint.material, solid].append((a, b, width, low, high, rise, *paint.rgb))
+        self._beams[paint.material, solid].append((a, b, width, low, high, rise, *paint.rgb, self._owner))
 
     def post(
         self, at: complex, along: complex, side: float, low: float, high: float, paint: Paint, solid: bool = False
@@ -125,22 +137,19 @@ class Sheet:
         self, at: complex, facing: complex, width: float, low: float, high: float, paint: Paint, lean: float = 0.0
     ) -> None:
         """An upright rectangle, whose top is moved sideways by `lean`."""
-        self._panels[paint.material].append((at, facing, width, low, high, lean, *paint.rgb))
+        self._panels[paint.material].append((at, facing, width, low, high, lean, *paint.rgb, self._owner))
 
     def merged(self) -> tuple[tuple[Mesh, ...], Mesh]:
         """What is drawn, and what collides."""
         drawn = {name: list(pieces) for name, pieces in self._quads.items()}
         solids = list(self._solid)
         for (name, solid), beams in self._beams.items():
-            quads, colours = _boxes(np.array(beams))
-            drawn.setdefault(name, []).append((quads, colours))
-            solids += [quads] * solid
+            boxes = _boxes(np.array(beams))
+            drawn.setdefault(name, []).append(boxes)
+            solids += [boxes] * solid
         for name, panels in self._panels.items():
             drawn.setdefault(name, []).append(_rectangles(np.array(panels)))
-        meshes = (
-            _mesh(name, *map(np.concatenate, zip(*pieces, strict=True))) for name, pieces in sorted(drawn.items())
-        )
-        return tuple(meshes), _mesh("stone", np.concatenate(solids), None)
+        return tuple(_mesh(name, pieces) for name, pieces in sorted(drawn.items())), _mesh("stone", solids)
 
 
 def _boxes(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -159,12 +168,17 @@ def _rectangles(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return lift(plan, np.where([False, True, True, False], high, low)), rows[:, 6:].real
 
 
-def _mesh(material: str, quads: np.ndarray, colours: np.ndarray | None) -> Mesh:
+def _mesh(material: str, pieces: list[tuple[np.ndarray, np.ndarray]]) -> Mesh:
+    quads, facts = map(np.concatenate, zip(*pieces, strict=True))
     halves = np.stack([np.cross(quads[:, k] - quads[:, 0], quads[:, k + 1] - quads[:, 0]) for k in (1, 2)], axis=1)
     kept = np.linalg.norm(halves.sum(axis=1), axis=1) > 1e-5
-    tints = np.clip(colours[kept], 0, 255).astype(np.uint8) if colours is not None and material in MATERIALS else None
+    tints = np.clip(facts[kept, :3], 0, 255).astype(np.uint8) if material in MATERIALS else None
     mesh = flat_mesh(quads[kept], material, tints)
-    triangles = mesh.triangles[np.linalg.norm(halves[kept], axis=2).ravel() > 1e-6].astype(np.int32)
+    whole = np.linalg.norm(halves[kept], axis=2).ravel() > 1e-6
     return replace(
-        mesh, positions=mesh.positions.astype(np.float32), normals=mesh.normals.astype(np.float32), triangles=triangles
+        mesh,
+        positions=mesh.positions.astype(np.float32),
+        normals=mesh.normals.astype(np.float32),
+        triangles=mesh.triangles[whole].astype(np.int32),
+        owners=facts[kept, 3].repeat(2)[whole].astype(np.int16),
     )
