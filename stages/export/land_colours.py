@@ -8,7 +8,7 @@ type Colour = tuple[int, int, int]
 
 BY_HEIGHT = {0.0: (102, 128, 72), 0.25: (110, 129, 72), 0.55: (126, 130, 80), 0.8: (134, 124, 92), 1.0: (146, 138, 118)}
 LUSH, DRY = (72, 106, 62), (158, 148, 94)
-ROCK, DARK_ROCK, EARTH, FILL = (144, 135, 118), (108, 102, 92), (148, 120, 88), (146, 126, 94)
+ROCK, DARK_ROCK, EARTH, FILL = (144, 135, 118), (108, 102, 92), (146, 122, 92), (140, 126, 96)
 SAND, SEA_BED, RIVER = (200, 186, 146), (120, 128, 112), (58, 112, 140)
 FULL_RELIEF = 250.0  # m; lower land does not reach the summit's colours
 ROCK_SLOPES = (0.6, 1.1)  # rise over run at which rock starts to show, and at which it is bare
@@ -91,11 +91,12 @@ def shade(
     if ground.sea_level is not None:
         colours = _blend(colours, SAND, 1 - _ramp(heights - ground.sea_level + patches, BEACH))
         colours = _blend(colours, SEA_BED, (ground.sea_level - heights) / 4)
-    rock = _blend(ROCK, DARK_ROCK, 0.4 + 0.25 * np.sin(heights / max(1.7, cell) + 6 * patches) + 0.6 * damp)
+    strata = np.sin(heights / max(1.3, cell) + 6 * patches)
+    rock = _blend(ROCK, DARK_ROCK, 0.4 + 0.25 * strata + 0.6 * damp)
     colours = _blend(colours, rock, _ramp(slope - 0.25 * damp, ROCK_SLOPES))
 
     if (bare := np.maximum(_ramp(np.abs(moved), BARE), ground.paved.take(own))).any():
-        earth = _blend(_blend(FILL, EARTH, -moved), rock, _ramp(slope, CUT_ROCK_SLOPES))
+        earth = _blend(_blend(FILL, EARTH, -moved), rock, _ramp(slope, CUT_ROCK_SLOPES) + 0.3 * strata * (moved < 0))
         # Grass comes back on level ground, and a clearing is only trodden.
         colours = _blend(colours, earth, bare * (0.7 + 0.25 * _ramp(slope, (0.05, 0.4))))
     if ground.river is not None:
