@@ -1,5 +1,6 @@
 """The scene's named places, and the words for the whole, for the map, the report and the live view."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +28,7 @@ def sights_of(scene: Scene) -> list[Sight]:
     """A level's places, or the seeds' start, town and city."""
     sections, buildings = scene.sections, scene.sections.get("buildings", [])
     if "way" not in sections:
-        return [_place(scene, area, buildings) for area in scene.areas if {"kind", "at"} <= area.metadata.keys()]
+        return _places(scene)
     way = np.array(sections["way"]["points"])
     town = np.vstack([way[sections["way"]["street"] :], *(each["at"] for each in buildings)])
     sights = [
@@ -40,13 +41,22 @@ def sights_of(scene: Scene) -> list[Sight]:
     return sights
 
 
-def _place(scene: Scene, area: Area, buildings: list[dict[str, Any]]) -> Sight:
-    own = tuple(each for each in buildings if each.get("place") == area.name)
+def _places(scene: Scene) -> list[Sight]:
+    buildings, streets = defaultdict(list), defaultdict(list)
+    for building in scene.sections.get("buildings", ()):
+        buildings[building.get("place")].append(building)
+    for road in scene.roads:
+        streets[road.metadata.get("place")].append(road.points)
+    areas = [area for part in scene.layer("places") for area in part.areas if {"kind", "at"} <= area.metadata.keys()]
+    return [_place(area, tuple(buildings[area.name]), streets[area.name]) for area in areas]
+
+
+def _place(area: Area, own: tuple[dict[str, Any], ...], streets: list[np.ndarray]) -> Sight:
     at = np.array(area.metadata["at"], float)
     if own:
-        streets = [road.points for road in scene.roads if road.metadata.get("place") == area.name]
-        footprints = [np.insert(each["footprint"], 1, each["at"][1], axis=1) for each in own]
-        points = np.vstack([at, *streets, *footprints])
+        corners = np.concatenate([each["footprint"] for each in own])
+        floors = np.repeat([each["at"][1] for each in own], [len(each["footprint"]) for each in own])
+        points = np.vstack([at, *streets, np.insert(corners.astype(float), 1, floors, axis=1)])
     else:
         points = np.insert(outline_of(area), 1, at[1], axis=1)
     return Sight(area.name, str(area.metadata.get("title", area.name)), area.metadata["kind"], at, points, own)

@@ -31,6 +31,7 @@ class Room:
         self._shunned = np.vstack([self._shunned, points])
 
     def take(self, middle: ArrayLike, size: ArrayLike) -> None:
+        """One rectangle, or many."""
         self._middles = np.vstack([self._middles, middle])
         self._halves = np.vstack([self._halves, np.divide(size, 2)])
 

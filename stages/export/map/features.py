@@ -1,5 +1,6 @@
 """What the map draws over the ground: the network, the buildings and the names."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -38,8 +39,9 @@ def draw_lines(canvas: Canvas, strokes: Sequence[Stroke], bridges: Sequence[Stro
 
 def junctions_of(scene: Scene) -> np.ndarray:
     """(x, z) of each junction at which roads part, outside the villages."""
-    ends = [road.metadata.get(end) for road in scene.roads if not road.metadata.get("place") for end in ("from", "to")]
-    found = [each["at"][::2] for each in scene.sections.get("junctions", ()) if ends.count(each["id"]) > 2]
+    roads = [road for road in scene.roads if not road.metadata.get("place")]
+    ends = Counter(road.metadata.get(end) for road in roads for end in ("from", "to"))
+    found = [each["at"][::2] for each in scene.sections.get("junctions", ()) if ends[each["id"]] > 2]
     return np.reshape(found, (-1, 2))
 
 
@@ -64,8 +66,11 @@ def draw_names(canvas: Canvas, scene: Scene, sights: Sequence[Sight]) -> None:
     for sight in dotted:
         canvas.dot(sight.at[::2], 4.5, INK)
         canvas.room.take(canvas.pixels(sight.at[::2])[0], (12, 12))
-    for building in scene.sections.get("buildings", ()):
-        canvas.room.take(canvas.pixels(building["at"][::2])[0], [max(building["size"][::2]) * canvas.scale[0]] * 2)
+    for sight in sights:
+        if sight.buildings:
+            middles = canvas.pixels([building["at"][::2] for building in sight.buildings])
+            sides = [max(building["size"][::2]) * canvas.scale for building in sight.buildings]
+            canvas.room.take(middles, sides)
     for sight in sorted(sights, key=lambda sight: -len(sight.buildings)):
         canvas.name(sight.at[::2], sight.title, 16 if sight.buildings else 14, tries=24, otherwise=sight.id)
     _draw_hairpins(canvas, scene)

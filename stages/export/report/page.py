@@ -11,12 +11,12 @@ from pipeline.stages.export.pages.markup import Markup, figure_label, figure_tex
 from pipeline.stages.export.profiles import Profile, profile_of, way_of
 from pipeline.stages.export.report.drawing import data_url, jpeg_url, place, wide
 from pipeline.stages.export.report.earth import earth_picture
-from pipeline.stages.export.report.plan import building_table, plan_of
+from pipeline.stages.export.report.plan import Setting, building_table, plan_of
 from pipeline.stages.export.report.roads import by_place, class_table, road_charts, road_table
 from pipeline.stages.export.report.rules import rule_table
 from pipeline.stages.export.report.way import way_profile
 from pipeline.stages.export.sights import Sight, added_parts, counted, sights_of, summary_of, title_of
-from pipeline.stages.export.strokes import styles_of
+from pipeline.stages.export.strokes import Style, styles_of
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.finding import Findings
 from pipeline.stages.model.scene import Part, Scene
@@ -41,11 +41,12 @@ def report_file(
     grade: Annotated[float, Key("grade"), Range(gt=0)],
 ) -> Files:
     sections: dict[str, Any] = {"Map": wide(_image(data_url(map_file["map.png"]), "The world from above"))}
+    setting = Setting(scene, ground, map_ground.main.span)
     if way := way_of(scene):
         sections["Profile"] = way_profile(profile_of(way, ground), scene, ground, grade)
-        sections["Town"] = _town(scene, ground, map_ground)
+        sections["Town"] = _town(setting)
     else:
-        sections |= _level(scene, ground, map_ground)
+        sections |= _level(scene, ground, map_ground, setting)
     for exhibit in exhibits.values():
         if exhibit.of is None or exhibit.of in scene.sections:
             picture = _image(data_url(exhibit.png.tobytes()), exhibit.caption)
@@ -71,14 +72,14 @@ def report_file(
     return {"report.html": document}
 
 
-def _town(scene: Scene, ground: Ground, map_ground: MapGround) -> list[Markup]:
-    for town in sights_of(scene):
+def _town(setting: Setting) -> list[Markup]:
+    for town in sights_of(setting.scene):
         if town.buildings:
-            return [plan_of(town, scene, ground, map_ground.main.span), building_table(town, scene)]
+            return [plan_of(town, setting), building_table(town, setting)]
     return [_aside("This way has no street.")]
 
 
-def _level(scene: Scene, ground: Ground, map_ground: MapGround) -> dict[str, Any]:
+def _level(scene: Scene, ground: Ground, map_ground: MapGround, setting: Setting) -> dict[str, Any]:
     sections: dict[str, Any] = {}
     styles, profiles = styles_of(scene), [profile_of(road, ground) for road in scene.roads]
     streets = by_place(profiles)
@@ -95,18 +96,16 @@ def _level(scene: Scene, ground: Ground, map_ground: MapGround) -> dict[str, Any
         rows = [(each.id, each.title, each.kind, len(each.buildings), place(each.at.tolist())) for each in sights]
         sections["Places"] = [
             wide(table(["Place", "Title", "Kind", "Buildings", "At x, y, z (m)"], rows)),
-            [_place(sight, streets.get(sight.id, []), scene, ground, map_ground) for sight in sights],
+            [_place(sight, streets.get(sight.id, []), styles, setting) for sight in sights],
         ]
     return sections
 
 
-def _place(
-    sight: Sight, streets: Sequence[Profile], scene: Scene, ground: Ground, map_ground: MapGround
-) -> list[Markup]:
-    styles, shown = styles_of(scene), []
+def _place(sight: Sight, streets: Sequence[Profile], styles: dict[str, Style], setting: Setting) -> list[Markup]:
+    shown = []
     if sight.buildings:
-        listed = tag("summary", counted(len(sight.buildings), "building")), building_table(sight, scene)
-        shown += [plan_of(sight, scene, ground, map_ground.main.span), tag("details", listed)]
+        listed = tag("summary", counted(len(sight.buildings), "building")), building_table(sight, setting)
+        shown += [plan_of(sight, setting), tag("details", listed)]
     if streets:
         heading = tag("summary", counted(len(streets), "street"))
         shown.append(tag("details", heading, road_table(streets, styles), road_charts(streets, styles)))

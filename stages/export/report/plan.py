@@ -3,9 +3,11 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike
 from PIL import Image
 
@@ -13,7 +15,7 @@ from pipeline.stages.export.map.from_above import draw_roofs
 from pipeline.stages.export.pages.markup import Markup, table, tag
 from pipeline.stages.export.report.drawing import WIDTH, css, jpeg_url, place, shape, svg, text, wide
 from pipeline.stages.export.sights import Sight
-from pipeline.stages.export.strokes import strokes_of
+from pipeline.stages.export.strokes import Stroke, strokes_of
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.scene import Scene
 from pipeline.stages.pictures.canvas import Canvas
@@ -56,17 +58,33 @@ class Sheet:
         return Frame(*reached.min(axis=0), *reached.max(axis=0))
 
 
-def plan_of(sight: Sight, scene: Scene, ground: Heightfield, span: tuple[float, float]) -> Markup:
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """What all plans draw on. `span` is the heights over which the ground's colours run."""
+
+    scene: Scene
+    ground: Heightfield
+    span: tuple[float, float]
+
+    @cached_property
+    def safe_houses(self) -> list[Any]:
+        return [marker.metadata["building"] for marker in self.scene.markers if "building" in marker.metadata]
+
+    @cached_property
+    def _strokes(self) -> tuple[list[Stroke], shapely.STRtree]:
+        strokes = strokes_of(self.scene)
+        return strokes, shapely.STRtree([shapely.LineString(stroke.points[:, ::2]) for stroke in strokes])
+
+    def strokes_in(self, frame: Frame) -> list[Stroke]:
+        strokes, tree = self._strokes
+        return [strokes[index] for index in sorted(tree.query(shapely.box(*frame), "intersects"))]
+
+
+def plan_of(sight: Sight, setting: Setting) -> Markup:
     footprints = [np.array(building["footprint"]) for building in sight.buildings]
     sheet = Sheet.round(np.vstack([sight.points[:, ::2], *footprints]))
-    frame, room = sheet.frame, Room((0, 0), sheet.size)
-    near = [
-        stroke
-        for stroke in strokes_of(scene)
-        if ((stroke.points[:, ::2] > frame[:2]) & (stroke.points[:, ::2] < frame[2:])).all(axis=1).any()
-    ]
-    parts: list[Any] = [_backdrop(sheet, scene, ground, span)]
-    safe = _safe_houses(scene)
+    near, room = setting.strokes_in(sheet.frame), Room((0, 0), sheet.size)
+    parts: list[Any] = [_backdrop(sheet, sight, setting)]
     lines = [sheet.pixels(stroke.points[:, ::2]) for stroke in near]
     for stroke, line in zip(near, lines, strict=True):
         parts.append(shape("polyline", line, "deck", stroke_width=f"{stroke.width * sheet.scale:.1f}"))
@@ -75,7 +93,7 @@ def plan_of(sight: Sight, scene: Scene, ground: Heightfield, span: tuple[float, 
     ]
     for building, footprint in zip(sight.buildings, footprints, strict=True):
         apron = sheet.pixels([building["door"][::2], building["apron"][::2]])
-        style = "building safe" if building["id"] in safe else "building"
+        style = "building safe" if building["id"] in setting.safe_houses else "building"
         parts += [
             shape("polyline", apron, "deck", stroke_width=f"{1.4 * sheet.scale:.1f}"),
             shape("polygon", sheet.pixels(footprint), style, tag("title", building["id"])),
@@ -84,15 +102,13 @@ def plan_of(sight: Sight, scene: Scene, ground: Heightfield, span: tuple[float, 
     return svg(sheet.size[1], f"The plan of {sight.title}", parts)
 
 
-def _safe_houses(scene: Scene) -> list[Any]:
-    return [marker.metadata.get("building") for marker in scene.markers]
-
-
-def _backdrop(sheet: Sheet, scene: Scene, ground: Heightfield, span: tuple[float, float]) -> Markup:
-    """The shaded ground, with the villages' squares, gardens and quays."""
-    frame, villages = sheet.frame, scene.layer("villages")
-    picture = Image.fromarray(hillshade(ground, frame, frame.pixels(BACKDROP if villages else BACKDROP // 3), span))
-    draw_roofs(Canvas(picture, frame, (0, 0), picture.size), villages)
+def _backdrop(sheet: Sheet, sight: Sight, setting: Setting) -> Markup:
+    """The shaded ground, with a village's square, gardens and quay."""
+    frame = sheet.frame
+    village = [part for part in setting.scene.layer("villages") if part.metadata.get("id") == sight.id]
+    size = frame.pixels(BACKDROP if village else BACKDROP // 3)
+    picture = Image.fromarray(hillshade(setting.ground, frame, size, setting.span))
+    draw_roofs(Canvas(picture, frame, (0, 0), size), village)
     matrix = " ".join(f"{value:.6g}" for value in (*(sheet.turn * sheet.scale).ravel(), *sheet.pixels(frame[:2])))
     size = {"width": f"{frame.size[0]:.2f}", "height": f"{frame.size[1]:.2f}"}
     return tag("image", href=jpeg_url(picture), transform=f"matrix({matrix})", preserveAspectRatio="none", **size)
@@ -132,12 +148,11 @@ def _scale_and_north(sheet: Sheet, room: Room) -> list[Markup]:
     ]
 
 
-def building_table(sight: Sight, scene: Scene) -> Markup:
-    safe = _safe_houses(scene)
+def building_table(sight: Sight, setting: Setting) -> Markup:
     rows = [
         (
             number,
-            each["id"] + " (safe house)" * (each["id"] in safe),
+            each["id"] + " (safe house)" * (each["id"] in setting.safe_houses),
             each["form"],
             each["sign"],
             " × ".join(f"{round(side, 1):g}" for side in each["size"]),

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,11 +15,14 @@ import xarray as xr
 from PIL import Image
 
 from pipeline.config.compose import ConfigFiles
-from pipeline.stages.export.live.session import Session
+from pipeline.stages.export.live.session import DRAWN, Session
+from tests.stages.export.hillside import hillside
 
 pytest.importorskip("viser", reason="the view extra is not installed")
 
+from pipeline.stages.export.live.private_server import PrivateServer
 from pipeline.stages.export.live.replay import poses_at
+from pipeline.stages.export.live.view import View
 from pipeline.stages.export.live.viewer import Viewer
 
 NAME = "<script>alert(1)</script>東京"
@@ -126,6 +130,54 @@ def test_the_traffic_appears_and_follows_the_time(live):
     at_first = picture(live, unlike=empty)
     live.get_by_role("slider").nth(2).press("End")
     picture(live, unlike=at_first)
+
+
+def test_a_level_is_shown_with_its_plug_ins_parts_and_none_of_the_seeds_controls(page, tmp_path_factory, shared_cache):
+    level = ["places={camp: {kind: spot, at: [120, 420], title: Base Camp}}", "targets=[markers]"]
+    level += ["plugins=[examples.stone_circle]", "stone_circle.at=[130,450]", "stone_circle.flowers=50"]
+    folders = f"out={tmp_path_factory.mktemp('live')}", f"cache={shared_cache}"
+    viewer = Viewer(Session([*folders, *hillside(tmp_path_factory)[:3], *level], ConfigFiles()), 0)
+    try:
+        page.goto(viewer.address)
+        written(page, "stone_circle")
+        assert page.inner_text("#state").startswith("1 place, 0 m of road")
+        assert page.get_by_label("Seed").is_visible()
+        for control in ("Grade", "Town", "Router", "A click moves", "Traffic", "City"):
+            assert not page.get_by_text(control, exact=True).is_visible()
+        shown = picture(page)
+        page.get_by_text("Layers", exact=True).click()
+        page.get_by_role("checkbox", name="Show ruins").uncheck()
+        picture(page, unlike=shown)
+        page.goto("about:blank")
+    finally:
+        viewer.stop()
+
+
+def test_only_the_parts_that_changed_are_sent_again_and_those_that_left_are_removed(bake, tmp_path_factory):
+    def world(*overrides):
+        level = ["places={camp: {kind: spot, at: [120, 420]}}", *hillside(tmp_path_factory)[:3]]
+        return bake(*level, DRAWN, *overrides, write=False)
+
+    example = "plugins=[examples.stone_circle]", "stone_circle.at=[300,400]"
+    server = PrivateServer(0)
+    try:
+        view, add = View(server), Mock(wraps=server.scene.add_glb)
+        server.scene.add_glb, server.scene.add_batched_glb = add, Mock(wraps=server.scene.add_batched_glb)
+        view.show(world(*example))
+        first = add.call_count
+        view.show(world(*example, "stone_circle.flowers=7"))
+        assert add.call_count == first >= 3
+        assert [len(call.kwargs["batched_positions"]) for call in server.scene.add_batched_glb.mock_calls] == [
+            9,
+            2000,
+            7,
+        ]
+        name = server.scene.add_batched_glb.call_args.args[0]
+        assert server.scene.get_handle_by_name(name)
+        view.show(world())
+        assert server.scene.get_handle_by_name(name) is None
+    finally:
+        server.stop()
 
 
 def test_a_mover_between_samples_turns_the_short_way_and_one_that_left_has_no_place():
