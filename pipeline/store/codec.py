@@ -15,7 +15,7 @@ import numpy as np
 from pipeline.declare import Item
 from pipeline.errors import BuildError
 from pipeline.graph.items import labelled
-from pipeline.store.datasets import Frozen, freeze, is_dataset
+from pipeline.store.datasets import Frozen, freeze, is_dataset, storable
 from pipeline.store.packing import Packer, Unpacker, fields_of, is_record, to_text, unread
 from pipeline.store.tiles import Fetch, Tiled, TiledRecord
 
@@ -50,7 +50,9 @@ def to_frozen(result: Any) -> Frozen:
             attrs[name] = packer.encode(value)
         elif value is not None:
             in_tiles = isinstance(record, TiledRecord) and len(dims.names) == 2
-            variables[name] = (dims.names, Tiled.of(value) if in_tiles else value, {})
+            if in_tiles and not isinstance(value, Tiled):
+                value = Tiled.of(storable(value, f"its variable {name}"))
+            variables[name] = (dims.names, value, {})
     variables |= {name: ([f"{name}_index"], pool, {}) for name, pool in packer.pools.items()}
     return Frozen.of(variables, attrs)
 

@@ -12,10 +12,12 @@ import numpy as np
 from pipeline.errors import BuildError
 from pipeline.paths import is_safe
 from pipeline.store import chunks
-from pipeline.store.tiles import CHUNKS, Fetch, Stored, Tiled, read_only
+from pipeline.store.tiles import CHUNKS, TILE, Fetch, Stored, Tiled, read_only
 
 if TYPE_CHECKING:
     import xarray as xr
+
+LEAST_TILED_SIDE = 128  # a narrower array is a table, whose tiles would be mostly padding
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,11 @@ def freeze(dataset: xr.Dataset) -> Frozen:
 def _variable(name: Any, dims: Sequence[Any], values: Any, attrs: Mapping[Any, Any]) -> Variable:
     if not is_safe(name) or "/" in str(name) or name == "zarr.json":
         raise BuildError(f"its variable {name!r} needs a name that can be a folder's.")
-    values = values if isinstance(values, Tiled) else storable(values, f"its variable {name}")
+    if not isinstance(values, Tiled):
+        values = storable(values, f"its variable {name}")
+        # So that a plug-in's terrain is tiled too, though it comes as a dataset.
+        if values.ndim == 2 and values.size > TILE**2 and min(values.shape) >= LEAST_TILED_SIDE:
+            values = Tiled.of(values)
     return Variable(tuple(map(str, dims)), values, as_json(attrs))
 
 

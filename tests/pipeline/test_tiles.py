@@ -130,6 +130,15 @@ def test_an_item_that_holds_a_window_reruns_only_if_its_own_tiles_change(toy):
     assert toy.ran(*LAND, "land.corner=9") == {"land", "digs", "dig[1,1]", "dug"}
 
 
+def test_a_large_map_that_a_plug_in_gives_as_a_dataset_is_tiled_too(toy):
+    given = "__import__('xarray').Dataset({'height': (('z', 'x'), height.astype('f4'))}, attrs={'cell': 1.0})"
+    toy.edit("toy_land.py", "Heightfield(height, 1.0)", given)
+    toy.build(*LAND)
+    assert toy.ran(*LAND, "land.corner=9") == {"land", "digs", "dig[1,1]", "dug"}
+    assert max(path.stat().st_size for path in toy.cache.glob("traces/*")) < 10_000
+    assert len(list(toy.cache.glob("tiles/*"))) == 4 + 2 + 2
+
+
 @pytest.mark.parametrize("scheduler", ["threads", pytest.param("processes", marks=pytest.mark.slow)])
 def test_a_damaged_tile_is_made_again_by_the_stage_that_made_it(toy, scheduler):
     toy.build(*LAND)
