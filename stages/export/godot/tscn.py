@@ -18,6 +18,7 @@ LEGAL_NAME = re.compile(r"[\w-]+", re.ASCII)
 ESCAPES = {0: "\ufffd", ord("\\"): "\\\\", ord('"'): '\\"'} | {code: f"\\u{code:04x}" for code in range(1, 32)}
 MATTE = 0.8  # The roughness from which a material has a grain.
 GRAIN, GROUND_GRAIN = (4.0, 0.88), (16.0, 0.74)  # Metres after which it repeats, and its darkest shade.
+WATER_GRAIN = (23.0, 0.86)
 
 
 class Code(str):
@@ -147,6 +148,12 @@ class Scene:
             properties |= {"vertex_color_use_as_albedo": True, "vertex_color_is_srgb": True}
         if material.glows:
             properties |= {"emission_enabled": True, "emission": properties["albedo_color"]}
+        elif mesh.material == "water":
+            noise = self.internal("FastNoiseLite", frequency=0.035, fractal_octaves=3)
+            ripples = self.internal(
+                "NoiseTexture2D", width=256, height=256, seamless=True, as_normal_map=True, noise=noise
+            )
+            properties |= self._grain(WATER_GRAIN) | {"normal_enabled": True, "normal_texture": ripples}
         elif material.roughness >= MATTE:
             properties |= self._grain(GROUND_GRAIN if mesh.material == "ground" else GRAIN)
         return self.internal("StandardMaterial3D", **properties)
