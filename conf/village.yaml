@@ -35,3 +35,7 @@ village:
       walls: ["#f1ead8", "#ebe0c4", "#e8d3a4", "#f4f0e6", "#ddb9a0"]
       roofs: ["#8c4a36", "#6d4a3a", "#5a5f68", "#a2553a", "#a88a4e"]
       shutters: ["#4a3424", "#3f5c42", "#7a2f28", "#3f5470"]
+
+# Edits to single buildings of villages, by id. at: [x, z] of the middle of its floor. yaw: radians. form, sign, scene,
+# removed. An id of your own, with at, adds a building.
+buildings: {}

@@ -25,7 +25,7 @@ def building_part(building: Building, parent: str) -> Part:
         f"{parent}/Buildings/{node_name(building.id)}",
         "buildings",
         labels=tuple(labels),
-        metadata={name: entry[name] for name in ("id", "form", "size", "place")},
+        metadata={name: entry[name] for name in ("id", "form", "size", "place", "scene") if name in entry},
         sections={"buildings": [entry | {"footprint": (np.round(building.footprint, 6) + 0.0).tolist()}]},
         at=building.at,
         yaw=building.yaw,

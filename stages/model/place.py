@@ -62,6 +62,7 @@ class Building:
     sign_at: Point | None = None  # the middle of the sign's face, which looks the way that the door does
     sign_size: tuple[float, float] | None = None
     doorway: float | None = None  # m wide
+    scene: str | list[str] | None = None  # the user's own, as typed
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.place import Site
 from pipeline.stages.places.keys import PlaceKeys, PlacesConfig, check_places
 from pipeline.stages.places.prospect import Prospect, Setting, Siting, SitingConfig
+from pipeline.stages.places.village.edits import Edits, with_edits
 from pipeline.stages.roads.deck.start import Yard, YardConfig, default_start
 
 VERGE = 6.0  # m, at least, between two places
@@ -59,9 +60,11 @@ def places(
     siting: SitingConfig,
     sizes: Sizes,
     yard: YardConfig,
+    edits: Edits,
 ) -> Sites:
     """An item a place, whose value is its `Site`."""
     if given is None:
+        with_edits([], edits)
         return Sites()
     siter = Siter(watered, shape_of(keep_out), seed, siting, sizes, yard)
     sites = siter.choose_all() if given == "auto" else siter.settle(given)
@@ -75,7 +78,7 @@ def places(
         for site in sites
         if given != "auto" and not isinstance(at := given[site.id].at, str) and tuple(at) != tuple(site.at)
     ]
-    shared = share_room(sites)
+    shared = with_edits(share_room(sites), edits)
     bounded = (replace(site, bounds=_bounds(site, shared)) if site.kind == "street" else site for site in shared)
     return Sites(tuple(Item(site.id, site) for site in bounded), tuple(notes))
 

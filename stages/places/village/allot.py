@@ -7,12 +7,14 @@ import numpy as np
 import shapely
 
 from pipeline.stages.places.village.growth import Extent
-from pipeline.stages.places.village.house import Block, House, Measures, Seat, seat
+from pipeline.stages.places.village.house import Block, House, Measures, Seat
 from pipeline.stages.places.village.plane import area, clip, dot, following, normals, polygon, unit, xz
 from pipeline.stages.places.village.plots import Plots, without_short_sides
+from pipeline.stages.places.village.seating import seat
 from pipeline.stages.places.village.settings import HOUSE, Form
 
 CORE = 0.62  # the share of a village's buildings that stand wall to wall
+OVERLAP = 0.05  # m² that rounding may leave between neighbours
 STEEPLE = 5.4  # m each way
 COTTAGE = (7.6, 6.0)  # m across and deep, at most
 DEPTHS = (8.5, 5.6, 4.2)  # m; a house on a slope is as deep as its footing and the hillside allow
@@ -181,7 +183,7 @@ def clash(seated: Seat, others: list[House], measures: Measures) -> House | None
         other = house.seat
         if abs(other.at - seated.at) > 32 or not shapely.dwithin(other.shape, seated.shape, measures.reach):
             continue
-        if seated.shape.intersection(other.shape).area > 0.05:
+        if seated.shape.intersection(other.shape).area > OVERLAP:
             return house
         if any(a.path(2 * measures.body + 0.3).intersects(b.shape) for a, b in ((seated, other), (other, seated))):
             return house

@@ -29,8 +29,8 @@ def needed_lengths(network: Network, houses: Sequence[House]) -> list[int]:
     """How many points of each street serve a door, the quay, another street or a loop."""
     needed = np.zeros(len(network.streets), dtype=int)
     for house in houses:
-        street = network.owner[house.seat.street]
-        needed[street] = max(needed[street], house.seat.street - network.firsts[street] + PAST_DOOR + 1)
+        street = network.owner[house.seat.apron.street]
+        needed[street] = max(needed[street], house.seat.apron.street - network.firsts[street] + PAST_DOOR + 1)
     for index in reversed(range(len(needed))):
         street, count = network.streets[index], len(network.streets[index].points)
         if street.quay or (street.joins and needed[index] and count - needed[index] <= LONGEST_LINK):

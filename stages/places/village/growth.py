@@ -193,7 +193,7 @@ def _branches(
     to_junction = abs(points[:, None] - network.junctions).min(axis=1)
     inner = np.r_[False, network.owner[2:] == network.owner[:-2], False]
     fit = network.usable & inner & np.isfinite(rank) & ((to_junction >= JUNCTIONS_APART) | (to_junction == 0))
-    fit &= abs(points - network.centre) > abs(network.square - network.centre).max() + 5
+    fit &= abs(points - network.centre) > network.rim
     index = np.flatnonzero(fit)
     index, side = np.repeat(index, 2), np.tile([-1, 1], len(index))
     ahead = points[index] + 1j * side * network.tangents[index] * 14

@@ -8,8 +8,10 @@ from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.water import dry_at, water_at, water_level_at
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.places.village.plane import xz
 
 CELL = 2.0  # m between the samples of the maps below
+AWASH = 0.7  # m, at least, of street over the water beside it
 LEAST_HARBOUR = 1500.0  # m² of standing water
 
 
@@ -41,8 +43,12 @@ class Land:
         self.barred = shapely.intersects_xy(keep_out, x, z)
         steep = abs(ndimage.uniform_filter(self.uphill, 3)) > np.tan(np.radians(cliff))
         self.clearance = _distance_to(wet | ~dry | self.barred | steep | np.isnan(height))
+        faceted = ground_at(terrain, x, z)
+        self._table = np.stack(
+            [height, self.uphill.real, self.uphill.imag, faceted - height, level + AWASH, self.clearance], axis=-1
+        )
 
-        bodies, _ = ndimage.label(ground_at(terrain, x, z) <= level)
+        bodies, _ = ndimage.label(faceted <= level)
         self.afloat = (bodies > 0) & (np.bincount(bodies.ravel())[bodies] * CELL**2 >= LEAST_HARBOUR) & ~self.barred
         self.shore = _distance_to(self.afloat)
         self.water = (
@@ -62,8 +68,21 @@ class Land:
     def bounds(self, points: np.ndarray, cut: float, fill: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The ground, and the lowest and the highest that a street may lie, by both of the terrain's surfaces."""
         base, faceted = self.height(points), ground_at(self.terrain, points.real, points.imag)
-        awash = water_level_at(self.terrain, points.real, points.imag) + 0.7
+        awash = water_level_at(self.terrain, points.real, points.imag) + AWASH
         return base, np.maximum(np.maximum(base, faceted) - cut, awash), np.minimum(base, faceted) + fill
+
+    def glance(self, points: np.ndarray, cut: float, fill: float) -> tuple[np.ndarray, ...]:
+        """`bounds` as the maps tell them, which is several times as quick, and the clearance."""
+        base, east, south, faceted, awash, clearance = self.read(self._table, points).T
+        off = xz(points - self.centre)
+        off -= np.round(off / CELL) * CELL
+        base = base + east * off[:, 0] + south * off[:, 1]
+        return (
+            base,
+            np.maximum(base + np.maximum(faceted, 0) - cut, awash),
+            base + np.minimum(faceted, 0) + fill,
+            clearance,
+        )
 
 
 def _distance_to(marked: np.ndarray) -> np.ndarray:

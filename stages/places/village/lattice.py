@@ -41,7 +41,7 @@ class Grid:
 
     def off_lines(self, points: np.ndarray) -> np.ndarray:
         """About how far each point is from the nearest edge."""
-        return np.asarray(self._lines.query(xz(points))[0])
+        return np.asarray(self._lines.query(xz(points), eps=0.2)[0])
 
     def chance(self, purpose: str) -> np.ndarray:
         """A number in [0, 1) for each face."""

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
 import shapely
 
 from pipeline import BuildError, InputError
@@ -25,6 +24,7 @@ from pipeline.stages.places.village.harbour import JETTY_WIDTH
 from pipeline.stages.places.village.house import House, Measures
 from pipeline.stages.places.village.plan import Plan, Planner
 from pipeline.stages.places.village.plane import lift, ring_of, unit, xz
+from pipeline.stages.places.village.rebuild import edited
 from pipeline.stages.places.village.settings import FEWEST, LANE, Palette, Village
 from pipeline.stages.places.village.streets import point_at, roads_of
 from pipeline.stages.places.village.wishes import Wishes
@@ -43,7 +43,7 @@ def lay_village(
 ) -> Place:
     if LANE not in classes:
         raise InputError(f"road_classes.{LANE} is the class of a village's streets, and places.{site.id} is a village.")
-    wishes, measures = Wishes.of(site, config), Measures.of(config, character, ground_cell)
+    wishes, measures = Wishes.of(site, config), Measures.of(config, character, ground_cell, classes[LANE].width)
 
     def plan_for(buildings: int, counts: Mapping[str, int]) -> Plan | None:
         return Planner(terrain, replace(site, buildings=buildings), classes, keep_out, config, measures, counts).plan()
@@ -63,7 +63,7 @@ def lay_village(
                 f" Lower it, or change places.{site.id}.at or .seed."
             )
 
-    houses = wishes.signed(plan.houses, config)
+    houses = edited(wishes.signed(plan.houses, config), wishes.edits, plan, config.forms, measures)
     streets, junctions, gates = roads_of(site.id, plan, classes)
     part, earthworks = _dress(site, plan, houses, wishes.colours(config, plan.setting), config, measures)
     return Place(
@@ -73,7 +73,7 @@ def lay_village(
         site.title,
         streets,
         junctions,
-        tuple(_building(site.id, house, config, measures, classes[LANE]) for house in houses),
+        tuple(_building(site.id, house, config, measures) for house in houses),
         earthworks,
         (part,),
         {"buildings": len(houses), "streets": len(streets)},
@@ -112,7 +112,7 @@ def _dress(
             Pad(
                 f"{house.id}_apron",
                 xz(ring_of(seat.path(measures.door[0]))),
-                min(seat.kerb) - BEDDING,
+                min(seat.apron.kerb) - BEDDING,
                 walled=True,
                 cut_only=True,
             )
@@ -138,11 +138,9 @@ def _dress(
     return part, Earthworks(paved.beds, tuple(pads))
 
 
-def _building(place: str, house: House, config: Village, measures: Measures, lane: RoadClass) -> Building:
+def _building(place: str, house: House, config: Village, measures: Measures) -> Building:
     seat = house.seat
     walls = eave_of(house, house.blocks[0], config.forms[house.form], measures) - seat.floor
-    # A main street is a lane until a road arrives, and a lane's edge is on the street either way.
-    apron = seat.apron + unit(seat.apron - seat.door) * (seat.kerb_at - lane.width / 2)
     sign_at, sign_size = sign_of(house, measures) if house.sign else (None, None)
     return Building(
         house.id,
@@ -152,9 +150,11 @@ def _building(place: str, house: House, config: Village, measures: Measures, lan
         math.atan2(seat.facing.real, seat.facing.imag),
         (seat.room[0], walls, seat.room[1]),
         point_at(seat.door, seat.floor),
-        point_at(apron, float(np.mean(seat.kerb))),
+        point_at(seat.apron.edge, seat.apron.edge_y),
         place,
         xz(seat.footprint),
         sign_at,
         sign_size,
+        measures.door[0],
+        house.scene,
     )

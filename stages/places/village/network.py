@@ -84,12 +84,26 @@ class Network:
         return np.concatenate([np.arange(len(street.points)) < street.usable for street in self.streets])
 
     @cached_property
+    def waterfront(self) -> np.ndarray:
+        return np.array([street.quay for street in self.streets])[self.owner]
+
+    @cached_property
+    def rim(self) -> float:
+        """How far lanes keep from the middle of the square."""
+        return float(abs(self.square - self.centre).max() + 5)
+
+    @cached_property
+    def plaza(self) -> shapely.Polygon:
+        """The square's shape."""
+        return polygon(self.square)
+
+    @cached_property
     def y(self) -> np.ndarray:
         return np.concatenate([street.y for street in self.streets])
 
     @cached_property
     def tree(self) -> KDTree:
-        return KDTree(xz(self.points))
+        return KDTree(xz(self.points), leafsize=32, balanced_tree=False)
 
     def nearest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distance to the nearest point of a street, and its index."""
@@ -106,7 +120,7 @@ class Network:
 
     @cached_property
     def _paved(self) -> np.ndarray:
-        return shapely.contains_xy(polygon(self.square).buffer(2.0), self.points.real, self.points.imag)
+        return shapely.contains_xy(self.plaza.buffer(2.0), self.points.real, self.points.imag)
 
     @cached_property
     def grades(self) -> np.ndarray:
@@ -168,6 +182,14 @@ class Network:
     def level(self) -> float:
         """The square's."""
         return float(self.streets[0].y[0])
+
+    def y_past(self, index: np.ndarray, along: np.ndarray) -> np.ndarray:
+        """The height of the street of each point, `along` past it."""
+        street = self.owner[index]
+        at = np.minimum(
+            np.maximum(index + along, self.firsts[street]), np.searchsorted(self.owner, street, "right") - 1
+        )
+        return np.interp(at, np.arange(len(self.y)), self.y)
 
     def ground(self, points: np.ndarray, margin: float) -> np.ndarray:
         """About where the ground lies once the streets are dug, with beds `margin` wider than they on each side."""

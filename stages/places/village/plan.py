@@ -25,7 +25,7 @@ from pipeline.stages.places.village.house import House, Measures
 from pipeline.stages.places.village.land import Land
 from pipeline.stages.places.village.lattice import Grid, fit_grid, lay_grid, open_square
 from pipeline.stages.places.village.network import Network
-from pipeline.stages.places.village.plane import polygon, ring_of, unit, xz
+from pipeline.stages.places.village.plane import ring_of, unit, xz
 from pipeline.stages.places.village.plots import Plots
 from pipeline.stages.places.village.settings import HOUSE, LANE, Setting, Village
 
@@ -77,7 +77,7 @@ class Planner:
         """The first plan that has all that is wanted, or else the best, which may have too few buildings."""
         best, wanted = None, self._merits(None)
         for tried, (centre, held) in enumerate(self._squares()):
-            radius = self.radius * (1 + 1.2 * min(self.slope, 0.5))
+            radius = self.radius * (1 + min(self.slope, 0.5))
             for _ in range(4):
                 plan = self._attempt(centre, held, min(radius, self.room))
                 if plan and (best is None or self._merits(plan) > self._merits(best)):
@@ -152,7 +152,7 @@ class Planner:
             return None
         harbour = None
         if (landing := self._landing(centre)) is not None:
-            coastal = replace(extent, landing=landing, radius=radius * 0.85)
+            coastal = replace(extent, landing=landing, radius=radius * 0.75)
             if (shore := add_waterfront(network, grid, coastal, self.lane)) and lay_harbour(
                 shore.levelled(), config.jetty
             ):
@@ -178,7 +178,7 @@ class Planner:
         built = shapely.union_all(
             [
                 *shapely.make_valid(shapely.polygons(xz(grid.points[grid.quads[yards]]))),
-                polygon(network.square),
+                network.plaza,
                 plots.quays,
             ]
         ).buffer(0.5, quad_segs=1)

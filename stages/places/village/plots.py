@@ -29,7 +29,7 @@ class Plots:
             shapely.linestrings(xz(street.points)).simplify(0.03).buffer(street.width / 2 + self.setback, quad_segs=3)
             for street in self.network.streets
         ]
-        shape = shapely.union_all([*bands, polygon(self.network.square)])
+        shape = shapely.union_all([*bands, self.network.plaza])
         shapely.prepare(shape)
         return shape
 
@@ -68,7 +68,7 @@ class Plots:
                 return None
         else:
             return None
-        if shapely.intersection(polygon(ring), polygon(network.square)).area > 0.05:
+        if shapely.intersection(polygon(ring), network.plaza).area > 0.05:
             sides = zip(normals(network.square), network.square, strict=True)
             ring = max((clip(ring, -outward, corner) for outward, corner in sides), key=area)
         ring = _blunted(without_short_sides(ring))

@@ -12,12 +12,13 @@ from pipeline.stages.places.village.network import EASING, PATCH, SPARE, Network
 from pipeline.stages.places.village.plane import dot
 
 STEP = 3  # m, and points, from one choice to the next
-BEAM = 18
+BEAM = 14
 BENDS = np.array([-1, -0.5, -0.2, 0, 0.2, 0.5, 1])  # shares of the sharpest
 APART = 12.0  # m, at least, between streets that do not meet
 JUNCTIONS_APART = 13.0  # m
 LEAST_FORK = np.radians(58)
 LOOP_WORTH = 7.0  # steps
+PATIENCE = 5.0  # steps' worth by which a line may fall behind its best before it is given up
 
 
 class Tips(NamedTuple):
@@ -31,13 +32,14 @@ class Tips(NamedTuple):
     score: np.ndarray
     bend: np.ndarray
     turned: np.ndarray
+    gap: np.ndarray
     parent: np.ndarray
 
     @classmethod
     def fan(
         cls, at: complex, headings: np.ndarray, y: float, low: float, high: float, score: np.ndarray | float = 0.0
     ) -> Tips:
-        at_each, *rest = np.broadcast_arrays(at, headings, y, low, high, score, 0.0, 0.0, -1)
+        at_each, *rest = np.broadcast_arrays(at, headings, y, low, high, score, 0.0, 0.0, 0.0, -1)
         return cls(at_each, *rest)
 
     def take(self, which: np.ndarray) -> Tips:
@@ -75,9 +77,14 @@ def trace(network: Network, grid: Grid, tips: Tips, aim: Aim) -> Iterator[Line]:
             break
         history.append(tips)
         endings.append((tips.score[0], step, 0, np.empty(0)))
-        if aim.loops and step * STEP > APART and (loop := _close(network, tips, aim)):
+        if (
+            aim.loops
+            and step * STEP > APART
+            and tips.gap.min() <= APART + STEP
+            and (loop := _close(network, tips, aim))
+        ):
             endings.append((tips.score[loop[0]] + LOOP_WORTH, step, *loop))
-        if tips.score[0] < max(ending[0] for ending in endings) - LOOP_WORTH:
+        if tips.score[0] < max(ending[0] for ending in endings) - PATIENCE:
             break
     for score, step, tip, closing in sorted(endings, key=lambda ending: -ending[0]):
         arcs = [closing]
@@ -99,14 +106,14 @@ def _advance(network: Network, grid: Grid, tips: Tips, aim: Aim, run: float) -> 
     at, turned = _arc(old.at, old.heading, bend, STEP), old.turned + bend * STEP
 
     rise = STEP * min(max(run - STEP / 2 - aim.level_for - 1, 0) * EASING, limits.max_grade * SPARE)
-    ground, low, high = land.bounds(at, limits.max_cut * 0.92, limits.max_fill * 0.92)
+    ground, low, high, clearance = land.glance(at, limits.max_cut * 0.92, limits.max_fill * 0.9)
     ground = np.minimum(np.maximum(ground, low + 1), high - 1)
     low, high = np.maximum(low, old.low - rise), np.minimum(high, old.high + rise)
     y = np.minimum(np.maximum(ground, old.y - 0.75 * rise), old.y + 0.75 * rise)
     gap = network.nearest(at)[0] if network.streets else np.full(len(at), np.inf)
     alive = (low <= high) & (abs(turned) <= aim.most_turn) & (gap >= min(0.72 * run, 3.2 + 0.42 * run, APART))
-    alive &= land.read(land.clearance, at) >= limits.width / 2 + 2
-    alive &= abs(at - network.centre) >= min(0.7 * run, abs(network.square - network.centre).max() + 3)
+    alive &= clearance >= limits.width / 2 + 2
+    alive &= abs(at - network.centre) >= min(0.7 * run, network.rim)
 
     # The steeper the site, the less choice there is, and the less that earthworks and the grid's edges count.
     cost = (0.09 * (y - ground) ** 2 + 0.5 * abs(y - old.y) + 0.11 * grid.off_lines(at) ** 2) * land.thrift
@@ -117,14 +124,12 @@ def _advance(network: Network, grid: Grid, tips: Tips, aim: Aim, run: float) -> 
     # One tip for each patch of ground and heading, so that the beam does not fill with one line.
     alike = np.round(at[order] / 2) + 1e5 * np.round((old.heading + bend * STEP)[order] / 0.3)
     kept = order[np.sort(np.unique(alike, return_index=True)[1])[:BEAM]]
-    return Tips(at, old.heading + bend * STEP, y, low, high, score, bend, turned, parent).take(kept)
+    return Tips(at, old.heading + bend * STEP, y, low, high, score, bend, turned, gap, parent).take(kept)
 
 
 def _close(network: Network, tips: Tips, aim: Aim) -> tuple[int, np.ndarray] | None:
     """The best tip that one arc takes squarely onto another street, and that arc."""
     gap, nearest = network.nearest(tips.at)
-    if gap.min() > APART + STEP:
-        return None
     goal = network.points[nearest]
     aside = np.angle((goal - tips.at) * np.exp(-1j * tips.heading))
     bend = 2 * np.sin(aside) / gap
@@ -134,7 +139,7 @@ def _close(network: Network, tips: Tips, aim: Aim) -> tuple[int, np.ndarray] | N
     fits &= abs(dot(np.exp(1j * (tips.heading + 2 * aside)), network.tangents[nearest])) < np.cos(LEAST_FORK + 0.1)
     fits &= (tips.low - rise <= high[nearest]) & (tips.high + rise >= low[nearest])
     fits &= abs(goal[:, None] - network.junctions).min(axis=1) >= JUNCTIONS_APART
-    fits &= abs(goal - network.centre) > abs(network.square - network.centre).max() + 5
+    fits &= abs(goal - network.centre) > network.rim
     for tip in np.flatnonzero(fits):
         length = gap[tip] / np.sinc(aside[tip] / np.pi)
         arc = _arc(tips.at[tip], tips.heading[tip], bend[tip], np.linspace(0, length, round(length) + 1)[1:-1])

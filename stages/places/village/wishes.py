@@ -1,4 +1,4 @@
-"""One village's own keys: counts of forms, signs and a palette."""
+"""One village's own keys: counts of forms, signs, a palette, and edits to its buildings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from pipeline import InputError, did_you_mean
 from pipeline.stages.model.materials import material_of
 from pipeline.stages.model.place import Site
+from pipeline.stages.places.village.edits import Edit
 from pipeline.stages.places.village.house import House
 from pipeline.stages.places.village.settings import FEWEST, HOUSE, MOST, Palette, Setting, Village
 
@@ -15,11 +16,13 @@ class Wishes:
     forms: dict[str, int] = field(default_factory=dict)
     signs: Sequence[str] = ()
     palette: Palette = field(default_factory=Palette)
+    edits: dict[str, Edit] = field(default_factory=dict)
 
     @classmethod
     def of(cls, site: Site, config: Village) -> Wishes:
         key, options = f"places.{site.id}", site.options
-        wishes = cls(dict(options.get("forms", {})), options.get("signs", ()), Palette(**options.get("palette", {})))
+        edits = {name: Edit(**given) for name, given in options.get("edits", {}).items()}
+        wishes = cls(options.get("forms", {}), options.get("signs", ()), Palette(**options.get("palette", {})), edits)
         if not FEWEST <= site.buildings <= MOST:
             raise InputError(f"{key}.buildings: a village has from {FEWEST} to {MOST}, got {site.buildings}.")
         for name in wishes.forms:

@@ -125,10 +125,11 @@ def _apron(sheet: Sheet, house: House, measures: Measures) -> None:
     seat, half = house.seat, measures.door[0] / 2
     along = 1j * seat.facing
     sill = seat.door + along * np.array([-half, half])
-    foot = sill + seat.apron - seat.door
-    kerb = np.array(seat.kerb) - 0.01
+    foot = sill + seat.apron.foot - seat.door
+    kerb = np.array(seat.apron.kerb) - 0.01
     top = lift(np.r_[sill, foot[::-1]], np.r_[seat.floor, seat.floor, kerb[::-1]])
     sheet.add(top, FLAGS, solid=True)
+    sheet.band(top[::-1] - [0, 4, 0], top[::-1], STONE)
     spread = (seat.floor - kerb + 0.25) * 1.1
     toes = lift(sill + along * spread * [-1, 1], kerb - 0.25)
     sheet.add(np.array([[top[0], top[3], toes[0], toes[0]], [top[2], top[1], toes[1], toes[1]]]), FLAGS, solid=True)

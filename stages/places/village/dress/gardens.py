@@ -48,20 +48,22 @@ class Gardens:
         blocked = shapely.union_all([paved, kept, self.built])
         self.blocked = blocked.union(blocked.buffer(0.4, join_style="mitre").buffer(-0.4, join_style="mitre"))
         shapely.prepare(self.built)
-        rings = grid.points[grid.quads[plan.yards]]
+        dug = shapely.union_all([house.seat.shape for house in houses if house.seat.highest - house.seat.floor > 0.7])
+        shapely.prepare(dug)
+        faces = np.union1d(plan.yards, np.flatnonzero(shapely.dwithin(dug, shapely.points(xz(grid.middles)), 7)))
+        rings = grid.points[grid.quads[faces]]
         shapes = shapely.polygons(xz(rings))
         sound = (
             shapely.is_valid(shapes)
             & (land.read(land.clearance, rings).min(axis=1) > 0)
             & np.isfinite(land.height(rings)).all(axis=1)
         )
-        dug = shapely.union_all([house.seat.shape for house in houses if house.seat.highest - house.seat.floor > 0.7])
         slope = abs(land.read(land.uphill, rings)).mean(axis=1)
         stepped = (slope > TERRACED) | shapely.dwithin(dug, shapes, smear)
-        self.stepped, self.gentle = plan.yards[sound & stepped], plan.yards[sound & ~stepped]
+        self.stepped, self.gentle = faces[sound & stepped], faces[sound & ~stepped & np.isin(faces, plan.yards)]
         self.step = float(np.clip(np.median(slope) * 5, 0.9, 1.8)) if len(slope) else 1.0
         hillside = shapely.union_all(shapes[sound]).buffer(-3.5, quad_segs=1).buffer(3.4, quad_segs=4)
-        hillside = hillside.union(dug.buffer(2 * smear, quad_segs=2))
+        hillside = hillside.intersection(plan.outline).union(dug.buffer(2 * smear, quad_segs=2))
         self.terraces = self._terraces(hillside.difference(self.blocked))
 
     def _terraces(self, free: shapely.Geometry) -> list[tuple[float, shapely.Polygon]]:

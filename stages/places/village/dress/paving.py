@@ -52,9 +52,12 @@ class Strip:
         if dead_end:
             line = np.r_[line, line[-1] + tangents[-1] * np.arange(1, TURNING + 1)]
             y, tangents = (np.pad(values, (0, TURNING), mode="edge") for values in (y, tangents))
-        widths = street.width / 2 + setback + np.arange(0.08, FORECOURT, 0.12)
+        widths = street.width / 2 + setback + np.arange(0.3 - setback, FORECOURT, 0.12)
         rays = line[:, None] + (np.array([[-1j], [1j]]) * tangents)[..., None] * widths
-        first_wall = shapely.contains_xy(built, rays.real, rays.imag).argmax(axis=2)
+        walled = shapely.contains_xy(built, rays.real, rays.imag)
+        first_wall = np.where(
+            walled.any(axis=2), walled.argmax(axis=2), np.searchsorted(widths, street.width / 2 + setback)
+        )
         return cls(street, line, y, np.take_along_axis(rays, first_wall[..., None], axis=2)[..., 0])
 
     @property
@@ -69,7 +72,7 @@ class Paving:
 
     def __init__(self, plan: Plan, houses: Sequence[House], setback: float) -> None:
         self.plan, self.network, self.houses, self.setback = plan, plan.network, houses, setback
-        self.square = polygon(plan.network.square)
+        self.square = plan.network.plaza
         self.built = shapely.union_all([house.seat.shape for house in houses])
         shapely.prepare(self.built)
         streets, leaving = plan.network.streets, {way.street for way in plan.exits}
@@ -145,7 +148,9 @@ class Paving:
         """Lamps along the streets, and whatever the square has room for, off every street and every way to a door."""
         network, luck = self.network, Random(self.plan.grid.seed)
         turning = shapely.points(xz(network.centre)).buffer(5.5)
-        taken = shapely.union_all([ways, turning, *(_band(street, 0.6) for street in network.streets)])
+        taken = shapely.union_all(
+            [ways, turning, self.built.buffer(0.2, quad_segs=1), *(_band(street, 0.6) for street in network.streets)]
+        )
         free = self.square.difference(taken)
         for thing in ("fountain", "tree", "stall", "stall", "tree", "stall"):
             at, radius = roomiest(free)

@@ -1,0 +1,44 @@
+from random import Random
+
+import numpy as np
+import pytest
+import shapely
+
+from pipeline.stages.checks.passage import Obstacles
+from pipeline.stages.places.village.dress.roof import THICKNESS, Roof
+from pipeline.stages.places.village.dress.sheet import STONE, Sheet
+from pipeline.stages.places.village.house import Block
+from pipeline.stages.places.village.plane import area, clip, from_xz, offset, polygon, ring_of
+
+BOX = np.array([0, 8, 8 + 6j, 6j])
+
+
+def roofed(ring, blind, hipped=False):
+    sheet, roof = Sheet(), Roof.over(Block(ring, 2, 1, blind), 6.0, 40.0, hipped)
+    roof.draw(sheet, STONE, STONE, STONE, Random(0))
+    return roof, Obstacles.of([sheet.merged()[1]])
+
+
+def test_clipping_and_offsetting_a_box():
+    assert area(clip(BOX, 1, 3)) == pytest.approx(18)
+    assert area(clip(BOX, 1j, -1j)) == 0
+    assert offset(BOX, [1, 2, 0, 0]) == pytest.approx([-1j, 10 - 1j, 10 + 6j, 6j])
+
+
+def test_the_ridges_of_two_neighbours_meet_over_their_party_wall():
+    west, _ = roofed(np.array([0, 8, 9 + 6j, 6j]), (-np.inf, 6.0, -np.inf, -np.inf), hipped=True)
+    east, _ = roofed(np.array([8, 16, 16 + 6j, 9 + 6j]), (-np.inf, -np.inf, -np.inf, 6.0))
+    assert west.ends[0] == east.ends[1] == 8.5 + 3j and west.ridge == east.ridge == 8.5
+    assert west.gables == (1, -1) and east.gables == (1, 3)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_roof_covers_all_of_any_convex_block(seed):
+    luck = np.random.default_rng(seed)
+    corners = np.r_[BOX + from_xz(luck.uniform(-1.5, 1.5, (4, 2))), from_xz(luck.uniform(-1, 8, (seed % 3, 2)))]
+    ring = ring_of(shapely.multipoints(np.c_[corners.real, corners.imag]).convex_hull)
+    roof, solid = roofed(ring, (-np.inf,) * len(ring), hipped=seed % 2)
+    x, z = luck.uniform(-2, 10, (2, 300))
+    x, z = (each[shapely.contains_xy(polygon(ring), x, z)] for each in (x, z))
+    tops = np.fmax.reduce([solid.underfoot(np.c_[x, np.full(len(x), y), z]) for y in np.arange(6.0, 11)])
+    assert tops.min() >= roof.eave - 0.05 and tops.max() <= roof.ridge + THICKNESS + 0.01
