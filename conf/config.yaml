@@ -16,6 +16,7 @@ defaults:
   - road_classes
   - route
   - rules
+  - scatter
   - siting
   - smooth
   - spot
@@ -48,9 +49,11 @@ character:
   slope_limit: 42.0  # degrees
   jump: 0.91  # m
 
-targets: [markers, boxes, city, map, godot, glb, report, terrain, ground, flood_fields]
+targets: [markers, boxes, city, map, godot, glb, report, terrain, ground, flood_fields, scatter, scatter_table]
 skipped_targets:  # each is left out of the default targets where all of its settings hold
   ground: [places=null]
+  scatter: [scatter=null]
+  scatter_table: [scatter=null]
   city: [city.kind=none]
   flood_fields: [city.kind=none]
 out: null  # null is outputs/world, or outputs/sweep for a sweep

@@ -58,7 +58,8 @@ def values_of(override: Override, schemas: Mapping[str, Schema], sweep: bool, op
         return [None]
     schema = schema_at(schemas, override.key)
     kinds = {option["type"] for option in members(schema)} if schema else set()
-    if is_text(schema) and not (sweep and _SWEEP_FUNCTION.fullmatch(text)):
+    one_of_many = schema and "list" in kinds and not text.startswith("[") and is_text(_without_lists(schema))
+    if (is_text(schema) or one_of_many) and not (sweep and _SWEEP_FUNCTION.fullmatch(text)):
         items = _split_sweep(text) if sweep else [text]
         return [_text_value(item, optional="null" in kinds) for item in items]
     # Numbers and bare words are most overrides, and Hydra's parser takes longer to import than a no-op build to run.
@@ -75,6 +76,11 @@ def values_of(override: Override, schemas: Mapping[str, Schema], sweep: bool, op
 def is_text(schema: Schema | None) -> bool:
     kinds = {option["type"] for option in members(schema)} - {"null", "literal"} if schema else set()
     return bool(kinds) and kinds <= {"str", "path"}
+
+
+def _without_lists(schema: Schema) -> Schema:
+    """A key that takes one path or a list of them takes the one as typed."""
+    return {"type": "union", "members": [option for option in members(schema) if option["type"] != "list"]}
 
 
 def _split_sweep(text: str) -> list[str]:
@@ -101,7 +107,7 @@ def _text_fields(key: str, schemas: Mapping[str, Schema], schema: Schema | None)
         inner |= option.get("fields", {})
         found |= _text_fields(key, {}, option.get("item"))
     for name, each in inner.items():
-        found |= {name} if is_text(each) else _text_fields(name, {}, each)
+        found |= {name} if is_text(_without_lists(each)) else _text_fields(name, {}, each)
     return found
 
 

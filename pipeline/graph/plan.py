@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline.config.catalogue import Catalogue
-from pipeline.config.game import settle_export_project
+from pipeline.config.game import settle_for_game
 from pipeline.config.jobs import Request, job_configs
 from pipeline.config.named_files import named_files
 from pipeline.config.settings import LOCAL_SCHEDULERS, Settings, read_settings
@@ -59,7 +59,7 @@ def make_plan(request: Request, targets: Sequence[str] | None = None) -> Plan:
             settings, catalogue, out = own, job.catalogue, own.out_folder(request.sweep)
         elif replace(own, targets=settings.targets, plugins=settings.plugins) != settings:
             raise InputError("out, cache, cache_size, scheduler and workers must be the same for every job of a sweep.")
-        settle_export_project(job.config, out)
+        settle_for_game(job.config, out)
         wanted = [target for target in own.targets if target not in job.skipped_targets]
         part = JobGraph(graph, job.config, job.catalogue, wanted if targets is None else targets)
         part.check_the_rest()

@@ -9,7 +9,7 @@ import numpy as np
 from pipeline import InputError
 from pipeline.stages.art.model_file import ModelFile
 from pipeline.stages.model.materials import material_of
-from pipeline.stages.model.mesh import Mesh, linear
+from pipeline.stages.model.mesh import Mesh, linear, srgb
 
 WHITE = np.full((1, 1, 4), 255, np.uint8)
 
@@ -30,6 +30,21 @@ class Surface:
         tints = np.broadcast_to(linear(np.array(material_of(mesh.material).rgb) / 255), mesh.positions.shape)
         tints = tints if mesh.colours is None else tints * linear(mesh.colours / 255)
         return cls(mesh.positions, mesh.normals, mesh.triangles, tints, np.zeros((len(tints), 2)), WHITE)
+
+    def painted(self) -> Surface:
+        """With the texture's colours in its tints, as nearly as its vertices can hold them."""
+        tall, wide = self.texture.shape[:2]
+        # A vertex often lies on the very edge of its patch of the texture, so each face is sampled a little inside.
+        corners = self.uvs[self.triangles]
+        cols, rows = np.moveaxis((0.7 * corners + 0.3 * corners.mean(axis=1, keepdims=True)) % 1 * [wide, tall], -1, 0)
+        texels = np.full((len(self.tints), 3), 255, np.uint8)
+        texels[self.triangles] = self.texture[rows.astype(int) % tall, cols.astype(int) % wide, :3]
+        return replace(self, tints=self.tints * linear(texels / 255), texture=WHITE)
+
+    def mesh(self, material: str) -> Mesh:
+        colours = np.rint(srgb(np.clip(self.tints, 0, 1)) * 255).astype(np.uint8)
+        normals = np.where(self.normals.any(axis=1, keepdims=True), self.normals, [0.0, 1.0, 0.0])
+        return Mesh(self.positions, normals, self.triangles, material, colours, uvs=self.uvs)
 
 
 def bounds_of(surfaces: list[Surface]) -> np.ndarray:

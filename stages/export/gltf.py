@@ -24,6 +24,7 @@ class Gltf:
             name: [] for name in ("nodes", "meshes", "materials", "accessors", "bufferViews")
         }
         self._roots: list[int] = []
+        self._copies: list[tuple[int, int, str]] = []  # a parent, a count, and those nodes as JSON
         self._materials: dict[tuple[str, Material], int] = {}
         self._indices: dict[tuple[str, bytes], int] = {}
         self._buffer: list[bytes] = []
@@ -56,6 +57,19 @@ class Gltf:
         (self._roots if parent is None else self._lists["nodes"][parent].setdefault("children", [])).append(index)
         return index
 
+    def copies(
+        self, name: str, mesh: int | None, parent: int, at: np.ndarray, yaw: np.ndarray, scale: np.ndarray
+    ) -> None:
+        """A node each, which share one mesh: Godot reads EXT_mesh_gpu_instancing as a single copy, and says nothing.
+
+        There may be a great many, so they are written as text at once. `name` is a `node_name`.
+        """
+        shown = "" if mesh is None else f'"mesh":{mesh},'
+        node = f',{{"name":"{name}_%d_copy",{shown}"translation":[%.3f,%.3f,%.3f],"rotation":[0,%.6f,0,%.6f],'
+        node += '"scale":[%.4g,%.4g,%.4g]}'
+        rows = np.column_stack([np.arange(len(at)), at, np.sin(yaw / 2), np.cos(yaw / 2), scale, scale, scale])
+        self._copies += [(parent, len(at), node * len(at) % tuple(rows.ravel().tolist()))] * bool(len(at))
+
     def mesh(self, name: str, meshes: Iterable[Mesh], material: Callable[[str], Material] = material_of) -> int | None:
         """One mesh that any number of nodes may show, or None if it has no triangles."""
         primitives = [self._primitive(mesh, material(mesh.material)) for mesh in meshes if len(mesh.triangles)]
@@ -66,14 +80,20 @@ class Gltf:
         return self._add("meshes", {"name": name, "primitives": [primitive]})
 
     def encode(self) -> bytes:
+        nodes = list(self._lists["nodes"])
+        first = len(nodes)
+        for parent, count, _ in self._copies:
+            nodes[parent] = nodes[parent] | {"children": list(range(first, first := first + count))}
         document = {
             "asset": {"version": "2.0", "generator": "worldbake"},
             "scene": 0,
             "scenes": [{"nodes": self._roots} if self._roots else {}],
-            **{name: items for name, items in self._lists.items() if items},
+            **{name: items for name, items in self._lists.items() if items and name != "nodes"},
             **({"buffers": [{"byteLength": self._length}]} if self._length else {}),
         }
-        text = json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
+        rest, listed = (json.dumps(each, separators=(",", ":"), allow_nan=False) for each in (document, nodes))
+        copies = "".join(text for _, _, text in self._copies)
+        text = (f'{rest[:-1]},"nodes":{listed[:-1]}{copies}]}}' if nodes else rest).encode()
         text += b" " * (-len(text) % 4)
         chunks = [struct.pack("<I4s", len(text), b"JSON"), text]
         if self._length:

@@ -5,8 +5,6 @@ Importers act on the endings of names, such as _wheel and -col, so a name that u
 
 import re
 
-import numpy as np
-
 from pipeline.stages.export.gltf import Gltf
 from pipeline.stages.export.json_files import area_entry, marker_entry
 from pipeline.stages.export.shapes import by_material, drawn
@@ -56,10 +54,7 @@ def _add_contents(document: Gltf, part: Part, stem: str, parent: int) -> None:
 
 
 def _add_instances(document: Gltf, instances: Instances, part: Part, parent: int) -> None:
-    """A node each, which share one mesh: Godot reads EXT_mesh_gpu_instancing as a single copy, and says nothing."""
     name = node_name(instances.name)
     holder = document.node(f"{name}_instances", parent=parent)
     mesh = document.mesh(f"{name}_mesh", by_material(instances.meshes).values(), part.material)
-    columns = (np.round(values, 4).tolist() for values in (instances.at, instances.yaw, instances.scale))
-    for number, (at, yaw, scale) in enumerate(zip(*columns, strict=True)):
-        document.node(f"{name}_{number}_copy", mesh, parent=holder, at=at, yaw=yaw, scale=scale)
+    document.copies(name, mesh, holder, instances.at, instances.yaw, instances.scale)

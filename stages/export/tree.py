@@ -24,7 +24,7 @@ class Node:
 
     def pose(self, parent: np.ndarray) -> np.ndarray:
         """Its place in the world, given its parent's."""
-        return parent if self.part is None else poses(np.array(self.part.at), self.part.yaw)
+        return parent if self.part is None else poses(np.array(self.part.at), self.part.yaw, self.part.scale)
 
 
 def tree_of(parts: Iterable[Part], root: str) -> Node:

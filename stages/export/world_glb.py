@@ -12,10 +12,12 @@ from pipeline.stages.export.detail import exact_at, threshold_for
 from pipeline.stages.export.gltf import Gltf
 from pipeline.stages.export.gltf_parts import add_scene
 from pipeline.stages.export.landscape import Detail, Landscape
+from pipeline.stages.export.plant_files import add_plants
 from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.road import DECK
+from pipeline.stages.model.scatter import Scatter, Species
 from pipeline.stages.model.scene import Path, Scene
 
 STEP = 0.7  # cells between points, so that none is missed at any angle
@@ -61,6 +63,8 @@ def glb_file(
     ground: Ground,
     terrain_detail: Detail,
     scene: Scene,
+    glb_plants: Scatter,
+    species: dict[str, Species],
     *,
     glb_triangles: Annotated[int, Range(ge=10_000)],
 ) -> Files:
@@ -77,4 +81,5 @@ def glb_file(
     for name, mesh in water_meshes(ground).items():
         document.node(name, mesh)
     add_scene(document, scene)
+    add_plants(document, glb_plants, species)
     return {"world.glb": document.encode()}

@@ -3,6 +3,8 @@
 import hashlib
 import re
 
+IN_GAME = ("res://", "uid://")  # how the path of a file in a Godot game begins
+
 
 def node_name(text: str) -> str:
     """`text` if it is plain. Otherwise its plain characters and a hash of it, which no other node's name affects."""

@@ -102,6 +102,7 @@ class Part:
     outline: np.ndarray | None = None
     scene: str | None = None
     owners: tuple[str, ...] = ()
+    scale: float = 1.0  # of its node, and so of its `scene`
 
     @property
     def box_count(self) -> int:

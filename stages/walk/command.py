@@ -16,7 +16,7 @@ from pipeline.stages.model.character import CharacterConfig
 from pipeline.stages.walk.itinerary import legs_of
 from pipeline.stages.walk.trial import ENGINES, Trial, run_trial
 
-NEED_IMPORT = (".glb", ".import", ".uid")  # What we write loads as it is; what a user adds may not.
+NEED_IMPORT = (".glb", ".gltf", ".import", ".uid")  # What we write loads as it is; what a user adds may not.
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,7 @@ def walk_world(*overrides: str, watcher: pipeline.Watcher | None = None, **confi
             world = build("targets=[markers]", write=False)
         else:
             # A res:// scene is in the user's game and not here, so its stand-in is walked.
-            scenes = preview.config["export"]["scenes"]
-            stand_ins = [f"export.scenes.{form}=null" for form, path in scenes.items() if "://" in (path or "")]
-            world = build(*stand_ins, "targets=[godot]", "export.project=true", f"out={project.parent}")
+            world = build("export.stand_ins=true", "targets=[godot]", "export.project=true", f"out={project.parent}")
         if any(path.suffix in NEED_IMPORT for path in project.rglob("*")):
             run_godot(godot, project, "--import", seconds=1800)
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pipeline import Files, stage
+from pipeline.stages.export.godot.own_art import OwnArtConfig
 from pipeline.stages.export.godot.parts import PartWriter
 from pipeline.stages.export.tree import tree_of
 from pipeline.stages.model.scene import Scene
@@ -12,8 +13,8 @@ READER = "lookups.gd"
 
 
 @stage(target="godot", when={"places": None, "city.kind": ["subdivide", "file"]})
-def city_scene_files(city_parts: Scene) -> Files:
-    writer = PartWriter(FOLDER, f"{FOLDER}/city")
+def city_scene_files(city_parts: Scene, *, art: OwnArtConfig) -> Files:
+    writer = PartWriter(FOLDER, f"{FOLDER}/city", art.replaced)
     writer.write(f"{FOLDER}/city.tscn", tree_of(city_parts.parts, "World").child("City"))
     return writer.files
 

@@ -1,6 +1,6 @@
 """Parts as Godot nodes. Each that has shapes is a scene of its own, so that an edit rewrites few files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,13 +21,14 @@ IDENTITY = np.eye(4)
 class PartWriter:
     """Scenes go under `folder`, and a part's `scene` is a path from `home`. Both are paths under `out`."""
 
-    def __init__(self, home: str, folder: str) -> None:
-        self._home, self._folder = home, folder
+    def __init__(self, home: str, folder: str, materials: Mapping[str, str] | None = None) -> None:
+        self._home, self._folder, self._materials = home, folder, materials
         self.files: Files = {}
 
     def write(self, path: str, node: Node, pose: np.ndarray = IDENTITY, under: str = "") -> None:
         """A scene at `path` whose root is the node."""
-        scene = Scene(path, node.name, "StaticBody3D" if _is_body(node.part) else "Node3D", **_facts(node.part))
+        kind = "StaticBody3D" if _is_body(node.part) else "Node3D"
+        scene = Scene(path, node.name, kind, materials=self._materials, **_facts(node.part))
         self.fill(scene, ".", node, pose, under)
         self.files |= scene.files()
 

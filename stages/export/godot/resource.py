@@ -17,7 +17,7 @@ from pipeline.stages.model.mesh import Mesh
 ENGINE_VERSION, FORMAT_VERSION = (4, 2), 5
 NAMED_IDS_AND_UIDS, NO_UID = 3, -1
 FLOAT, STRING, AABB, DICTIONARY, ARRAY, BYTES, FLOATS, VECTORS, INT = 4, 5, 15, 26, 30, 31, 33, 35, 40
-OBJECT, INNER_OBJECT = 24, 2
+OBJECT, INNER_OBJECT, INTS, STRINGS = 24, 2, 32, 34
 ZSTD, BLOCK = 2, 1 << 20
 HAS_POSITIONS, HAS_NORMALS, HAS_TANGENTS, HAS_COLOURS, HAS_UVS, HAS_INDICES, LAYOUT_2 = 1, 2, 4, 8, 16, 1 << 12, 1 << 35
 TRIANGLES = 3
@@ -25,6 +25,10 @@ TRIANGLES = 3
 
 class Bounds(tuple[float, ...]):
     """An AABB: its least corner, then its size."""
+
+
+class Names(tuple[str, ...]):
+    """A PackedStringArray."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +44,7 @@ def _string(text: str) -> bytes:
     return struct.pack("<I", len(data)) + data
 
 
-def _variant(value: Any) -> list[bytes]:
+def _variant(value: Any, index: dict[Inner, int]) -> list[bytes]:
     match value:
         case int():
             return [struct.pack("<Iq", INT, value)]
@@ -50,6 +54,8 @@ def _variant(value: Any) -> list[bytes]:
             return [struct.pack("<I", STRING), _string(value)]
         case bytes():
             return [struct.pack("<II", BYTES, len(value)), value, bytes(-len(value) % 4)]
+        case np.ndarray() if value.dtype == np.int32:
+            return [struct.pack("<II", INTS, len(value)), value.astype("<i4").tobytes()]
         case np.ndarray():
             return [
                 struct.pack("<II", FLOATS if value.ndim == 1 else VECTORS, len(value)),
@@ -57,19 +63,32 @@ def _variant(value: Any) -> list[bytes]:
             ]
         case Bounds():
             return [struct.pack("<I6f", AABB, *value)]
+        case Names():
+            return [struct.pack("<II", STRINGS, len(value)), *map(_string, value)]
+        case Inner():
+            return [struct.pack("<3I", OBJECT, INNER_OBJECT, index[value])]
         case dict():
             kind, items = DICTIONARY, [item for pair in value.items() for item in pair]
         case _:
             kind, items = ARRAY, value
-    return [struct.pack("<II", kind, len(value)), *(part for item in items for part in _variant(item))]
+    return [struct.pack("<II", kind, len(value)), *(part for item in items for part in _variant(item, index))]
+
+
+def _number(value: Any, index: dict[Inner, int]) -> None:
+    """Number the resources in a value, each after those that it holds, which is the order that Godot loads them in."""
+    if isinstance(value, Inner) and value not in index:
+        _number(value.properties, index)
+        index[value] = len(index)
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _number(item, index)
 
 
 def resource(kind: str, properties: Mapping[str, Any]) -> bytes:
     """One compressed resource of class `kind`. Godot sets its properties in the order given."""
-    inner = [value for value in properties.values() if isinstance(value, Inner)]
-    resources = {f"local://{index}": each for index, each in enumerate(inner)} | {
-        "local://main": Inner(kind, properties)
-    }
+    index: dict[Inner, int] = {}
+    _number(main := Inner(kind, dict(properties)), index)
+    resources = {f"local://{'main' if each is main else number}": each for each, number in index.items()}
     names = list(dict.fromkeys(name for each in resources.values() for name in each.properties))
     parts = [
         struct.pack("<5I", 0, 0, *ENGINE_VERSION, FORMAT_VERSION),  # Little-endian, single precision.
@@ -80,7 +99,7 @@ def resource(kind: str, properties: Mapping[str, Any]) -> bytes:
         struct.pack("<II", 0, len(resources)),  # No external resources.
     ]
     offset = sum(map(len, parts)) + sum(len(_string(path)) + 8 for path in resources)
-    bodies = [_body(each, names, inner) for each in resources.values()]
+    bodies = [_body(each, names, index) for each in resources.values()]
     for path, body in zip(resources, bodies, strict=True):
         parts += [_string(path), struct.pack("<Q", offset)]
         offset += sum(map(len, body))
@@ -91,12 +110,10 @@ def resource(kind: str, properties: Mapping[str, Any]) -> bytes:
     return b"".join([b"RSCC", sizes, *blocks, b"RSCC"])
 
 
-def _body(resource: Inner, names: list[str], inner: list[Inner]) -> list[bytes]:
+def _body(resource: Inner, names: list[str], index: dict[Inner, int]) -> list[bytes]:
     parts = [_string(resource.kind), struct.pack("<I", len(resource.properties))]
     for name, value in resource.properties.items():
-        parts.append(struct.pack("<I", names.index(name)))
-        is_inner = isinstance(value, Inner)
-        parts += [struct.pack("<3I", OBJECT, INNER_OBJECT, inner.index(value))] if is_inner else _variant(value)
+        parts += [struct.pack("<I", names.index(name)), *_variant(value, index)]
     return parts
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from pipeline import Files, Item, stage
 from pipeline.stages.export.detail import blocks_of
+from pipeline.stages.export.godot.own_art import OwnArtConfig
 from pipeline.stages.export.godot.resource import mesh_resource, resource
 from pipeline.stages.export.godot.tscn import Scene, transform
 from pipeline.stages.export.landscape import Chunk, Detail, Landscape, chunk_mesh
@@ -42,14 +43,17 @@ def terrain_mesh_files(*, item: dict[str, Chunk]) -> Files:
 
 
 @stage(target="godot")
-def terrain_scene_files(ground: Ground, terrain_detail: Detail) -> Files:
-    scene, landscape = Scene(f"{FOLDER}/meshes.tscn", "Meshes"), Landscape(ground, terrain_detail)
+def terrain_scene_files(ground: Ground, terrain_detail: Detail, *, art: OwnArtConfig) -> Files:
+    scene, landscape = (
+        Scene(f"{FOLDER}/meshes.tscn", "Meshes", materials=art.replaced),
+        Landscape(ground, terrain_detail),
+    )
     material = scene.material(flat_mesh(np.eye(3)[None], "ground", colours=np.zeros((1, 3), np.uint8)))
     for chunk in landscape.chunks():
         mesh, at = scene.external("ArrayMesh", _file(_name(*chunk))), transform(landscape.corner(*chunk))
         properties = {"transform": at, "mesh": mesh, "surface_material_override/0": material}
         scene.node(_name(*chunk), "MeshInstance3D", **properties)  # type: ignore[arg-type]
-    water = Scene(f"{FOLDER}/water.tscn", "Water")
+    water = Scene(f"{FOLDER}/water.tscn", "Water", materials=art.replaced)
     for name, surface in water_meshes(ground).items():
         water.mesh(name, surface, cast_shadow=0)
     return scene.files() | water.files()

@@ -78,7 +78,7 @@ def _groups(groups: Sequence[str]) -> str:
 class Scene:
     """A scene at `path` under `out`. `files()` gives it with the meshes that it draws, which lie in a folder beside it.
 
-    Nodes are addressed by their path from the root, which is ".".
+    Nodes are addressed by their path from the root, which is ".". `materials` are files in place of ours, by name.
     """
 
     def __init__(
@@ -89,9 +89,11 @@ class Scene:
         *,
         groups: Sequence[str] = (),
         metadata: Mapping[str, Any] | None = None,
+        materials: Mapping[str, str] | None = None,
         **properties: Any,
     ) -> None:
-        self._path = path
+        self._path, self._materials = path, materials or {}
+        self._editable: list[str] = []
         self._external: dict[tuple[str, str], int] = {}
         self._internal: dict[tuple[str, str], int] = {}
         self._nodes = [f'[node name="{root}" type="{kind}"{_groups(groups)}]\n{_properties(properties, metadata)}']
@@ -135,8 +137,14 @@ class Scene:
         self._nodes.append(f"{heading}]\n{_properties(properties, metadata)}")
         return path
 
+    def editable(self, instance: str) -> None:
+        """Godot keeps what is set on an instance's own nodes only if it is marked so, when it saves or exports."""
+        self._editable.append(f"[editable path={literal(instance)}]\n")
+
     def material(self, mesh: Mesh, material: Material | None = None) -> Code:
         """The mesh's material, which is a built-in one unless it is given."""
+        if mesh.material in self._materials:
+            return self.external("Material", self._materials[mesh.material])
         material, vertex_colours = material or material_of(mesh.material), mesh.colours is not None
         properties: dict[str, Any] = {
             "resource_name": mesh.material,
@@ -199,5 +207,6 @@ class Scene:
             ),
             *(f'[sub_resource type="{kind}" id="{number}"]\n{body}' for (kind, body), number in self._internal.items()),
             *self._nodes,
+            *self._editable,
         ]
         return {self._path: "\n".join(sections).encode(), **self._files}

@@ -4,26 +4,37 @@ from typing import Any
 
 from pipeline import Files, stage
 from pipeline.stages.export.godot import tscn
-from pipeline.stages.export.godot.building_scenes import BuildingScenes, with_forms_replaced
+from pipeline.stages.export.godot.building_scenes import BuildingScenes, with_buildings_replaced
+from pipeline.stages.export.godot.own_art import OwnArtConfig
 from pipeline.stages.export.godot.parts import PartWriter, add_markers
 from pipeline.stages.export.godot.tscn import transform, vector
 from pipeline.stages.export.tree import tree_of
+from pipeline.stages.model.materials import MATERIALS
 from pipeline.stages.model.names import node_name
+from pipeline.stages.model.scatter import Species
 from pipeline.stages.model.scene import Scene
 
 FOLDER = "godot/world"
 
 
 @stage(target="godot")
-def world_scene_files(scene: Scene, building_scenes: BuildingScenes) -> Files:
+def world_scene_files(
+    scene: Scene, building_scenes: BuildingScenes, species: dict[str, Species], *, art: OwnArtConfig
+) -> Files:
+    plants = (
+        mesh.material for kind in species.values() for each in kind.variants for mesh in (each.plain, *each.meshes)
+    )
+    art.check({*MATERIALS, *(name for part in scene.parts for name in part.materials), *plants})
     world = tscn.Scene(f"{FOLDER}/world.tscn", "World")
     terrain = world.node("Terrain")
     world.node("Meshes", parent=terrain, instance="terrain/meshes.tscn")
     world.node("Solid", parent=terrain, instance="terrain/solid.tscn")
     world.node("Water", instance="terrain/water.tscn")
+    if species:
+        world.node("Scatter", instance="scatter/scatter.tscn")
 
-    writer = PartWriter(FOLDER, f"{FOLDER}/parts")
-    writer.fill(world, ".", tree_of(with_forms_replaced(scene.parts, building_scenes.paths), "World"))
+    writer = PartWriter(FOLDER, f"{FOLDER}/parts", art.replaced)
+    writer.fill(world, ".", tree_of(with_buildings_replaced(scene.parts, building_scenes, art), "World"))
 
     add_markers(world, world.node("Markers"), scene.parts)
     holder = world.node("Places")

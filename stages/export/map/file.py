@@ -7,11 +7,13 @@ from pipeline import Files, stage
 from pipeline.stages.export.map.features import BUILDING, HAIRPIN, draw_names, draw_network, junctions_of
 from pipeline.stages.export.map.from_above import draw_roofs
 from pipeline.stages.export.map.ground import INSET, MapGround, Shaded
+from pipeline.stages.export.map.plants import draw_plants
 from pipeline.stages.export.profiles import Profile, profile_of, way_of
 from pipeline.stages.export.sights import Sight, sights_of, summary_of, title_of
 from pipeline.stages.export.strokes import BRIDGE, STREET, WAY, bridges_of, strokes_of, styles_of
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.earthwork import Ground
+from pipeline.stages.model.scatter import Scatter, Species
 from pipeline.stages.model.scene import Scene
 from pipeline.stages.pictures.canvas import FAINT, INK, PAPER, WHITE, Canvas, png, write
 from pipeline.stages.pictures.frame import Frame, round_step
@@ -22,19 +24,28 @@ LEGEND_ROWS, ROW = 7, 24
 
 
 @stage(target="map", writes=["map.png"])
-def map_file(map_ground: MapGround, map_overview: Shaded, scene: Scene, ground: Ground) -> Files:
+def map_file(
+    map_ground: MapGround,
+    map_overview: Shaded,
+    scene: Scene,
+    ground: Ground,
+    scatter: Scatter,
+    species: dict[str, Species],
+) -> Files:
     across, down = map_ground.main.view.size
     image = Image.new("RGB", (LEFT + across + GAP + INSET + GAP, TOP + down + 72 + PROFILE + 50), PAPER)
     side, sights = LEFT + across + GAP, {each.id: each for each in sights_of(scene)}
 
     main = _canvas(image, map_ground.main, (LEFT, TOP))
+    draw_plants(main, scatter, species)
     draw_network(main, scene)
     draw_names(main, scene, list(sights.values()))
     main.axes()
 
     corners = [(side, TOP), (side, TOP + INSET + 40)]
     for corner, close_up in zip(corners, map_ground.close_ups, strict=False):
-        draw_roofs(inset := _canvas(image, close_up, corner), scene.parts)
+        draw_plants(inset := _canvas(image, close_up, corner), scatter, species)
+        draw_roofs(inset, scene.parts)
         sight = sights[close_up.view.sight or ""]
         _finish_inset(inset, _caption(sight, scene), sight.id)
     if len(map_ground.close_ups) < len(corners):

@@ -12,6 +12,7 @@ from pipeline.stages.city.lookups import lookup_files
 from pipeline.stages.city.parts import city_parts
 from pipeline.stages.city.results import CityPlan
 from pipeline.stages.export.godot.city_scene import city_reader_files, city_scene_files
+from pipeline.stages.export.godot.own_art import OwnArt
 from tests.godot import ask_godot
 from tests.stages.city.cities import City
 
@@ -98,7 +99,7 @@ return [body.position.x, body.position.y, body.position.z, scene.get_node("Solid
     x, y, z, shapes = ask_godot(
         tmp_path,
         READER + script,
-        reader_files(city) | city_scene_files(city_parts(from_dataset(CityPlan, city.plan), city.boxes)),
+        reader_files(city) | city_scene_files(city_parts(from_dataset(CityPlan, city.plan), city.boxes), art=OwnArt()),
     )
     assert [x, z] == pytest.approx((start + 0.5) * 3, abs=0.5)
     assert y == pytest.approx(0.9 + 0.08, abs=0.01)
@@ -112,5 +113,7 @@ var scene = load("res://godot/world/city.tscn").instantiate()
 root.add_child(scene)
 return scene.get_children().map(func(district): return district.get_node("Solid").get_child_count())
 """
-    shapes = ask_godot(tmp_path, script, city_scene_files(city_parts(from_dataset(CityPlan, city.plan), city.boxes)))
+    shapes = ask_godot(
+        tmp_path, script, city_scene_files(city_parts(from_dataset(CityPlan, city.plan), city.boxes), art=OwnArt())
+    )
     assert len(shapes) == 4 and sum(shapes) == city.boxes.sizes["box"]

@@ -10,6 +10,7 @@ from PIL import Image
 
 from pipeline.stages.deck.boxes import make_boxes
 from pipeline.stages.export.godot.building_scenes import BuildingScenes
+from pipeline.stages.export.godot.own_art import OwnArt
 from pipeline.stages.export.godot.parts import PartWriter
 from pipeline.stages.export.godot.world_scene import world_scene_files
 from pipeline.stages.export.json_files import boxes_file
@@ -198,7 +199,7 @@ def test_any_text_in_names_and_metadata_stays_text(tmp_path):
         materials={AWKWARD: Material("#102030")},
         metadata=facts,
     )
-    files = world_scene_files(gathered([("test", part)]), BuildingScenes({}))
+    files = world_scene_files(gathered([("test", part)]), BuildingScenes({}, {}), {}, art=OwnArt())
     empty = b'[gd_scene format=3]\n[node name="A" type="Node3D"]\n'
     found = ask_godot(
         tmp_path,
@@ -223,7 +224,7 @@ def test_an_edit_to_one_part_rewrites_only_its_own_files():
         roads = [
             Part(f"Roads/{name}", "roads", meshes=(cone(1, tall, "stone"),)) for name, tall in (("a", height), ("b", 1))
         ]
-        return world_scene_files(Scene(tuple(roads)), BuildingScenes({}))
+        return world_scene_files(Scene(tuple(roads)), BuildingScenes({}, {}), {}, art=OwnArt())
 
     before, after = files(1), files(2)
     assert {path for path in before | after if before.get(path) != after.get(path)} == {

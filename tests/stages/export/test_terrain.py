@@ -6,6 +6,7 @@ import xarray as xr
 from scipy.ndimage import gaussian_filter
 
 from pipeline.stages.export.detail import exact_at
+from pipeline.stages.export.godot.own_art import OwnArt
 from pipeline.stages.export.godot.terrain_meshes import drawn_blocks, terrain_mesh_files, terrain_scene_files
 from pipeline.stages.export.godot.terrain_shapes import solid_tiles, terrain_shape_files, terrain_solid_file
 from pipeline.stages.export.landscape import Landscape
@@ -42,7 +43,7 @@ def shape_files(ground, jolt_triangles):
 
 def mesh_files(ground, detail):
     blocks = (terrain_mesh_files(item=item.value) for item in drawn_blocks(ground, detail))
-    return dict(ChainMap(terrain_scene_files(ground, detail), *blocks))
+    return dict(ChainMap(terrain_scene_files(ground, detail, art=OwnArt()), *blocks))
 
 
 def drawn(landscape, threshold, level=lambda mesh: mesh.triangles):

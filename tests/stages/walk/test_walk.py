@@ -7,6 +7,7 @@ import pytest
 from pipeline import InputError
 from pipeline.stages.deck.boxes import join_boxes, make_boxes, rotation_of, yaw_of
 from pipeline.stages.export.godot.building_scenes import BuildingScenes
+from pipeline.stages.export.godot.own_art import OwnArt
 from pipeline.stages.export.godot.world_scene import world_scene_files
 from pipeline.stages.model.scene import Part, Scene
 from pipeline.stages.walk.command import walk, walk_world
@@ -25,7 +26,7 @@ def spoiled(bake, tmp_path_factory):
         boxes = change(world["emit_boxes"].copy(deep=True), world["relax_heights"]["points"].values)
         kept = [part for part in from_dataset(Scene, world["scene"]).parts if part.id not in ("Deck", "Town")]
         changed = Part("Deck", "deck", boxes)
-        write_files(world.out, world_scene_files(Scene((*kept, changed)), BuildingScenes({})))
+        write_files(world.out, world_scene_files(Scene((*kept, changed)), BuildingScenes({}, {}), {}, art=OwnArt()))
         keys = f"cache={world.config['cache']}", f"walk.project={world.out / 'godot'}", f"walk.physics={physics}"
         return [trial.faults for trial in walk_world(*hillside(tmp_path_factory), *keys)]
 
