@@ -1,7 +1,10 @@
 """Each ground vertex's colour and normal. Both follow from the samples near it, so chunks agree where they meet."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from pipeline.stages.geometry.water import river_level_at
 from pipeline.stages.model.earthwork import Ground
 
 type Colour = tuple[int, int, int]
@@ -9,11 +12,12 @@ type Colour = tuple[int, int, int]
 BY_HEIGHT = {0.0: (102, 128, 72), 0.25: (110, 129, 72), 0.55: (126, 130, 80), 0.8: (134, 124, 92), 1.0: (146, 138, 118)}
 LUSH, DRY = (72, 106, 62), (158, 148, 94)
 ROCK, DARK_ROCK, EARTH, FILL = (144, 135, 118), (108, 102, 92), (146, 122, 92), (140, 126, 96)
-SAND, SEA_BED, RIVER = (200, 186, 146), (120, 128, 112), (58, 112, 140)
+SAND, SEA_BED, GRAVEL, RIVER = (200, 186, 146), (120, 128, 112), (112, 106, 90), (58, 112, 140)
 FULL_RELIEF = 250.0  # m; lower land does not reach the summit's colours
 ROCK_SLOPES = (0.6, 1.1)  # rise over run at which rock starts to show, and at which it is bare
 CUT_ROCK_SLOPES = (1.1, 1.9)  # likewise, in a cutting
 BARE = (0.15, 0.7)  # m moved at which earth starts to show, and at which it is bare
+BANK = 6.0  # m from a river within which ground that was cut is green
 BEACH = (0.8, 2.2)  # m over the sea
 SHADING_RUN, HOLLOW_RUN = 2.0, 12.0  # m over which slopes and hollows are measured
 MEADOW = 40.0  # m for each radian of the broadest patches of lush and dry grass
@@ -53,6 +57,11 @@ def _patches(x: np.ndarray, z: np.ndarray) -> np.ndarray:
     return total
 
 
+def _near_rivers(ground: Ground, x: np.ndarray, z: np.ndarray, metres: float) -> np.ndarray:
+    rivers = tuple(replace(river, banks=np.full_like(river.banks, metres)) for river in ground.rivers)
+    return np.isfinite(river_level_at(ground.replaced(rivers=rivers), x, z))
+
+
 def _blend(colours: Colour | np.ndarray, other: Colour | np.ndarray, share: np.ndarray) -> np.ndarray:
     """Colours are (channel, vertex)."""
     first, second = (np.asarray(each, np.float32).reshape(3, -1) for each in (colours, other))
@@ -81,8 +90,8 @@ def shade(
     normals = np.stack([-east, np.ones_like(east), -south]) / np.sqrt(slope**2 + 1)
 
     hollow = np.nan_to_num(_steps(padded, rows, cols, halo, halo).sum(axis=0)) / (halo * cell)
-    places = (np.float32(index + round(start / cell)) for index, start in zip((cols, rows), ground.origin, strict=True))
-    patches = _patches(*(index * cell / max(MEADOW, 4 * cell) for index in places))
+    x, z = ((index + round(start / cell)) * cell for index, start in zip((cols, rows), ground.origin, strict=True))
+    patches = _patches(*(np.stack([x, z]) / max(MEADOW, 4 * cell)).astype(np.float32))
     damp = 0.8 * patches + np.clip(2.5 * hollow, -0.5, 0.5)
 
     share = (heights - land[0]) / max(land[1] - land[0], FULL_RELIEF) - 0.12 * patches
@@ -95,10 +104,13 @@ def shade(
     rock = _blend(ROCK, DARK_ROCK, 0.4 + 0.25 * strata + 0.6 * damp)
     colours = _blend(colours, rock, _ramp(slope - 0.25 * damp, ROCK_SLOPES))
 
-    if (bare := np.maximum(_ramp(np.abs(moved), BARE), ground.paved.take(own))).any():
+    in_river, by_river = (_near_rivers(ground, x, z, metres) for metres in (0.0, BANK))
+    if (bare := np.maximum(_ramp(np.abs(moved), BARE) * ~(by_river & (moved < 0)), ground.paved.take(own))).any():
         earth = _blend(_blend(FILL, EARTH, -moved), rock, _ramp(slope, CUT_ROCK_SLOPES) + 0.3 * strata * (moved < 0))
         # Grass comes back on level ground, and a clearing is only trodden.
         colours = _blend(colours, earth, bare * (0.7 + 0.25 * _ramp(slope, (0.05, 0.4))))
-    if ground.river is not None:
-        colours = _blend(colours, RIVER, ground.river.take(own))
+    if ground.river is not None:  # A mask alone has no surface of water drawn over it.
+        colours = _blend(colours, RIVER, ground.river.take(own) & ~by_river)
+    if ground.rivers:
+        colours = _blend(colours, GRAVEL, in_river)
     return normals.T, np.rint(colours.T).astype(np.uint8, order="C")

@@ -64,7 +64,7 @@ class Facets:
         tall = np.maximum(np.ceil(np.maximum(top[:-1, 1], top[1:, 1]) / course).astype(int) - lowest, 0)
         column = np.repeat(np.arange(len(tall)), tall)
         row = np.arange(len(column)) - (np.cumsum(tall) - tall - lowest)[column]
-        point, level = column[:, None] + [0, 1, 1, 0], (row[:, None] + [0, 0, 1, 1]) * course
+        point, level = column[:, None] + np.array([0, 1, 1, 0]), (row[:, None] + [0, 0, 1, 1]) * course
         share = np.clip((level - bottom[point, 1]) / heights[point], 0, 1)
         quads = bottom[point] + share[..., None] * (top - bottom)[point]
         # A stone is two columns long, and each course starts one column on from the last.

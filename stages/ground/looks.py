@@ -63,7 +63,7 @@ def ribbon_meshes(ribbon: Ribbon, width: float, material: str) -> list[Mesh]:
     meshes = []
     if look.dashed and width >= TWO_LANES:
         # Whole dashes, with a gap at each end.
-        marks = np.linspace(*ribbon.stations[[0, -1]], 2 * int(ribbon.length / DASH / 2) + 2)
+        marks = np.linspace(ribbon.stations[0], ribbon.stations[-1], 2 * int(ribbon.length / DASH / 2) + 2)
         stations = np.sort(np.r_[ribbon.stations, marks])
         ribbon = ribbon.at(stations[np.r_[True, np.diff(stations) > APART]])
         painted = np.searchsorted(marks, (ribbon.stations[:-1] + ribbon.stations[1:]) / 2) % 2 == 0

@@ -113,9 +113,8 @@ def setting_of(points: np.ndarray, ground: Heightfield, works: Works) -> Setting
     low, high = plan.min(axis=0) - margin, plan.max(axis=0) + margin
     near = works.within(low, high)
     window = ground.around(low, high, margin=1)
-    return Setting(
-        Heightfield(window.tiled("height"), window.cell, origin=window.origin), near.faces[near.roles != BRIDGE]
-    )
+    heights = Heightfield(window.tiled("height"), window.cell, origin=window.origin)  # type: ignore[arg-type]
+    return Setting(heights, near.faces[near.roles != BRIDGE])
 
 
 @stage

@@ -30,7 +30,7 @@ def works_of(earthworks: list[Earthworks], designer: Designer) -> Works:
 
 
 def _are_points(values: np.ndarray, axes: int, least: int) -> bool:
-    return values.ndim == 2 and values.shape[1] == axes and len(values) >= least and (np.abs(values) < FARTHEST).all()
+    return values.shape[1:] == (axes,) and len(values) >= least and bool(np.abs(values).max() < FARTHEST)
 
 
 def _check(name: str, earthworks: Earthworks) -> None:

@@ -55,11 +55,12 @@ def blank_ground(terrain: Heightfield, cell: float, shape: tuple[int, int]) -> G
 def tile_of(terrain: Heightfield, blank: Ground, window: Window, works: Works, sea_depth: float) -> Tile:
     own = np.array([[part.start for part in window], [part.stop for part in window]])
     padded = np.clip(own + np.array([[-1], [1]]) * halo_of(blank.cell), 0, blank.shape)
-    works = works.within(*(padded[:, ::-1] * blank.cell), OVERRUN)
+    low, high = padded[:, ::-1] * blank.cell
+    works = works.within(low, high, OVERRUN)
     if not works:
         padded = own
     margin = CUBIC_REACH + (0 if terrain.sea_level is None else shelf_cells(terrain.cell, sea_depth))
-    near = terrain.around(*((padded - [[0], [1]])[:, ::-1] * blank.cell), margin=margin)
+    near = terrain.around(padded[0, ::-1] * blank.cell, (padded[1, ::-1] - 1) * blank.cell, margin)
     return Tile(near, blank.cell, tuple(own.ravel().tolist()), tuple(padded.ravel().tolist()), works)
 
 

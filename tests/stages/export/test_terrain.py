@@ -9,12 +9,14 @@ from pipeline.stages.export.detail import exact_at
 from pipeline.stages.export.godot.own_art import OwnArt
 from pipeline.stages.export.godot.terrain_meshes import drawn_blocks, terrain_mesh_files, terrain_scene_files
 from pipeline.stages.export.godot.terrain_shapes import solid_tiles, terrain_shape_files, terrain_solid_file
+from pipeline.stages.export.land_colours import GRAVEL
 from pipeline.stages.export.landscape import Landscape
 from pipeline.stages.export.terrain_detail import block_squares, ground_blocks, land_heights, terrain_detail
 from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.earthwork import Pad
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.water import River
 from tests.godot import ask_godot
 from tests.stages.ground.sketches import Dug, hill, road, square, surface, tops, zigzag
 
@@ -213,6 +215,16 @@ def test_cuts_and_fills_are_drawn_as_bare_earth_in_green_land():
     red, green, _ = mesh.colours.T.astype(int)
     assert (red > green)[np.abs(moved) > 1].all()
     assert (red < green)[np.abs(mesh.positions[:, 2] - 32) > 15].mean() > 0.95
+
+
+def test_a_rivers_bed_is_gravel_and_its_cut_banks_stay_green():
+    points = np.linspace([0, 8.5, 32], [64, 8, 32], 17)
+    river = River("a", points, *(np.full(17, metres) for metres in (6.0, 1.0, 5.0)), "edge")
+    ground = Dug(hill(lambda x, z: 10, 64, rivers=(river,))).ground
+    colours = Landscape(ground, detail_of(ground)).mesh(0, 0, 0).colours.reshape(65, 65, 3)
+    assert (colours[32] == GRAVEL).all()
+    assert ground.moved[37, 30] < -0.3
+    assert colours[37, 30, 1] > colours[37, 30, 0]
 
 
 def test_chunks_have_the_same_colours_and_normals_where_they_meet():
