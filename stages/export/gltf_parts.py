@@ -31,7 +31,7 @@ def add_scene(document: Gltf, scene: Scene) -> None:
 
 def _add_node(document: Gltf, node: Node, parent: int | None) -> None:
     name, part = node.name if re.fullmatch("[A-Za-z]+", node.name) else f"{node.name}_part", node.part
-    facts = part and {**part.metadata, "layer": part.layer, "solid": part.solid}
+    facts = {**part.metadata, "layer": part.layer, "solid": part.solid} if part else None
     holder = document.node(name, parent=parent, extras=facts)
     if part:
         _add_contents(document, part, node.name.lower(), holder)

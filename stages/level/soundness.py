@@ -11,7 +11,7 @@ from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.level.extras import Fields, check_material, checked_boxes, checked_entries
 from pipeline.stages.model.materials import MATERIALS
 from pipeline.stages.model.mesh import Mesh, mesh_name
-from pipeline.stages.model.scene import Instances, Part, Path
+from pipeline.stages.model.scene import Area, Instances, Marker, Part, Path
 
 OUR_NODES = ("Terrain", "Water", "Scatter", "Markers", "Places")
 LISTS: dict[str, Fields] = {
@@ -59,7 +59,8 @@ def check_part(stage: str, part: Part) -> None:
 
 
 def _check_marks(lead: str, part: Part) -> None:
-    for each in (*part.paths, *part.areas, *part.markers):
+    named: list[Path | Area | Marker] = [*part.paths, *part.areas, *part.markers]
+    for each in named:
         _text(lead, f"the name of each {type(each).__name__.lower()}", each.name)
         _json(lead, f"the metadata of {each.name!r}", each.metadata)
     for path in part.paths:

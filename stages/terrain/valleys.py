@@ -45,7 +45,9 @@ def valleys(
         height = _eroded(rng, height, inland[every] > 0, uplift[every], math.tan(math.radians(steepest)), rounds)
     # The sea drowns the mouths of the hills' valleys, which leaves coves between headlands.
     height = ndimage.gaussian_filter(height, 1.0)
-    height = height - DROWNED * ndimage.gaussian_filter(uplift, 12) * ramp(inland, 320, 40) + 0.09 * inland.clip(-150, 18)
+    height = (
+        height - DROWNED * ndimage.gaussian_filter(uplift, 12) * ramp(inland, 320, 40) + 0.09 * inland.clip(-150, 18)
+    )
     height = np.where(height > 0, height * peak / height.max(), SEA_DEPTH * np.tanh(height / SEA_DEPTH))
     # Bending the land takes the grid's directions out of its gullies.
     bent = np.mgrid[:SIDE, :SIDE] + BEND * np.array([fractal(rng, SIDE, 16, 0.33) for _ in "zx"])

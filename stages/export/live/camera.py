@@ -29,7 +29,7 @@ class Camera:
         server.on_client_connect(self._fit_lens)
 
     def follow(self, scene: Scene, sights: list[Sight], ground: Heightfield) -> None:
-        reached = [each.points for each in (*sights, *strokes_of(scene))]
+        reached = [each.points for each in sights] + [each.points for each in strokes_of(scene)]
         corners = np.array([[0, 0, 0], np.insert(ground.extent, 1, 0)])
         offered = list(self._points)
         self._points = {EVERYTHING: np.vstack(reached or [corners])} | {each.id: each.points for each in sights}

@@ -145,7 +145,7 @@ class View:
 
     def _add_marks(self, part: Part, name: str) -> viser.SceneNodeHandle:
         """A post on each marker, and a frame round the middle of each area."""
-        lines = [np.add(each.at, [[0, 0, 0], [0, LINE_LIFT, 0]]) for each in part.markers]
+        lines = [each.at + np.outer([0, LINE_LIFT], [0, 1, 0]) for each in part.markers]
         lines += [np.insert(outline_of(each)[[0, 1, 2, 3, 0]], 1, each.center[1], axis=1) for each in part.areas]
         pieces = np.concatenate([_pieces(line) for line in lines])
         return self._add_segments(name, pieces, np.full(pieces.shape, MARK))

@@ -104,7 +104,7 @@ def _draw_hairpins(canvas: Canvas, scene: Scene) -> None:
 
 def _draw_added(canvas: Canvas, scene: Scene) -> None:
     for part in added_parts(scene):
-        outlines = [outline_of(area) for area in part.areas] + [part.outline] * (part.outline is not None)
+        outlines = [outline_of(area) for area in part.areas] + ([] if part.outline is None else [part.outline])
         canvas.lines([np.vstack([outline, outline[:1]]) for outline in outlines], ADDED, 1.2)
         few = len(part.markers) + len(part.areas) + len(part.labels) <= NUMBERED
         for marker in part.markers:

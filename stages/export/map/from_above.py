@@ -25,7 +25,8 @@ type Faces = tuple[np.ndarray, np.ndarray, np.ndarray]
 def reach_of(part: Part) -> np.ndarray:
     """Points (x, y, z) as far out as its shapes and marks."""
     points = [np.empty((0, 3)), *(mesh.positions for mesh in part.meshes), *(each.at for each in part.instances)]
-    points += [[each.at] for each in (*part.markers, *part.labels)] + [[each.center] for each in part.areas]
+    marks = [each.at for each in part.markers] + [each.at for each in part.labels]
+    points.append(np.reshape(marks + [each.center for each in part.areas], (-1, 3)))
     return np.vstack(points if part.boxes is None else [*points, part.boxes["center"].values])
 
 

@@ -110,8 +110,8 @@ def _backdrop(sheet: Sheet, sight: Sight, setting: Setting) -> Markup:
     picture = Image.fromarray(hillshade(setting.ground, frame, size, setting.span))
     draw_roofs(Canvas(picture, frame, (0, 0), size), village)
     matrix = " ".join(f"{value:.6g}" for value in (*(sheet.turn * sheet.scale).ravel(), *sheet.pixels(frame[:2])))
-    size = {"width": f"{frame.size[0]:.2f}", "height": f"{frame.size[1]:.2f}"}
-    return tag("image", href=jpeg_url(picture), transform=f"matrix({matrix})", preserveAspectRatio="none", **size)
+    placed = {"width": f"{frame.size[0]:.2f}", "height": f"{frame.size[1]:.2f}", "transform": f"matrix({matrix})"}
+    return tag("image", href=jpeg_url(picture), preserveAspectRatio="none", **placed)
 
 
 def _lettering(buildings: Sequence[dict[str, Any]], sheet: Sheet, room: Room) -> list[Markup]:
@@ -120,7 +120,7 @@ def _lettering(buildings: Sequence[dict[str, Any]], sheet: Sheet, room: Room) ->
     numbered = sorted(enumerate(buildings), key=lambda each: not each[1]["sign"])
     for index, _ in numbered:
         if room.claim(middles[index], (7.0 * len(str(index + 1)), 13.0)) is not None:
-            parts.append(text(*middles[index], str(index + 1), style="number"))
+            parts.append(text(middles[index, 0], middles[index, 1], str(index + 1), style="number"))
     for index, building in numbered:
         sign = " ".join(building["sign"].split())
         sign = sign if len(sign) <= LONGEST_SIGN else f"{sign[: LONGEST_SIGN - 1]}…"
