@@ -42,7 +42,8 @@ def _round(at: tuple[float, float], radius: float, count: int) -> np.ndarray:
 
 
 def lay_spot(terrain: Heightfield, site: Site, spot: Spot, classes: Mapping[str, RoadClass]) -> Place:
-    middle = float(base_at(terrain, *site.at))
+    # Roads' cut and fill are held against both surfaces, which part where the terrain is coarse.
+    middle = float(base_at(terrain, *site.at) + ground_at(terrain, *site.at)) / 2
     widest = min(spot.radius, site.room)
     radii = (
         [site.options["radius"]] if "radius" in site.options else np.linspace(widest, min(spot.least_radius, widest))

@@ -13,7 +13,7 @@ from pipeline.stages.model.road import RoadClass
 from pipeline.stages.roads.alignment.limits import FREEBOARD, HAIRPIN_GRADE
 from pipeline.stages.roads.alignment.wet import bridge_floor_at
 
-SPARE = 0.03  # the share of the cut and the fill that is left for the ground between two points
+SPARE = 0.015  # the share of the cut and the fill that is left for rounding
 ROUNDING = 0.0016  # m that writing points to the millimetre can add to the rise between two
 ABUTMENT = 3.0  # m of dry ground under each end of a bridge over water
 
@@ -44,7 +44,7 @@ class Corridor:
         climb = share * np.r_[0.0, np.cumsum(self.line.runs * np.minimum(self.steepest[1:], self.steepest[:-1]))]
         least = np.maximum(np.maximum.accumulate(low + climb) - climb, _from_end(np.maximum, low - climb) + climb)
         most = np.minimum(np.minimum.accumulate(high - climb) + climb, _from_end(np.minimum, high + climb) - climb)
-        return np.nan_to_num(least - most, nan=np.inf)
+        return np.nan_to_num(least - most, nan=np.inf) - 1e-6
 
 
 def _from_end(extreme: np.ufunc, values: np.ndarray) -> np.ndarray:
@@ -82,10 +82,18 @@ def earth_limits(terrain: Heightfield, plan: np.ndarray, kind: RoadClass) -> tup
     return (base + facets) / 2, low, np.minimum(base, facets) + kind.max_fill * (1 - SPARE)
 
 
+def _crests(at_points: np.ndarray, between: np.ndarray) -> np.ndarray:
+    """The most by which a sharp crest beside each point can stand over the straight line between the points."""
+    over = 2 * np.nan_to_num(between - (at_points[1:] + at_points[:-1]) / 2).clip(0)
+    return np.asarray(np.maximum(np.r_[over, 0.0], np.r_[0.0, over]))
+
+
 def corridor(terrain: Heightfield, line: Polyline, kind: RoadClass, bridged: np.ndarray | None = None) -> Corridor:
     beside = line.plan + np.array([-0.5, 0.0, 0.5])[:, None, None] * kind.width * line.tangents[:, ::-1] * (1, -1)
     across, floors = (look(terrain, beside[..., 0], beside[..., 1]) for look in (ground_at, bridge_floor_at))
     base, low, banked = earth_limits(terrain, line.plan, kind)
+    _, low_between, banked_between = earth_limits(terrain, (line.plan[1:] + line.plan[:-1]) / 2, kind)
+    low, banked = low + _crests(low, low_between), banked - _crests(-banked, -banked_between)
     wet = np.isfinite(floors).any(0)
     over_water = within(line, wet, ABUTMENT)
     return Corridor(

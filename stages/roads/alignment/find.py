@@ -70,7 +70,7 @@ def find_stretch(request: Request, sources: Ports, targets: Ports, worth: float 
             return _attempt(request, surveys[attempt.scope], attempt, (sources, targets), worth)
         except NoStretch as found:
             failure = found
-            if attempt.scope != NEAR and found.end is not None:
+            if attempt.scope != NEAR and (found.end is not None or found.cut_off):
                 break
     if math.isinf(worth):
         raise failure
@@ -103,7 +103,8 @@ def _attempt(
     stride = attempt.stride * max(0.72 * land.radius, min(0.7 * land.spacing, 5 * land.radius, 24.0), 3.5)
     reach = 5 * land.radius + 2 * stride + land.spacing
     by_target = nodes_near(survey.x, survey.z, targets.stubs[:, [steps.X, steps.Z]], reach)
-    size = attempt.steps + STEPS_A_METRE * (0.0 if cut_off else estimate)
+    # The guide may have missed a narrow gap, but that is worth only a short look.
+    size = attempt.steps / 3 if cut_off else attempt.steps + STEPS_A_METRE * estimate
     size = int(min(request.search.effort * size, MOST_STEPS)) + len(sources.chosen) + 2 * explore.ROOM
     rows, links = np.empty((size, steps.COLUMNS)), np.empty((size, explore.LINKS), dtype=np.int64)
     # The ports' own costs are weighted as the guide is, or the search would rather start far along an existing road.

@@ -63,7 +63,7 @@ def fit_profile(room: Corridor, kind: RoadClass, start: Tie, end: Tie, rests: Se
     line = room.line
     shortfall = room.shortfall(start.height, end.height)
     tightest = line.plan[np.argmax(np.minimum(shortfall, 1e9) - 1e-3 * np.minimum(room.high - room.low, 1e3))]
-    if shortfall.max() > 1e-9:
+    if shortfall.max() > 0:
         raise NoProfile(tightest)
 
     heights = _solve(room, kind, start, end, rests)
