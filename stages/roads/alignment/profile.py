@@ -94,7 +94,7 @@ def _solve(room: Corridor, kind: RoadClass, start: Tie, end: Tie, rests: Sequenc
     bend = rows(np.arange(pieces), np.array([1.0, -2.0, 1.0]) / step)
 
     low, high = room.low - datum, room.high - datum
-    steepest = np.interp(knots, line.stations, room.steepest)
+    steepest = np.min([np.interp(knots + side * step, line.stations, room.steepest) for side in (-0.4, 0, 0.4)], axis=0)
     least, most = -steepest, steepest.copy()
     for index, tie in ((0, start), (-1, end)):
         if tie.height is not None:

@@ -18,8 +18,8 @@ type Pair = tuple[str, str]
 
 def joins(
     at: Mapping[str, np.ndarray], named: Sequence[Pair], cost: Callable[[str, str], float], joining: Joining
-) -> tuple[list[Pair], list[Pair]]:
-    """The pairs of the tree and of the loops. `cost` is asked as seldom as can be, and is at least the distance."""
+) -> tuple[dict[Pair, float], dict[Pair, float]]:
+    """The pairs of the tree and of the loops, with their costs. `cost` is at least the distance."""
     names = sorted(at)
     index, groups = {name: number for number, name in enumerate(names)}, DisjointSet(names)
     for pair in named:
@@ -27,7 +27,7 @@ def joins(
     apart = [pair for pair in _neighbours(names, at) if not groups.connected(*pair)]
     costs: dict[Pair, float] = {}
 
-    tree = []
+    tree: dict[Pair, float] = {}
     queue = sorted((math.dist(at[a], at[b]), (a, b)) for a, b in apart)
     while queue:
         _, pair = heapq.heappop(queue)
@@ -35,31 +35,33 @@ def joins(
             continue
         if pair in costs:
             groups.merge(*pair)
-            tree.append(pair)
+            tree[pair] = costs[pair]
         else:
             costs[pair] = cost(*pair)
             heapq.heappush(queue, (costs[pair], pair))
 
-    loops: list[Pair] = []
+    loops: dict[Pair, float] = {}
     if not (joining.loop_detour and tree):
         return tree, loops
     edges = np.zeros((len(names), len(names)))
     for a, b in (*named, *tree):
         edges[index[a], index[b]] = costs.get((a, b)) or cost(a, b)
 
-    def saves(detour: float, direct: float) -> bool:
-        return detour > joining.loop_detour * direct and detour - direct > joining.loop_saving
-
     round_about = dijkstra(edges, directed=False)
     for a, b in sorted(apart, key=lambda pair: (math.dist(at[pair[0]], at[pair[1]]), pair)):
         i, j = index[a], index[b]
-        if saves(round_about[i, j], math.dist(at[a], at[b])):
+        if round_about[i, j] > longest_detour(math.dist(at[a], at[b]), joining):
             direct = costs.get((a, b)) or cost(a, b)
-            if direct < FORD_PRICE and saves(round_about[i, j], direct):
-                loops.append((a, b))
+            if direct < FORD_PRICE and round_about[i, j] > longest_detour(direct, joining):
+                loops[a, b] = direct
                 by_loop = round_about[:, i, None] + direct + round_about[j]
                 round_about = np.minimum(round_about, np.minimum(by_loop, by_loop.T))
     return tree, loops
+
+
+def longest_detour(direct: float, joining: Joining) -> float:
+    """The longest way round that will do for two places, given what a road of their own would cost."""
+    return max(joining.loop_detour * direct, direct + joining.loop_saving) if joining.loop_detour else FORD_PRICE
 
 
 def _neighbours(names: list[str], at: Mapping[str, np.ndarray]) -> list[Pair]:

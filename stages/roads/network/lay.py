@@ -18,6 +18,7 @@ from pipeline.stages.model.place import Footing
 from pipeline.stages.model.road import RoadClass
 from pipeline.stages.roads.alignment.find import NoStretch
 from pipeline.stages.roads.alignment.limits import VERGES, serves
+from pipeline.stages.roads.network.graph import Graph
 from pipeline.stages.roads.network.keys import Routing
 from pipeline.stages.roads.network.legs import Job, Met, Stop, lay_leg
 from pipeline.stages.roads.network.meeting import could_share, meets
@@ -40,6 +41,9 @@ class Surroundings:
 def lay_link(
     terrain: Heightfield, link: Link, around: Surroundings, classes: Mapping[str, RoadClass], routing: Routing
 ) -> Laid:
+    left_out = Laid(link.id, link.classes[0], link.named, (), np.zeros((0, 3)))
+    if link.needless_within and _by_road(link.ends, around) <= link.needless_within:
+        return left_out
     failures = []
     for name in link.classes:
         try:
@@ -50,7 +54,7 @@ def lay_link(
         lower = f"No {link.classes[0]} fits between {link.ends[0]} and {link.ends[1]}, so a {name} joins them."
         return replace(laid, notes=(lower,) if failures and laid.ways else ())
     if link.optional:
-        return Laid(link.id, link.classes[0], link.named, (), np.zeros((0, 3)))
+        return left_out
 
     def fits(name: str) -> bool:
         try:
@@ -60,6 +64,17 @@ def lay_link(
         return True
 
     raise refusal(terrain, link, failures[-1], classes, around.places, fits)
+
+
+def _by_road(ends: tuple[str, str], around: Surroundings) -> float:
+    """Metres between two places along the roads so far, of any class."""
+    reached = {place for laid in around.earlier.values() for place in laid.places}
+    if not reached.issuperset(ends):
+        return math.inf
+    ways = [way for laid in around.earlier.values() for way in laid.ways]
+    graph = Graph(ways, [True] * len(ways), [around.places[name] for name in sorted(reached & {*around.places})], 1.0)
+    start, end = (graph.nodes(np.array([around.places[name].at])) for name in ends)
+    return float(graph.flood(start).costs[end[0]])
 
 
 def _lay(job: Job, around: Surroundings) -> Laid:
@@ -79,6 +94,7 @@ def _lay(job: Job, around: Surroundings) -> Laid:
         routes.append(route)
     route = np.vstack(routes)
     on_route = point_ids(route)
+    route = route[np.r_[True, np.diff(on_route) != 0]]
     uses = [
         name
         for name, laid in around.earlier.items()

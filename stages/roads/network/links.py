@@ -18,7 +18,7 @@ from pipeline.stages.model.road import DECK, RoadClass
 from pipeline.stages.roads.alignment.find import WIDE
 from pipeline.stages.roads.alignment.request import Request, SearchConfig, Sway
 from pipeline.stages.roads.alignment.survey import Scope, Survey, roaming
-from pipeline.stages.roads.network.joining import joins
+from pipeline.stages.roads.network.joining import joins, longest_detour
 from pipeline.stages.roads.network.keys import Joining, RoadKeys, check_roads
 from pipeline.stages.roads.network.ports import BESIDE
 from pipeline.stages.roads.network.refusal import point_text
@@ -46,7 +46,7 @@ class Planner:
         pairs = [(a, b) for link in named for a, b in product(*map(self._places_of, link.ends)) if a != b]
         at = {name: np.array(place.at[::2]) for name, place in self.places.items()}
         tree, loops = joins(at, pairs, self._cost, self.joining)
-        added = [self._join(pair, optional=pair in loops) for pair in (*tree, *loops)]
+        added = [self._join(pair, cost, optional=pair in loops) for pair, cost in (tree | loops).items()]
         self._check_changes([link.id for link in added])
         # A deck passes over roads in the ground, so comes after them.
         links = sorted((*named, *added), key=lambda link: DECK in link.classes)
@@ -67,12 +67,15 @@ class Planner:
             named=named,
         )
 
-    def _join(self, pair: tuple[str, str], optional: bool) -> Link:
+    def _join(self, pair: tuple[str, str], cost: float, optional: bool) -> Link:
         name, taken = "-".join(pair), {*self.places, *(name for name, keys in self.roads.items() if keys.ends)}
         while name.casefold() in map(str.casefold, taken):
             name += "_"
         link = self._link(name, pair, self.joining.joins[:1] if optional else self.joining.joins, named=False)
-        return replace(link, optional=optional and name not in self.roads)
+        if name in self.roads:
+            return link
+        # Rounded, so that the link is not laid again for a trifle.
+        return replace(link, optional=optional, needless_within=round(longest_detour(cost, self.joining), -1))
 
     def _in_order(self) -> list[Link]:
         """A road comes after those that it ends on. One with via points goes first, as it has the least choice."""

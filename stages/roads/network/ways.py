@@ -22,7 +22,8 @@ class Link:
     """A road to lay between two `ends`, each a place or an earlier link, in the first of `classes` that fits.
 
     `sharing` is what a metre of existing road costs it. It stays between the corners `bounds`.
-    An `optional` link that does not fit is left out.
+    An `optional` link that does not fit is left out, as is one whose ends are already `needless_within` so many
+    metres by road.
     """
 
     id: str
@@ -33,6 +34,7 @@ class Link:
     sharing: float
     named: bool
     optional: bool = False
+    needless_within: float = 0.0
     bounds: tuple[tuple[float, float], tuple[float, float]] = ((0.0, 0.0), (0.0, 0.0))
     reserved: tuple[Via, ...] = ()
     deck: Linking | None = None  # only a deck carries these keys, so that they rerun no other road

@@ -1,4 +1,4 @@
-"""Small levels of spots, laid by the network's own functions and judged by the checks, which share no code with them."""
+"""Small levels of spots, laid by the network's functions and judged by the checks, which share no code with them."""
 
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path

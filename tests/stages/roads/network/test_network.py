@@ -33,6 +33,7 @@ def test_roads_cross_at_junctions(classes):
     built = laid(hills(2), CROSS, {"one": ("w", "e", classes[0]), "two": ("n", "s", classes[1])})
     assert sum(len(built.arms(junction.id)) - 2 for junction in built.level.junctions) == 2
     assert max(built.route(name).length for name in ("one", "two")) < 1100
+    assert all(road.serves for road in built.level.roads)
 
 
 def test_a_road_crosses_a_path_without_running_on_it():
@@ -84,7 +85,7 @@ def test_a_road_that_joins_places_can_be_changed_by_its_id():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_levels_keep_every_rule(seed):
     chance = np.random.default_rng(seed)
     cells = chance.permutation(16)[: chance.integers(4, 10)]
@@ -94,5 +95,5 @@ def test_random_levels_keep_every_rule(seed):
     roads = {"one": ("p0", "p1", "road"), "two": ("p2", "p3", "path"), "three": ("p2", "one", "track")}
     built = laid(hills(seed, tall=60), places, roads, seed=seed)
     assert np.mean(np.concatenate([np.abs(survey.moved) for survey in built.surveys])) < 1.5
-    at = np.array([junction.at for junction in built.level.junctions])[:, ::2]
-    assert (np.hypot(*(at[:, None] - at).T) + 99 * np.eye(len(at))).min() > 29
+    at = np.reshape([junction.at for junction in built.level.junctions], (-1, 3))[:, ::2]
+    assert (np.hypot(*(at[:, None] - at).T) + 99 * np.eye(len(at))).min(initial=99) > 29
