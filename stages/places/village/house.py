@@ -19,6 +19,7 @@ class Measures:
     """In metres, but for the `ramp`'s rise over run. `smear` is how far the ground's cells spread a step in it."""
 
     wall: float
+    setback: float
     door: tuple[float, float]
     storey: float
     body: float
@@ -34,6 +35,7 @@ class Measures:
         door = max(config.door[0], 2 * character.radius + 0.7), max(config.door[1], character.height + 0.45)
         return cls(
             config.wall,
+            config.setback,
             door,
             max(config.storey, door[1] + 0.5),
             character.radius,

@@ -191,6 +191,12 @@ class Network:
         )
         return np.interp(at, np.arange(len(self.y)), self.y)
 
+    def cuttings(self, points: np.ndarray, margin: float) -> np.ndarray:
+        """The highest ground that any street's cutting leaves at points that lie close together."""
+        near = abs(self.points - points.mean()) < 30
+        beyond = np.maximum(abs(points[:, None] - self.points[near]) - self.halves[near] - margin, 0)
+        return np.asarray((self.y[near] + beyond).min(axis=1, initial=np.inf))
+
     def ground(self, points: np.ndarray, margin: float) -> np.ndarray:
         """About where the ground lies once the streets are dug, with beds `margin` wider than they on each side."""
         gap, nearest = self.nearest(points)

@@ -107,7 +107,7 @@ def _seated(placed: Seat, plan: Plan, measures: Measures) -> Seat | str:
         return f"its door is {gap:.1f} m from the nearest street, and village.door_reach is {measures.reach:g}"
     if _on_a_street(placed.shape, network) or (plan.harbour and placed.shape.intersects(plan.harbour.shape)):
         return "it stands on a street, or on the ground that is kept beside one"
-    if not (soil := Subsoil.under(placed.footprint, network, measures.smear)).free:
+    if not (soil := Subsoil.under(placed.footprint, network, measures)).free:
         return "it stands by water, on a cliff or on ground to keep out of"
     near = np.array(network.tree.query_ball_point(xz(placed.door), 1.5 * measures.reach, return_sorted=True))
     aprons = Aprons(

@@ -13,6 +13,7 @@ from pipeline.stages.places.village.plane import dot, following, normals, polygo
 LEAST_ROOM = 2.7  # m each way of the rectangle inside
 JAMB = 0.45  # m of wall, at least, beside a doorway
 SUNK = 0.25  # m that a floor may lie under the high end of the street before it
+SHOULDER = 0.3  # m by which a cutting's slope is rounded off
 SILL = 0.05  # m of floor over the street at its door
 
 
@@ -27,8 +28,8 @@ class Subsoil:
     least: float
 
     @classmethod
-    def under(cls, footprint: np.ndarray, network: Network, smear: float) -> Subsoil:
-        land, shape = network.land, polygon(footprint)
+    def under(cls, footprint: np.ndarray, network: Network, measures: Measures) -> Subsoil:
+        land, shape, smear = network.land, polygon(footprint), measures.smear
         samples = np.r_[round_the_rim(footprint), footprint.mean()]
         base = land.height(samples)
         rim = round_the_rim(ring_of(shape.buffer(smear, quad_segs=2)), 4)
@@ -37,9 +38,12 @@ class Subsoil:
         least = beds[gap <= network.halves[nearest] + smear + 0.2].max(initial=-np.inf) - SUNK
         if shapely.dwithin(shape, network.plaza, smear):
             least = max(least, network.level)
+        dug = network.cuttings(samples, measures.setback + smear + SHOULDER)
+        if shapely.dwithin(shape, network.plaza, 2 * smear):
+            dug = np.minimum(dug, network.level)
         return cls(
             bool(land.read(land.clearance, samples).min() >= 1.5 and np.isfinite(base).all()),
-            float(np.minimum(base, network.ground(samples, smear)).min()),
+            float(np.minimum(base, dug).min()),
             float(base.mean()),
             float(base.max()),
             float(least),
@@ -61,7 +65,7 @@ def seat(rings: list[np.ndarray], network: Network, measures: Measures, facing: 
         if shape.geom_type != "Polygon" or shape.buffer(-0.9).geom_type != "Polygon":
             return None
     footprint = ring_of(shape)
-    if not (soil := Subsoil.under(footprint, network, measures.smear)).free:
+    if not (soil := Subsoil.under(footprint, network, measures)).free:
         return None
     for door, outward, apron in _doors(main, soil.least, network, measures):
         if facing is not None and dot(outward, facing) < 0.99:

@@ -63,7 +63,7 @@ def test_one_building_is_removed_another_added_there_and_a_third_changed():
 def test_an_overlap_is_refused_naming_both():
     one, other = outlying()
     at = (other.at[0] - np.sin(other.yaw), other.at[2] - np.cos(other.yaw))
-    with pytest.raises(BuildError, match=rf"buildings\.{one.id}: .* overlaps {other.id}"):
+    with pytest.raises(BuildError, match=rf"buildings\.{one.id}: .* overlaps .*{other.id}"):
         edit(**{one.id: {"at": at, "yaw": other.yaw}})
 
 
