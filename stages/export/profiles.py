@@ -52,5 +52,9 @@ def profile_of(road: Path, ground: Ground) -> Profile:
     points = line.at(along)
     x, y, z = points.T
     moved = ground.replaced(height=ground.tiled("moved"))
-    before = ground_at(ground, x, z) - ground_at(moved, x, z)
+    now = ground_at(ground, x, z)
+    before = now - ground_at(moved, x, z)
+    for span in spans_of(road, "bridge"):  # What matters under a bridge is the river's bed, once it is dug.
+        under = (along > line.stations[span][0]) & (along < line.stations[span][-1])
+        before[under] = now[under]
     return Profile(road, line, along, points, np.where(np.isnan(before), y, before))

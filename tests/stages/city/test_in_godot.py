@@ -23,6 +23,7 @@ def reader_files(city):
     return city_reader_files(city.run(lookup_files, city.plan, city.floods, city.aims, city.lanes, city.population))
 
 
+@pytest.mark.godot
 def test_the_reader_gives_every_distance_aim_lane_and_spawn(tmp_path):
     city = City("city.size=48", "+city.movers.wide={mask:1,width:2}", cells=City("city.size=48").cells[:, :45].copy())
     script = """
@@ -62,6 +63,7 @@ return found
     assert found["outside"] == -1
 
 
+@pytest.mark.godot
 def test_the_reader_gives_distances_too_long_for_16_bits(tmp_path):
     cells = np.zeros((259, 260), np.uint8)
     cells[1::4, :-1] = cells[3::4, 1:] = 3
@@ -69,6 +71,7 @@ def test_the_reader_gives_distances_too_long_for_16_bits(tmp_path):
     assert ask_godot(tmp_path, READER + script, reader_files(City(cells=cells))) == (cells == 0).sum() - 1
 
 
+@pytest.mark.godot
 def test_a_stock_character_crosses_the_kerbs_by_the_aims_alone(tmp_path):
     city = City("city.size=64", "city.park_share=0.5")
     steps = city.floods["distance"].sel(destination="north_west", mover="walk").values
@@ -106,6 +109,7 @@ return [body.position.x, body.position.y, body.position.z, scene.get_node("Solid
     assert shapes == city.boxes.sizes["box"]
 
 
+@pytest.mark.godot
 def test_a_large_city_loads_as_districts_that_hold_every_box(tmp_path):
     city = City("city.size=400")
     script = """

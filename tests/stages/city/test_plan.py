@@ -102,6 +102,7 @@ def test_the_default_city_is_irregular_and_its_file_is_small(seed):
     assert len(jsonl.encode(city.cells, city.tile)) <= 14_000
 
 
+@pytest.mark.slow
 def test_a_folder_is_no_plan(bake, tmp_path):
     with pytest.raises(InputError, match="got the folder"):
         bake("city=file", f"city.path={tmp_path}", "targets=[city]")
@@ -116,6 +117,7 @@ def test_a_layout_that_cannot_work_names_its_keys():
         City("city.lane_width=5")
 
 
+@pytest.mark.slow
 def test_an_edited_plan_reruns_only_what_is_downstream(bake, tmp_path):
     def ran(*overrides):
         world = bake("targets=[city,flood_fields,city_boxes]", *overrides)
@@ -141,6 +143,7 @@ def test_tiled_draws_the_map_cell_for_cell(tmp_path):
     assert np.array_equal(Image.open(tmp_path / "drawn.png").convert("RGB"), expected)
 
 
+@pytest.mark.slow
 def test_a_tiled_map_reads_back_even_with_flipped_tiles(bake, tmp_path):
     cells = drawn('....- -"#@-')
     document = json.loads(tiled.encode(cells, 2.0))

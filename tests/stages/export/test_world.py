@@ -61,6 +61,8 @@ def glb_document(world):
     return json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]])
 
 
+@pytest.mark.slow
+@pytest.mark.godot
 def test_the_scene_holds_a_shape_for_every_box_and_a_node_for_every_marker(build):
     world = build()
     nodes, boxes, markers = nodes_of(world), world["emit_boxes"], markers_of(world)
@@ -90,6 +92,8 @@ def test_the_scene_holds_a_shape_for_every_box_and_a_node_for_every_marker(build
     assert nodes["Town/Buildings/cyber_1/Sign"]["text"] == "Splice & Solder"
 
 
+@pytest.mark.slow
+@pytest.mark.godot
 def test_rays_in_godot_meet_the_deck_and_the_floors_where_the_markers_say(build):
     world = build()
     markers = markers_of(world)
@@ -116,6 +120,8 @@ def test_rays_in_godot_meet_the_deck_and_the_floors_where_the_markers_say(build)
     np.testing.assert_allclose(hits, points[:, 1], atol=0.01, rtol=0)
 
 
+@pytest.mark.slow
+@pytest.mark.godot
 def test_the_world_folder_works_anywhere_in_another_project_and_from_a_pack(build, tmp_path):
     world, game, elsewhere = build(), tmp_path / "game", tmp_path / "elsewhere"
     shutil.copytree(world.out / "godot/world", game / "levels/my hill")
@@ -128,6 +134,8 @@ def test_the_world_folder_works_anywhere_in_another_project_and_from_a_pack(buil
     assert ask_godot(elsewhere, body) == nodes_of(world)
 
 
+@pytest.mark.slow
+@pytest.mark.godot
 def test_users_text_shows_as_typed_and_changes_nothing_else(build):
     def town(texts):
         quoted = [
@@ -147,6 +155,8 @@ def test_users_text_shows_as_typed_and_changes_nothing_else(build):
     assert names[0] == names[1]
 
 
+@pytest.mark.slow
+@pytest.mark.godot
 def test_godot_imports_the_glb_with_no_node_turned_into_something_else(build, tmp_path):
     world = build("town.buildings.0.id=cart_wheel", "town.buildings.1.id=shed-col", "town.buildings.2.id=宿/1")
     assert nodes_of(world)["Town/Buildings/cart_wheel"]["id"] == "cart_wheel"
@@ -157,6 +167,8 @@ def test_godot_imports_the_glb_with_no_node_turned_into_something_else(build, tm
     assert {node["class"] for node in nodes.values()} == {"Node3D", "MeshInstance3D"}
 
 
+@pytest.mark.slow
+@pytest.mark.godot
 def test_a_users_scene_takes_the_place_of_a_form(build, tmp_path):
     hut = tmp_path / "my hut.tscn"
     hut.write_text('[gd_scene format=3]\n[node name="Hut" type="Marker3D"]\n')
@@ -176,12 +188,14 @@ def test_a_users_scene_takes_the_place_of_a_form(build, tmp_path):
     assert (build(f"export.scenes.hall={hut}").out / "godot/world/forms/hall.tscn").read_text() == hut.read_text()
 
 
+@pytest.mark.slow
 def test_a_scene_in_the_users_game_is_named_and_not_copied(build):
     folder = build("export.scenes.house=res://art/house.tscn").out / "godot/world"
     assert 'path="res://art/house.tscn"' in (folder / "parts/town.tscn").read_text()
     assert not (folder / "forms").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "path"), [("export.scenes.house", "absent.tscn"), ("+export.scenes.hose", "res://a.tscn")]
 )
@@ -190,6 +204,7 @@ def test_a_missing_scene_or_form_is_refused_with_its_key(build, key, path):
         build(f"{key}={path}")
 
 
+@pytest.mark.slow
 def test_a_change_of_grade_rewrites_no_terrain_file(build):
     first, second = (
         {path.relative_to(world.out).as_posix(): path.read_bytes() for path in world.out.glob("godot/world/**/*.*")}
@@ -201,12 +216,15 @@ def test_a_change_of_grade_rewrites_no_terrain_file(build):
     assert not any("terrain" in path for path in changed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("terrain", ["island", "file"])
 def test_the_khronos_validator_finds_nothing_wrong(bake, build, terrain):
     world = build() if terrain == "file" else bake("targets=[glb]")
     assert gltf_problems((world.out / "world.glb").read_bytes()) == []
 
 
+@pytest.mark.slow
+@pytest.mark.godot
 @pytest.mark.parametrize(("step", "slope", "passes"), [(0.5, 0, True), (0.6, 0, False), (0, 41, True), (0, 44, False)])
 def test_the_player_climbs_half_a_metre_and_42_degrees_and_no_more(build, step, slope, passes):
     start, end = ask_godot(
@@ -231,6 +249,8 @@ def test_the_player_climbs_half_a_metre_and_42_degrees_and_no_more(build, step, 
     assert (end - start > 0.4) == passes
 
 
+@pytest.mark.slow
+@pytest.mark.godot
 def test_far_from_the_origin_the_player_brings_the_world_back_and_stays_on_its_feet(build):
     distance, off_spawn, standing = ask_godot(
         build().out / "godot",

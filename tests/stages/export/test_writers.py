@@ -28,6 +28,7 @@ def test_every_face_of_a_box_looks_outward():
     assert (np.einsum("ij,ij->i", mesh.normals, mesh.positions - [1, 2, 3]) > 0).all()
 
 
+@pytest.mark.godot
 def test_godot_draws_and_collides_with_a_tilted_box_where_it_is(tmp_path):
     writer = PartWriter("deep", "deep/parts")
     writer.write("deep/boxes.tscn", Node("Boxes", PART))
@@ -69,6 +70,7 @@ def test_a_node_name_that_godot_would_silently_change_is_refused(name):
         scene.node(name)
 
 
+@pytest.mark.godot
 def test_a_script_error_fails_at_once_and_does_not_hang(tmp_path):
     with pytest.raises(BuildError, match="Godot reported an error"):
         ask_godot(tmp_path, 'return load("res://absent.tscn").instantiate()')

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import xarray as xr
 
 from pipeline import build
@@ -12,6 +13,7 @@ def builder(tmp_path):
     return lambda *overrides: build(*overrides, f"out={tmp_path / 'out'}", f"cache={tmp_path / 'cache'}")
 
 
+@pytest.mark.slow
 def test_quad_grid_is_written_as_documented_and_needs_no_terrain(tmp_path):
     world = builder(tmp_path)("targets=[quad_grid,grid,grid_flood]", "grid.rings=4")
     grid = xr.open_zarr(world.out / "world.zarr", group="quad_grid")
@@ -22,6 +24,7 @@ def test_quad_grid_is_written_as_documented_and_needs_no_terrain(tmp_path):
     assert "terrain" not in ran(world)
 
 
+@pytest.mark.slow
 def test_each_change_reruns_only_what_follows_from_it(tmp_path):
     bake = builder(tmp_path)
     assert ran(bake("targets=[quad_grid]")) == ["merge_quads", "relax_quads", "quad_grid"]
@@ -29,6 +32,7 @@ def test_each_change_reruns_only_what_follows_from_it(tmp_path):
     assert ran(bake("targets=[quad_grid]", "grid.noise.water=0")) == ["quad_grid"]
 
 
+@pytest.mark.slow
 def test_growing_a_map_builds_only_the_new_chunks(tmp_path):
     bake = builder(tmp_path)
     small = bake("targets=[chunks]", "grid.rings=3", "grid.chunks.radius=0")
@@ -40,6 +44,7 @@ def test_growing_a_map_builds_only_the_new_chunks(tmp_path):
     assert (grown.out / "chunks_glb/chunk_0_0.glb").read_bytes() == middle
 
 
+@pytest.mark.slow
 def test_the_hexagon_and_the_chunks_stand_on_the_island(bake):
     world = bake("targets=[quad_grid,chunks]", "grid.ground=terrain", "grid.cell=60")
     for name in ("quad_grid", "grid_map"):
@@ -47,6 +52,7 @@ def test_the_hexagon_and_the_chunks_stand_on_the_island(bake):
         assert 0.8 < np.nanmax(world[name]["height"]) / world["terrain"]["height"].max() <= 1
 
 
+@pytest.mark.slow
 def test_chunks_beyond_the_terrain_are_empty_and_the_build_says_so(bake):
     world = bake("targets=[chunks]", "grid.ground=terrain", "grid.chunks.radius=0", "grid.chunks.also=[[90,0]]")
     assert world["grid_map"].attrs["notes"] == ["No ground lies under 1 of the 2 chunks."]

@@ -92,6 +92,7 @@ def test_the_gltf_is_valid():
     assert gltf_problems(grid_files(grid_parts(typed(grid_of())))["grid.glb"]) == []
 
 
+@pytest.mark.godot
 def test_godot_reads_the_gltfs_cubes_and_markers(tmp_path):
     grid = grid_of()
     script = """
@@ -108,12 +109,14 @@ def test_godot_reads_the_gltfs_cubes_and_markers(tmp_path):
     assert np.array(markers) == pytest.approx(spawn_points(typed(grid)), abs=1e-4)
 
 
+@pytest.mark.godot
 def test_the_scene_is_solid_in_godot(tmp_path):
     grid = grid_of()
     found = assert_solid(tmp_path, grid_files(grid_parts(typed(grid))), "grid/grid.tscn", grid)
     assert found["triangles"] == 2 * len(skin_of(typed(grid)).polygons)
 
 
+@pytest.mark.godot
 def test_cliffs_stop_rays_in_godot(tmp_path):
     grid = grid_of()
     height, neighbours = grid["height"].values, grid["neighbours"].values
@@ -127,6 +130,7 @@ def test_cliffs_stop_rays_in_godot(tmp_path):
     assert (FaceFinder(grid)(beyond[:, ::2]) == high).all()
 
 
+@pytest.mark.godot
 def test_a_map_of_chunks_is_solid_in_godot(tmp_path):
     chunks = {key: chunk_of(key, "grid.rings=4") for key in [(-1, 0), (0, -1), (0, 0)]}
     whole = welded(chunks)

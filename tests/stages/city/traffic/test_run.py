@@ -83,6 +83,7 @@ def test_too_much_traffic_is_refused():
         _ = City("traffic.seconds=3600", "traffic.samples_per_second=30").traffic
 
 
+@pytest.mark.slow
 def test_a_build_writes_a_line_a_second_and_an_animation(bake):
     world = bake("city.size=48", "traffic.seconds=10", "traffic.animation.seconds=4", "targets=[trace,animation]")
     run = world["traffic"]

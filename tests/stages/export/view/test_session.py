@@ -73,6 +73,7 @@ def live(tmp_path, shared_cache):
         session.stop()
 
 
+@pytest.mark.slow
 def test_a_newer_change_replaces_those_still_waiting_and_out_matches_the_command_line(live, bake):
     session, display = live()
     display.world()
@@ -89,6 +90,7 @@ def test_a_newer_change_replaces_those_still_waiting_and_out_matches_the_command
     assert {stage["status"] for stage in again.stages} == {"cached"}
 
 
+@pytest.mark.slow
 def test_out_gets_the_last_good_world_though_a_failure_overtook_it_and_undo_returns_to_it(live):
     session, display = live("town.name=Good")
     display.free.clear()
@@ -101,6 +103,7 @@ def test_out_gets_the_last_good_world_though_a_failure_overtook_it_and_undo_retu
     assert display.world().config["town"]["at"] is None
 
 
+@pytest.mark.slow
 def test_a_heightfield_that_was_missing_at_first_is_built_each_time_it_is_saved(live, tmp_path):
     path = tmp_path / "hill [1].npy"
     overrides = save_hill(path)
@@ -112,6 +115,7 @@ def test_a_heightfield_that_was_missing_at_first_is_built_each_time_it_is_saved(
         assert display.world().figures["drop_m"] == pytest.approx(height, abs=2)
 
 
+@pytest.mark.slow
 def test_a_config_that_was_broken_at_first_is_built_once_mended(live, tmp_path):
     config = tmp_path / "mine.yaml"
     config.write_text("defaults: [config, _self_\n")
@@ -131,6 +135,7 @@ def test_the_shown_command_holds_no_secret_and_no_absolute_path(tmp_path, monkey
     assert shlex.split(session.command_line(session.build(given), given)) == ["python", "-m", "pipeline", *words]
 
 
+@pytest.mark.slow
 def test_a_plugin_is_rebuilt_when_it_or_a_module_that_it_lacked_is_saved(live, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from pipeline import JobSummary
 from pipeline.cli.main import main
 from pipeline.stages.export.pages.sheet import sweep_sheet
@@ -23,6 +25,8 @@ def order(page):
     return "".join(page.locator("article:visible h2 b").all_inner_texts())
 
 
+@pytest.mark.slow
+@pytest.mark.browser
 def test_the_sheet_sorts_by_any_figure_or_swept_key_with_jobs_that_lack_it_last(page, tmp_path):
     open_sheet(page, tmp_path)
     assert order(page) == "0123"
@@ -33,6 +37,8 @@ def test_the_sheet_sorts_by_any_figure_or_swept_key_with_jobs_that_lack_it_last(
     assert order(page) == "3021"
 
 
+@pytest.mark.slow
+@pytest.mark.browser
 def test_a_failed_job_shows_its_reason_and_users_text_stays_text(page, tmp_path):
     open_sheet(page, tmp_path)
     assert page.inner_text(".failed p") == REASON
@@ -40,6 +46,8 @@ def test_a_failed_job_shows_its_reason_and_users_text_stays_text(page, tmp_path)
     assert "3 built, 1 failed" in page.inner_text("header")
 
 
+@pytest.mark.slow
+@pytest.mark.browser
 def test_figures_that_never_differ_are_shown_only_on_request(page, tmp_path):
     open_sheet(page, tmp_path)
     assert "cars" not in page.inner_text("main")
@@ -47,6 +55,8 @@ def test_figures_that_never_differ_are_shown_only_on_request(page, tmp_path):
     assert "cars" in page.inner_text("main")
 
 
+@pytest.mark.slow
+@pytest.mark.browser
 def test_stars_and_the_order_last_through_a_reload(page, tmp_path):
     open_sheet(page, tmp_path)
     page.select_option("#order", label="length")
@@ -56,6 +66,8 @@ def test_stars_and_the_order_last_through_a_reload(page, tmp_path):
     assert order(page) == "20"
 
 
+@pytest.mark.slow
+@pytest.mark.browser
 def test_a_sweep_writes_a_sheet_whose_thumbnails_lead_to_the_reports(page, tmp_path, shared_cache):
     sweep = ["-m", "deck.width=4,0.9", "targets=[report,map]", f"out={tmp_path}", f"cache={shared_cache}"]
     assert main(sweep) != 0

@@ -68,6 +68,8 @@ def choose(page, label, option):
     page.get_by_role("option", name=option, exact=True).click()
 
 
+@pytest.mark.slow
+@pytest.mark.browser
 def test_the_slider_moves_the_deck_and_the_command_line_gives_that_world(live, bake, tmp_path):
     live.get_by_text("Layers", exact=True).click()
     shown = picture(live)
@@ -91,6 +93,8 @@ def test_the_slider_moves_the_deck_and_the_command_line_gives_that_world(live, b
     assert live.locator("[class*=icon-share]").count() == 0
 
 
+@pytest.mark.slow
+@pytest.mark.browser
 def test_a_click_places_the_town_and_a_failure_shows_why_and_keeps_the_world(live, tmp_path):
     good = (tmp_path / "markers.json").read_bytes()
     city = json.loads(good)["city"]
@@ -110,6 +114,8 @@ def test_a_click_places_the_town_and_a_failure_shows_why_and_keeps_the_world(liv
     assert (tmp_path / "markers.json").read_bytes() != good
 
 
+@pytest.mark.slow
+@pytest.mark.browser
 def test_the_seed_and_the_router_each_give_another_way(live, tmp_path):
     ways = [(tmp_path / "markers.json").read_bytes()]
     live.get_by_label("Seed").fill("1")
@@ -120,6 +126,8 @@ def test_the_seed_and_the_router_each_give_another_way(live, tmp_path):
     assert len({*ways, (tmp_path / "markers.json").read_bytes()}) == 3
 
 
+@pytest.mark.slow
+@pytest.mark.browser
 def test_the_traffic_appears_and_follows_the_time(live):
     whole = picture(live)
     live.get_by_role("button", name="City", exact=True).click()
@@ -132,6 +140,8 @@ def test_the_traffic_appears_and_follows_the_time(live):
     picture(live, unlike=at_first)
 
 
+@pytest.mark.slow
+@pytest.mark.browser
 def test_a_level_is_shown_with_its_plug_ins_parts_and_none_of_the_seeds_controls(page, tmp_path_factory, shared_cache):
     level = ["places={camp: {kind: spot, at: [120, 420], title: Base Camp}}", "targets=[markers]"]
     level += ["plugins=[examples.stone_circle]", "stone_circle.at=[130,450]", "stone_circle.flowers=50"]
@@ -153,6 +163,7 @@ def test_a_level_is_shown_with_its_plug_ins_parts_and_none_of_the_seeds_controls
         viewer.stop()
 
 
+@pytest.mark.slow
 def test_only_the_parts_that_changed_are_sent_again_and_those_that_left_are_removed(bake, tmp_path_factory):
     def world(*overrides):
         level = ["places={camp: {kind: spot, at: [120, 420]}}", *hillside(tmp_path_factory)[:3]]
