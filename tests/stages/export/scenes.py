@@ -13,6 +13,7 @@ from pipeline.stages.level.scene import gathered
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.finding import Findings, Rule
 from pipeline.stages.model.place import Building
+from pipeline.stages.model.scatter import Scatter
 from pipeline.stages.model.scene import Area, Part, Path
 from pipeline.stages.pictures.canvas import Canvas
 
@@ -66,7 +67,7 @@ def map_of(scene, ground):
     overview = map_overview(ground)
     frames = map_frames(overview, scene, height=800, margin=0.1)
     shaded = map_ground(ground, overview, frames)
-    files = map_file(shaded, overview, scene, ground)
+    files = map_file(shaded, overview, scene, ground, Scatter.joined([], ()), {})
     image = Image.open(io.BytesIO(files["map.png"]))
     return Canvas(image, frames.main.frame, (LEFT, TOP), frames.main.size), frames, shaded, files
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from pipeline import to_dataset
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.pictures import text
 from pipeline.stages.pictures.canvas import ACCENT, PAPER, terrain_canvas
@@ -102,3 +103,10 @@ def test_japanese_is_drawn_as_typed_where_the_system_has_a_font_for_it():
     line, font = typeset("東京", 20)
     assert line == "東京"
     assert bytes(font.getmask("東")) != bytes(font.getmask("京"))
+
+
+def test_a_plug_in_may_draw_on_the_terrain_as_the_dataset_that_it_receives():
+    terrain = terrain_of(CONE, sea_level=0.0)
+    assert (
+        terrain_canvas(to_dataset(terrain), title="The route").png() == terrain_canvas(terrain, title="The route").png()
+    )
