@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
-from pipeline.code.loader import loaded_digest
+from pipeline.code.loader import importing_for, loaded_digest
 from pipeline.code.sources import ENGINE, Sources
 from pipeline.home import home
 from pipeline.records import digest_of
@@ -52,7 +52,9 @@ class Locator:
 def _stamp(module_name: str) -> str:
     namespace = vars(sys.modules[module_name])
     if "__kernel_stamp__" not in namespace:
-        sources = Sources([module_name])
+        sources = importing_for.get()  # the build's own view has read the files already
+        if not (sources and sources.find(module_name)):
+            sources = Sources([module_name])
         code = sources.code_of(module_name)
         del code[ENGINE]
         # A module edited since it was loaded still contributes its old code.

@@ -5,6 +5,7 @@ import inspect
 import sys
 import threading
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 ASSETS = "__assets_when_loaded__"
 
+importing_for: ContextVar[Sources | None] = ContextVar("importing_for", default=None)
 _watched: set[str] = set()
 _lock = threading.RLock()
 
@@ -75,7 +77,8 @@ def import_current(sources: Sources, name: str) -> ModuleType:
                     _unload(each)
         if any(imported.startswith("numba") for source in closure for imported in source.imports):
             use_own_cache()
-        module = importlib.import_module(name)
+        with importing_for.set(sources):
+            module = importlib.import_module(name)
         require_current(sources, name)
         for source in closure:
             if (loaded := sys.modules.get(source.name)) and ASSETS not in vars(loaded):
