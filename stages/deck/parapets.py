@@ -24,6 +24,7 @@ from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.road import Opening
 
 FLUSH = 0.01  # m that a wall's end may stand out from the next wall's face
+RIB = 0.012  # m that the corner of a rib stands out from the posts beside it
 SHORT = 1.5  # m; on a longer piece, posts that met would stand too far out over the deck
 
 Openings = Sequence[Opening]
@@ -109,8 +110,25 @@ def piece_walls(
         aside = side * ((deck.width / 2 - thickness) / np.cos(turn / 2) + thickness / 2)
         raised = np.tan(steepest) * (np.maximum(behind, beyond) - mitre)
         middle = points + np.insert(left_of(bisector[:, ::2]) * aside[:, None], 1, raised, 1)
-        posts.append(np.stack([middle - bisector * behind[:, None], middle + bisector * beyond[:, None]], 1)[posted])
+        spans = np.stack([middle - bisector * behind[:, None], middle + bisector * beyond[:, None]], axis=1)
+        posts += [spans[posted], _ribs(spans, met, side, thickness)]
     return np.concatenate(walls), np.concatenate(posts)
+
+
+def _ribs(posts: np.ndarray, met: np.ndarray, side: float, thickness: float) -> np.ndarray:
+    """A square post, turned corner first, at every end of the posts that meet.
+
+    GodotPhysics3D finds no contact with a capsule just past the end of a face, and so lets it sink in and stick.
+    """
+    before, after = np.r_[False, met], np.r_[met, False]
+    feet, along = posts.copy(), posts[:, 1] - posts[:, 0]
+    feet[:-1, 1, 1] = np.where(met, np.maximum(posts[:-1, 1, 1], posts[1:, 0, 1]), posts[:-1, 1, 1])
+    joint, end = np.nonzero(np.c_[after & ~before, after | before])
+    ahead = along[joint] / plan_lengths(along[joint])[:, None]
+    outward = side * np.insert(left_of(ahead[:, ::2]), 1, 0.0, axis=1)
+    middle = feet[joint, end] + outward * (thickness * (0.5**0.5 - 0.5) - RIB)
+    half = (ahead + outward) * thickness / 8**0.5
+    return np.stack([middle - half, middle + half], axis=1)
 
 
 def walls_round(slabs: Rectangles, level: np.ndarray, thickness: float, back_half: np.ndarray) -> np.ndarray:

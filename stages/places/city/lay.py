@@ -17,7 +17,7 @@ from pipeline.stages.deck.shape import DeckConfig, RulesConfig
 from pipeline.stages.geometry.areas import Area
 from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.water import dry_at, water_at
-from pipeline.stages.model.earthwork import Earthworks, Pad
+from pipeline.stages.model.earthwork import Bed, Earthworks, Pad
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.place import Footing, Place, Site
 from pipeline.stages.model.road import Opening, RoadClass
@@ -30,7 +30,7 @@ from pipeline.stages.places.city.streets import LEAD, city_streets
 from pipeline.stages.places.city.style import CityStyle
 
 UNDER = 0.06  # m from the roads' top down to the ground
-AT_GATE = 1.5  # m of cut or fill at the best gate, and at any gate of a plinth
+AT_GATE = 1.5  # m of cut or fill at the best gate
 
 
 @dataclass(frozen=True)
@@ -69,26 +69,26 @@ def lay_city(
     block = block_at(site.at, extent, level, ground, config.plinth, key)
     rim = shapely.get_coordinates(shape.exterior.segmentize(2.0))
     raised = level - base_at(terrain, *rim.T).min() > config.max_fill
-    if raised:
-        spokes = [spoke for spoke, at in zip(spokes, at_gates, strict=True) if level - at <= AT_GATE]
-    node, streets, junctions, gates = city_streets(terrain, site, spokes, level, classes)
+    streets = city_streets(terrain, site, spokes, level, classes)
 
     frame, corners = CityFrame.on(block.top, cells, style.tile), shapely.get_coordinates(shape)[:-1]
     pads = [Pad(site.id, corners, level - UNDER, cut_only=raised)]
-    walls = []
+    walls, banks = [], []
     if raised:
         inside = shapely.get_coordinates(shape.buffer(-margin / 2, join_style="mitre"))[:-1]
         pads.append(Pad(f"{site.id}_core", inside, level - UNDER, walled=True))
         widest = max(kind.width for kind in classes.values())
-        openings = [Opening(tuple(gate.lead[-1].tolist()), widest + 1) for gate in gates]
+        openings = [Opening(tuple(gate.lead[-1].tolist()), widest + 1) for gate in streets.gates]
+        # So that a gate that no road takes opens on a slope, and not on a drop.
+        banks = [Bed(gate.id, gate.lead - [0, UNDER, 0], widest + 2) for gate in streets.gates]
         walls.append(walls_over_drops(block, terrain, openings, config.deck, config.rules))
     outline = shapely.get_coordinates(shape.buffer(LEAD, join_style="mitre"))[:-1]
     return Place(
-        Footing(site.id, "city", node, outline, gates),
+        Footing(site.id, "city", streets.node, outline, streets.gates),
         site.title,
-        streets,
-        junctions,
-        earthworks=Earthworks(pads=tuple(pads)),
+        streets.roads,
+        streets.junctions,
+        earthworks=Earthworks(tuple(banks), tuple(pads)),
         parts=_parts(site, cells, style, frame, block if raised else replace(block, lowest=level), walls),
         figures={"plinth_m": round(level - block.lowest, 1)} if raised else {},
     )
@@ -98,11 +98,12 @@ def _parts(
     site: Site, cells: np.ndarray, style: CityStyle, frame: CityFrame, block: Block, walls: list[xr.Dataset]
 ) -> tuple[Part, ...]:
     assert style.dressing is not None, "a style with a plan has a dressing"
-    boxes = city_boxes(checked_plan(cells, style.tile, f"places.{site.id}.seed"), dressing=style.dressing)
+    plan = checked_plan(cells, style.tile, f"places.{site.id}.seed")
+    boxes = city_boxes(plan, dressing=style.dressing)
     home = f"Cities/{site.id}"
     districts = (
         replace(part, id=f"{home}/{part.id}", boxes=placed_city(part.boxes, frame, site.id), at=frame.origin)
-        for part in city_parts(boxes).parts
+        for part in city_parts(plan, boxes).parts
         if part.boxes is not None
     )
     entry = {"place": site.id, **asdict(frame)}

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.stages.city.cells import ROAD, runs
-from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.places.city.frame import SIDES, CityFrame
 
 LEAST_WIDTH = 4.0  # m
-STEP = 3.0  # m between a street's points
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +43,3 @@ def spokes_of(cells: np.ndarray, frame: CityFrame, margin: float) -> list[Spoke]
                 edge = frame.at(np.divide(frame.size, 2))[::2] + out * (len(road) * frame.tile / 2 + margin) + aside
                 spokes.append(Spoke(f"{side}_{first}", edge, out, width, margin + deep - LEAST_WIDTH / 2))
     return spokes
-
-
-def street_points(start: np.ndarray, end: np.ndarray, level: float) -> np.ndarray:
-    line = Polyline(np.insert([start, end], 1, level, axis=1))
-    return line.at(line.even_stations(STEP))

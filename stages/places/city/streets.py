@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,100 +10,104 @@ import numpy as np
 from pipeline import BuildError
 from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.place import Gate, Site
-from pipeline.stages.model.road import DECK, Junction, Road, RoadClass
-from pipeline.stages.places.city.spokes import Spoke, street_points
+from pipeline.stages.model.road import DECK, Junction, Point, Road, RoadClass
+from pipeline.stages.places.city.spokes import Spoke
 
 SPARE = 0.9  # share of a class's cut and fill that a street may use
 LEAD = 3.0  # m of level road outside a gate
 APART = 10.0  # m, at least, between two nodes
+STEP = 3.0  # m between a street's points
+GATE_WORTH = 60.0  # m that the node would sooner lie from the middle than do without a gate on one more side
+
+
+@dataclass(frozen=True)
+class Streets:
+    node: Point
+    roads: tuple[Road, ...]
+    junctions: tuple[Junction, ...]
+    gates: tuple[Gate, ...]
 
 
 def city_streets(
     terrain: Heightfield, site: Site, spokes: list[Spoke], level: float, classes: Mapping[str, RoadClass]
-) -> tuple[tuple[float, float, float], tuple[Road, ...], tuple[Junction, ...], tuple[Gate, ...]]:
-    """The node, on the street that comes nearest the middle, and the streets from each gate that lead to it.
-
-    A street counts only as far as it keeps within the cut and fill of the highest class.
-    """
+) -> Streets:
+    """One street holds the node, and the others run into it. Each counts as far as the highest class can follow it."""
     name, kind = next(iter(classes.items()))
-    middle = np.array(site.at)
     spokes = [replace(spoke, length=_usable(terrain, spoke, level, kind)) for spoke in spokes]
-    spokes = [spoke for spoke in spokes if spoke.length > 0]
-    if not spokes:
-        raise BuildError(
-            f"places.{site.id}: no {name} can enter the city within its cut and fill. Move places.{site.id}.at."
-        )
-    depths = [min(spoke.along_to(middle), spoke.length) for spoke in spokes]
-    main, depth = min(zip(spokes, depths, strict=True), key=lambda each: math.dist(each[0].at(each[1]), middle))
-
-    crossings: dict[float, list[Spoke]] = {}
-    for spoke in sorted(spokes, key=lambda spoke: -spoke.width):
-        along = round(main.along_to(spoke.edge), 6)
-        meets = spoke.outward @ main.outward == 0 and spoke.along_to(main.edge) <= spoke.length
-        clear = all(along == other or abs(along - other) >= APART for other in (0.0, *crossings))
-        if meets and clear and APART <= along <= main.length and spoke.along_to(main.edge) >= APART:
-            crossings.setdefault(along, []).append(spoke)
-    depth = (
-        min(crossings, key=lambda along: abs(along - depth))
-        if any(abs(a - depth) < APART for a in crossings)
-        else depth
+    trees = [_Tree.round(main, spokes, site) for main in spokes if main.length > 0]
+    if not trees:
+        key = f"places.{site.id}"
+        raise BuildError(f"{key}: no {name} can enter the city within its cut and fill. Move {key}.at.")
+    tree = min(trees, key=lambda each: math.dist(each.nodes[site.id], site.at) - GATE_WORTH * each.sides)
+    at = {node: (float(x), level, float(z)) for node, (x, z) in tree.nodes.items()}
+    roads = []
+    for start, end, width in tree.edges:
+        line = Polyline(np.array([at[start], at[end]]))
+        points = line.at(line.even_stations(STEP))
+        roads.append(Road(f"{start}_in", name, min(width, kind.width), start, end, points, place=site.id, paved=True))
+    return Streets(
+        node=at[site.id],
+        roads=tuple(roads),
+        junctions=tuple(Junction(node, point) for node, point in at.items() if node != site.id),
+        gates=tuple(_gate(terrain, node, at[node], spoke, classes) for node, spoke in tree.entries.items()),
     )
-    stops = {0.0: f"{site.id}_{main.name}", **{along: f"{site.id}_{along:.0f}" for along in crossings}, depth: site.id}
-    entries = [main, *(spoke for each in crossings.values() for spoke in each)]
-    for far in (spoke for spoke in spokes if spoke.outward @ main.outward < 0):
-        through = main.along_to(far.edge)
-        in_line = math.dist(main.at(through), far.edge) < 1e-6 and main.length + far.length >= through
-        if in_line and through - max(stops) >= APART:
-            stops[through] = f"{site.id}_{far.name}"
-            entries.append(far)
-
-    plan = {node: main.at(along) for along, node in stops.items()}
-    plan |= {f"{site.id}_{spoke.name}": spoke.edge for spoke in entries[1:] if spoke.outward @ main.outward == 0}
-    pairs = [(stops[a], stops[b], main.width) for a, b in pairwise(sorted(stops))]
-    pairs += [(f"{site.id}_{each.name}", stops[a], each.width) for a, spokes in crossings.items() for each in spokes]
-    streets = tuple(
-        Road(
-            f"{a}_in",
-            name,
-            min(width, kind.width),
-            a,
-            b,
-            street_points(plan[a], plan[b], level),
-            place=site.id,
-            paved=True,
-        )
-        for a, b, width in pairs
-    )
-    at = {node: (float(x), level, float(z)) for node, (x, z) in plan.items()}
-    gates = tuple(_gate(terrain, f"{site.id}_{spoke.name}", at, spoke, classes) for spoke in entries)
-    return at[site.id], streets, tuple(Junction(*each) for each in at.items() if each[0] != site.id), gates
 
 
-def _moved(terrain: Heightfield, plan: np.ndarray, level: float) -> np.ndarray:
-    return level - np.array([base_at(terrain, *plan.T), ground_at(terrain, *plan.T)])
+@dataclass(frozen=True)
+class _Tree:
+    """`nodes` are (x, z), `edges` two nodes and a width, and `entries` the street in from each gate's node."""
+
+    nodes: dict[str, np.ndarray]
+    edges: list[tuple[str, str, float]]
+    entries: dict[str, Spoke]
+
+    @property
+    def sides(self) -> int:
+        return len({tuple(spoke.outward) for spoke in self.entries.values()})
+
+    @classmethod
+    def round(cls, main: Spoke, spokes: list[Spoke], site: Site) -> _Tree:
+        def gate(spoke: Spoke) -> str:
+            return f"{site.id}_{spoke.name}"
+
+        crossings: dict[float, list[Spoke]] = {}
+        for spoke in sorted(spokes, key=lambda spoke: -spoke.width):
+            along = round(main.along_to(spoke.edge), 6)
+            meets = spoke.outward @ main.outward == 0 and APART / 2 <= spoke.along_to(main.edge) <= spoke.length
+            clear = all(along == other or abs(along - other) >= APART for other in crossings)
+            if meets and clear and APART / 2 <= along <= main.length:
+                crossings.setdefault(along, []).append(spoke)
+        depth = min(main.along_to(np.array(site.at)), main.length)
+        depth = next((along for along in crossings if abs(along - depth) < APART), depth)
+        stops = {0.0: gate(main), **{along: f"{site.id}_{along:.0f}" for along in crossings}, depth: site.id}
+        entries = {gate(main): main}
+        for far in (spoke for spoke in spokes if spoke.outward @ main.outward < 0):
+            through = main.along_to(far.edge)
+            if math.dist(main.at(through), far.edge) < 1e-6 and main.length + far.length >= through:
+                stops[through], entries[gate(far)] = gate(far), far
+
+        nodes = {node: main.at(along) for along, node in stops.items()}
+        edges = [(stops[a], stops[b], main.width) for a, b in pairwise(sorted(stops))]
+        for along, spoke in ((along, spoke) for along, each in crossings.items() for spoke in each):
+            nodes[gate(spoke)], entries[gate(spoke)] = spoke.edge, spoke
+            edges.append((gate(spoke), stops[along], spoke.width))
+        return cls(nodes, edges, entries)
 
 
-def _within(moved: np.ndarray, kind: RoadClass) -> np.ndarray:
+def _within(terrain: Heightfield, plan: np.ndarray, level: float, kind: RoadClass) -> np.ndarray:
+    moved = level - np.array([base_at(terrain, *plan.T), ground_at(terrain, *plan.T)])
     return ((-moved <= SPARE * kind.max_cut) & (moved <= SPARE * kind.max_fill)).all(axis=0)
 
 
 def _usable(terrain: Heightfield, spoke: Spoke, level: float, kind: RoadClass) -> float:
     along = np.r_[np.arange(-LEAD, spoke.length), spoke.length]
-    return float(
-        along[np.logical_and.accumulate(_within(_moved(terrain, spoke.at(along), level), kind))].max(initial=0)
-    )
+    return float(along[np.logical_and.accumulate(_within(terrain, spoke.at(along), level, kind))].max(initial=0))
 
 
-def _gate(
-    terrain: Heightfield,
-    node: str,
-    at: Mapping[str, tuple[float, float, float]],
-    spoke: Spoke,
-    classes: Mapping[str, RoadClass],
-) -> Gate:
-    lead = at[node] + np.outer([LEAD, LEAD / 2, 0.0], np.insert(spoke.outward, 1, 0.0))
-    moved = _moved(terrain, lead[:, ::2], at[node][1])
-    fitting = (name for name, kind in classes.items() if _within(moved, kind).all())
+def _gate(terrain: Heightfield, node: str, at: Point, spoke: Spoke, classes: Mapping[str, RoadClass]) -> Gate:
+    lead = at + np.outer([LEAD, LEAD / 2, 0.0], np.insert(spoke.outward, 1, 0.0))
+    fitting = (name for name, kind in classes.items() if _within(terrain, lead[:, ::2], at[1], kind).all())
     return Gate(node, node, lead, tuple(spoke.outward.tolist()), (*fitting, DECK))

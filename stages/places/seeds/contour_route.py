@@ -16,7 +16,7 @@ from pipeline.stages.places.seeds.results import Route, WorldSite
 from pipeline.stages.places.seeds.route import route_to_street
 from pipeline.stages.roads.deck.contour import STRAIGHT_STEPS, ContourConfig, Flank, stop_short, trace
 from pipeline.stages.roads.way.heights import NoDeck
-from pipeline.stages.roads.way.land import Land
+from pipeline.stages.roads.way.land import Land, place_text
 from pipeline.stages.roads.way.line import Line, cut
 from pipeline.stages.roads.way.request import Search, SearchConfig, Waypoints
 
@@ -55,17 +55,17 @@ def contour_route(
             flank, site.start, site.start_heading, search.grade, contour, search.hairpin, search.pieces.bend, share
         )
         line = stop_short(line, _barred(way_terrain, site, line.points, search), contour.look_ahead)
-        lines.append(_carried(way_terrain, site, line, search))
+        lines.append((*_carried(way_terrain, site, line, search), len(line.points)))
         if len(lines[-1][0].landings) == len(line.landings):
             break
-    line, height = max(lines, key=lambda each: len(each[0].landings))
+    line, height, traced = max(lines, key=lambda each: len(each[0].landings))
 
     refusals: list[BuildError] = []
     while len(line.points) > STRAIGHT_STEPS + 1:
         try:
             joined = route_to_street(way_terrain, site, search, waypoints, cut(line, search.pieces), height)
             _heights(way_terrain, site, joined, search)
-            return joined
+            return joined if len(line.points) == traced else _cut_short(joined, search)
         except InputError:
             raise
         except NoDeck:
@@ -76,7 +76,7 @@ def contour_route(
             raise BuildError(f"{refusals[0]} Or change contour.legs, or use route=search.", refusals[0].files)
         shorter = stop_short(line, np.arange(len(line.points)) == len(line.points) - 1, STEP_BACK * 4 ** len(refusals))
         line, height = _carried(way_terrain, site, shorter, search)
-    return route_to_street(way_terrain, site, search, waypoints)
+    return _cut_short(route_to_street(way_terrain, site, search, waypoints), search)
 
 
 @stage(name="route", when={"places": None, "route.kind": "auto"})
@@ -106,6 +106,14 @@ def auto_route(
     if (saved := _length(contoured) - _length(searched)) < 1:
         return contoured
     return replace(searched, notes=(f"The way is searched. With route=contour it would be {saved:,.0f} m longer.",))
+
+
+def _cut_short(route: Route, search: Search) -> Route:
+    note = (
+        f"The way is searched from {place_text(route.plan[route.foot])} on, since the rest of the contour can carry no "
+        f"deck within route.max_height={search.max_height:g} and the limit on ramps."
+    )
+    return replace(route, notes=(note,))
 
 
 def _length(route: Route) -> float:

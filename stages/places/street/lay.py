@@ -7,7 +7,8 @@ from typing import Annotated
 import numpy as np
 import shapely
 
-from pipeline import BuildError, InputError, Key
+from pipeline import BuildError, InputError, Key, did_you_mean
+from pipeline.stages.deck.shape import left_of
 from pipeline.stages.model.earthwork import Bed, Earthworks
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.place import Place, Site
@@ -20,7 +21,8 @@ from pipeline.stages.places.street.buildings import MOST_BUILDINGS, BuildingKeys
 from pipeline.stages.places.street.plan import Planning, PlanningConfig, plan_street, safe_houses
 from pipeline.stages.places.street.plots import Frontage
 from pipeline.stages.places.street.volumes import painted_name
-from pipeline.stages.roads.way.land import Land
+from pipeline.stages.places.village.edits import Edit
+from pipeline.stages.roads.way.land import Land, place_text
 
 UNDER = 0.06  # m from the street's top down to the ground
 PLAY = 0.04  # m by which the finished ground may stand over that between its samples
@@ -53,7 +55,16 @@ def lay_street(
         )
     points = bench.line(LANE + street.stations)
     front = Frontage(Land(bench.as_ground(UNDER - PLAY)), street, points[0, ::2], bench.heading, points[:, 1])
-    lots, notes = plan_street(front, buildings, config.planning, site.id, key)
+    edits = {name: Edit(**fields) for name, fields in site.options.get("edits", {}).items()}
+    planned, notes = plan_street(
+        front, _edited(buildings, edits, front, config.planning), config.planning, site.id, key
+    )
+    # A removed building keeps its plot, so that no other moves.
+    lots = [
+        replace(lot, building=replace(lot.building, scene=edit.scene))
+        for lot in planned
+        if not (edit := edits.get(lot.building.id, Edit())).removed
+    ]
 
     head, end = (Junction(f"{site.id}_{name}", tuple(points[at].tolist())) for name, at in (("head", 0), ("end", -1)))
     paving = "lane" if "lane" in classes else list(classes)[-1]
@@ -94,6 +105,30 @@ def _buildings(site: Site, listed: list[BuildingKeys]) -> list[BuildingKeys]:
     more = (BuildingKeys(listed[index % len(listed)].form) for index in range(len(listed), site.buildings))
     buildings = [*listed[: site.buildings], *more]
     return [replace(each, id=f"{site.id}_{name}") for each, name in zip(buildings, ids_of(buildings), strict=True)]
+
+
+def _edited(
+    buildings: list[BuildingKeys], edits: Mapping[str, Edit], front: Frontage, planning: Planning
+) -> list[BuildingKeys]:
+    """An edit's `at` chooses the side of the street, and how far along it."""
+    by_id = {str(each.id): each for each in buildings}
+    for name, edit in edits.items():
+        if name not in by_id:
+            raise InputError(f"buildings.{name}: the street has no such building.{did_you_mean(name, by_id)}")
+        if edit.yaw is not None:
+            raise InputError(f"buildings.{name}.yaw: a street's buildings face it. Leave yaw out.")
+        if edit.form is not None and edit.form not in planning.forms:
+            raise InputError(f"buildings.{name}.form: expected one of {', '.join(planning.forms)}, got {edit.form}.")
+        keys = replace(by_id[name], form=edit.form or by_id[name].form)
+        if edit.sign is not None:
+            keys = replace(keys, sign=edit.sign)
+        if edit.at is not None:
+            along, left = (float((edit.at - front.at) @ axis) for axis in (front.heading, left_of(front.heading)))
+            if not (0 <= along <= front.street.length and abs(left) <= front.street.frontage + front.street.plot_depth):
+                raise InputError(f"buildings.{name}.at={place_text(edit.at)} is not among its street's plots.")
+            keys = replace(keys, along=along, side="left" if left > 0 else "right")
+        by_id[name] = keys
+    return list(by_id.values())
 
 
 def _lengths(buildings: list[BuildingKeys], planning: Planning, listed: int) -> list[float]:

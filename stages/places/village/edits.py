@@ -1,4 +1,4 @@
-"""What a user says about single buildings, and which village each edit goes to."""
+"""What a user says about single buildings, and which place each edit goes to."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -27,18 +27,22 @@ Edits = Annotated[dict[str, Edit], Key("buildings")]
 
 
 def with_edits(sites: Sequence[Site], edits: Mapping[str, Edit]) -> list[Site]:
-    """Each village with its own edits among its options, so that no other is laid out again."""
+    """Each place with its own edits among its options, so that no other is laid out again."""
     villages = {site.id: site for site in sites if site.kind == "village"}
+    streets = sorted((site.id for site in sites if site.kind == "street"), key=len, reverse=True)
     own: dict[str, dict[str, dict]] = {}
     seen: dict[str, str] = {}
     for name, edit in sorted(edits.items()):
-        if not villages:
-            raise InputError(f"buildings.{name}: these keys edit the buildings of villages, and this world has none.")
+        street = next((each for each in streets if name.startswith(f"{each}_") and not GROWN.fullmatch(name)), None)
+        if not (villages or street):
+            raise InputError(
+                f"buildings.{name}: these keys edit the buildings of villages and streets, and this world has none."
+            )
         if not re.fullmatch(r"\w[\w-]{0,95}", name):
             raise InputError(f"buildings.{name}: an id has up to 96 letters, digits, _ and -.")
         if (twin := seen.setdefault(name.casefold(), name)) != name:
             raise InputError(f"buildings.{twin} and buildings.{name} differ only by case, which some disks ignore.")
-        own.setdefault(_owner(name, edit, villages), {})[name] = dict(vars(edit))
+        own.setdefault(street or _owner(name, edit, villages), {})[name] = dict(vars(edit))
     return [replace(site, options=site.options | {"edits": own[site.id]}) if site.id in own else site for site in sites]
 
 

@@ -141,6 +141,20 @@ def test_no_leaning_parapet_stands_out_past_the_next_inside_a_bend(slope):
     assert not sketch.broken()
 
 
+def test_where_posts_meet_in_a_tight_bend_a_corner_stands_just_proud_of_every_end():
+    sketch = Sketch(40.0).go(4, -0.1).go(4, -0.2).go(1.2, -0.3, turn=6, times=5).go(4, -0.3)
+    walls = tagged(sketch.boxes(close_end=False), "wall")
+    upright = np.isclose(walls["size"].values[:, 1], 1.8)
+    is_rib = upright & np.isclose(walls["size"].values[:, 2], 0.3)
+    outlines = shapely.convex_hull(shapely.multipoints(corners_of(walls)[..., ::2]))
+    ribs, posts = outlines[is_rib], shapely.union_all(outlines[upright & ~is_rib])
+    assert len(ribs) == (upright & ~is_rib).sum() + 1
+    line = shapely.LineString(sketch.points[:, ::2])
+    tips = shapely.get_point(shapely.shortest_line(ribs, line), 0)
+    assert shapely.distance(tips, posts) == pytest.approx(0.012, abs=0.003)
+    assert not sketch.broken()
+
+
 @pytest.mark.parametrize("turn", [8, -12])
 def test_treads_bring_a_bends_steps_down_to_what_a_capsule_can_climb_on_the_ramp(turn):
     sketch = Sketch(40.0).go(4, -0.11).go(4, -0.22).go(4, -0.34).go(2, -0.34, turn=turn, times=4)
