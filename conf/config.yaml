@@ -8,6 +8,7 @@ defaults:
   - ground
   - hairpin
   - map
+  - masks
   - network
   - pieces
   - plinth

@@ -13,6 +13,8 @@ BY_HEIGHT = {0.0: (102, 128, 72), 0.25: (110, 129, 72), 0.55: (126, 130, 80), 0.
 LUSH, DRY = (72, 106, 62), (158, 148, 94)
 ROCK, DARK_ROCK, EARTH, FILL = (144, 135, 118), (108, 102, 92), (146, 122, 92), (140, 126, 96)
 SAND, SEA_BED, GRAVEL, RIVER = (200, 186, 146), (120, 128, 112), (112, 106, 90), (58, 112, 140)
+LITTER, MOSS, MARSH = (88, 82, 52), (62, 84, 50), (62, 100, 62)
+WET = (0.4, 0.9)  # the wetness at which grass starts to darken, and at which it is darkest
 FULL_RELIEF = 250.0  # m; lower land does not reach the summit's colours
 ROCK_SLOPES = (0.6, 1.1)  # rise over run at which rock starts to show, and at which it is bare
 CUT_ROCK_SLOPES = (1.1, 1.9)  # likewise, in a cutting
@@ -73,9 +75,12 @@ def _ramp(values: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
 
 
 def shade(
-    ground: Ground, rows: np.ndarray, cols: np.ndarray, land: tuple[float, float]
+    ground: Ground, rows: np.ndarray, cols: np.ndarray, land: tuple[float, float], wooded: np.ndarray, wet: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Normals, and sRGB bytes. `land` is the lowest and highest ground of the whole map."""
+    """Normals, and sRGB bytes. `land` is the lowest and highest ground of the whole map.
+
+    `wooded` and `wet` are those masks at the same samples.
+    """
     cell, halo, own = ground.cell, halo_of(ground.cell), rows * ground.shape[1] + cols
     heights, moved, padded = (
         ground.height.take(own),
@@ -97,12 +102,16 @@ def shade(
     share = (heights - land[0]) / max(land[1] - land[0], FULL_RELIEF) - 0.12 * patches
     colours = _BY_HEIGHT.take((np.clip(share, 0, 1) * (_BY_HEIGHT.shape[1] - 1)).astype(np.intp), axis=1)
     colours = _blend(_blend(colours, LUSH, 0.8 * damp), DRY, -0.7 * damp)
+    if wet.any():
+        colours = _blend(colours, MARSH, 0.65 * _ramp(wet / np.float32(255), WET))
     if ground.sea_level is not None:
         colours = _blend(colours, SAND, 1 - _ramp(heights - ground.sea_level + patches, BEACH))
         colours = _blend(colours, SEA_BED, (ground.sea_level - heights) / 4)
     strata = np.sin(heights / max(1.3, cell) + 6 * patches)
     rock = _blend(ROCK, DARK_ROCK, 0.4 + 0.25 * strata + 0.6 * damp)
     colours = _blend(colours, rock, _ramp(slope - 0.25 * damp, ROCK_SLOPES))
+    if wooded.any():
+        colours = _blend(colours, _blend(LITTER, MOSS, 0.5 + damp), wooded * np.float32(0.8 / 255))
 
     in_river, by_river = (_near_rivers(ground, x, z, metres) for metres in (0.0, BANK))
     if (bare := np.maximum(_ramp(np.abs(moved), BARE) * ~(by_river & (moved < 0)), ground.paved.take(own))).any():

@@ -6,18 +6,19 @@ from typing import Annotated
 
 import numpy as np
 
-from pipeline import Dims, Tiled, TiledRecord
+from pipeline import Dims, Tiled
 from pipeline.stages.export.detail import ALWAYS, RANKS_PER_DOUBLING, chunk_cells, error_of, triangulate
 from pipeline.stages.export.land_colours import halo_of, shade
 from pipeline.stages.model.earthwork import Ground
+from pipeline.stages.model.masks import Tints
 from pipeline.stages.model.mesh import Mesh
 
 LEVEL_STEP = 2 * RANKS_PER_DOUBLING  # Each level of detail has four times the error of the last.
 LEVEL_CAUTION = 6.0  # Godot allows a pixel of error, which is enough to swallow a low deck, so errors are overstated.
 
 
-@dataclass(frozen=True, eq=False)
-class Detail(TiledRecord):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Detail(Tints):
     """Each sample's `rank`, the `threshold` from which one is drawn in Godot, and the `land`'s lowest and highest."""
 
     rank: Annotated[np.ndarray, Dims("row", "col")]
@@ -59,8 +60,10 @@ class Landscape:
     def chunk_at(self, row: int, col: int) -> Chunk:
         halo, firsts = halo_of(self.cell), (row * self.chunk, col * self.chunk)
         ground = self._ground.window(*(slice(first - halo, first + self.chunk + 1 + halo) for first in firsts))
-        rank = self._detail.tiled("rank").window(*(slice(first, first + self.chunk + 1) for first in firsts))
-        return Chunk(ground, (min(firsts[0], halo), min(firsts[1], halo)), self._detail.replaced(rank=rank, notes=()))
+        own = [slice(first, first + self.chunk + 1) for first in firsts]
+        held = (name for name in ("rank", "wooded", "wet") if vars(self._detail)[name] is not None)
+        arrays = {name: self._detail.tiled(name).window(*own) for name in held}
+        return Chunk(ground, (min(firsts[0], halo), min(firsts[1], halo)), self._detail.replaced(**arrays, notes=()))
 
     def mesh(self, row: int, col: int, threshold: int, *, levels: bool = False) -> Mesh | None:
         return chunk_mesh(self.chunk_at(row, col), threshold, levels=levels)
@@ -98,6 +101,8 @@ def chunk_mesh(chunk: Chunk, threshold: int, *, levels: bool = False) -> Mesh | 
     number = np.empty(width * width, np.int32)
     number[vertices] = np.arange(len(vertices))
     rows, cols = np.divmod(vertices, width)
-    normals, colours = shade(chunk.ground, rows + top, cols + left, chunk.detail.land)
+    tints = (np.zeros(1) if mask is None else mask[rows, cols] for mask in (chunk.detail.wooded, chunk.detail.wet))
+    normals, colours = shade(chunk.ground, rows + top, cols + left, chunk.detail.land, *tints)
     positions = np.stack([cols * cell, inside[rows, cols], rows * cell], axis=1)
-    return Mesh(positions, normals, number[finest], "ground", colours, [(e, number[t]) for e, t in coarser])
+    uvs = positions[:, ::2] + (np.multiply((left, top), cell) + chunk.ground.origin)
+    return Mesh(positions, normals, number[finest], "ground", colours, [(e, number[t]) for e, t in coarser], uvs)

@@ -12,6 +12,7 @@ from pipeline.stages.export.land_colours import BARE
 from pipeline.stages.export.landscape import Detail
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.masks import Tints
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def terrain_detail(
     ground: Heightfield,
     block_squares: dict[Any, Squares],
     land_heights: Land,
+    ground_tints: Tints,
     sights: dict[str, xr.Dataset],
     *,
     tolerance: Annotated[float, Range(ge=0)],
@@ -99,4 +101,10 @@ def terrain_detail(
                 f"To keep within export.triangles={triangles}, the ground {where} is drawn to "
                 f"{detail.error_of(threshold):.2f} m, not to export.tolerance={tolerance:g}. Its collision is exact."
             )
-    return Detail(ranks, threshold, (land_heights.lowest, land_heights.highest), tuple(notes))
+    return Detail(
+        **vars(ground_tints),
+        rank=ranks,
+        threshold=threshold,
+        land=(land_heights.lowest, land_heights.highest),
+        notes=tuple(notes),
+    )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Annotated, Any
 
 import numpy as np
+import shapely
 
 from pipeline import Item, Key, stage
 from pipeline.stages.deck.boxes import corners_of
@@ -15,8 +16,13 @@ TOP = [2, 3, 7, 6]  # a box's upper corners, in turn
 
 
 @stage
-def dressing(*, places: Annotated[Any, Key("places")], layers: Annotated[Any, Key("scatter")]) -> list[Item[None]]:
-    return [Item("level")] if places or layers else []
+def dressing(
+    *,
+    places: Annotated[Any, Key("places")],
+    layers: Annotated[Any, Key("scatter")],
+    masks: Annotated[bool | None, Key("export.masks")],
+) -> list[Item[None]]:
+    return [Item("level")] if places or layers or masks else []
 
 
 @stage(over="dressing")
@@ -42,8 +48,6 @@ def footprints_of(part: Part) -> Iterator[Footprint]:
 
 
 def _hull(points: np.ndarray) -> np.ndarray:
-    import shapely
-
     return shapely.get_coordinates(shapely.LineString(points).convex_hull)
 
 

@@ -19,7 +19,7 @@ SUNK = 0.07  # of a model's height, so that its foot meets the ground on a slope
 KNEE = 0.12  # of a shape's height; what lies under this is its trunk
 SHADE = 0.5  # of a crown's radius, that other things keep out of
 SPECKS = 4000  # points on a shape's surface by which it is measured
-FAR = ((5, (0.15, 0.7)), (4, (0.3,)))  # for each far shape: its sides, and the shares of the surface under its rings
+FAR = ((5, (0.1, 0.72)), (4, (0.25,)))  # for each far shape: its sides, and the shares of the surface under its rings
 
 
 @stage(over="scatter_layers")
@@ -102,7 +102,7 @@ def _outline(
     for number, share in enumerate(shares):
         near = points[band(share)]
         # Its corners stand out further than the shape, so that it covers as much.
-        radius = np.percentile(np.hypot(near[:, 0], near[:, 2]), 85) * (1 + 1 / sides)
+        radius = np.percentile(np.hypot(near[:, 0], near[:, 2]), 85) * (1 + 0.4 / sides)
         plan = ring((0, 0), radius, 2 * sides)[number::2]
         positions.append(np.insert(plan, 1, np.median(near[:, 1]), axis=1))
         tints.append(colours[band(share)].mean(axis=0, keepdims=True).repeat(sides, axis=0))

@@ -1,6 +1,5 @@
 """The `scatter` stage: a work item a tile, so that an edit plants few again."""
 
-import math
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -14,9 +13,7 @@ from pipeline.stages.scatter.keys import Layer
 from pipeline.stages.scatter.plant import Patch, Rule, halo_of, plant
 from pipeline.stages.scatter.spacing import DENSITY, grown
 from pipeline.stages.scatter.stencil import Stencil
-
-TILE = 512.0  # m, doubled on a map that would have too many
-MOST_TILES = 32  # along a side
+from pipeline.stages.scatter.tiles import tile_side, tiles_under
 
 Verge = Annotated[float, Key("planting.verge"), Range(ge=1.2, le=100)]
 SolidWithin = Annotated[float, Key("planting.solid_within"), Range(ge=0, le=100_000)]
@@ -46,9 +43,8 @@ def scatter_tiles(
         rule.name: stencil[rule.name].over(extent, f"scatter.{rule.name}.mask") for rule in rules if rule.layer.mask
     }
     index, halo = FootprintIndex([each for found in footprints.values() for each in found.all]), halo_of(rules)
-    side = TILE * 2 ** max(0, math.ceil(math.log2(extent.max() / (TILE * MOST_TILES))))
-    items = []
-    for row, col in np.ndindex(*np.ceil(extent[::-1] / side).astype(int)):
+    side, items = tile_side(extent), []
+    for row, col in tiles_under(0 * extent, extent, extent):
         corner = np.array([col, row]) * side
         box = np.r_[corner, np.minimum(corner + side, extent)]
         wide = grown(box, halo)

@@ -27,7 +27,7 @@ MIDDLE = 128  # m; squares of this side or less cast shadows and have the better
 NEAR = 1.1  # sides from a square's middle within which it gives way
 PACKED = 0.7  # instances a square spacing, at most
 CROWDED = 1.5  # crowns' radii; from afar, a denser layer is thinned to this spacing
-TINT = np.array([0.2, 0.13, 0.16])  # the most by which an instance's red, green and blue are darkened
+TINT = np.array([0.26, 0.17, 0.12])  # the most by which an instance's red, green and blue are darkened
 CUT_OUT, BOTH_SIDES, NO_SHADOW = 2, 2, 0
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from pipeline import Files, file_name
 from pipeline.stages.export.godot.resource import mesh_resource
 from pipeline.stages.model.materials import Material, material_of
-from pipeline.stages.model.mesh import Mesh
+from pipeline.stages.model.mesh import Mesh, with_uvs
 from pipeline.stages.model.names import identifier
 
 LEGAL_NAME = re.compile(r"[\w-]+", re.ASCII)
@@ -194,7 +194,7 @@ class Scene:
         self, name: str, mesh: Mesh, parent: str = ".", material: Material | None = None, **properties: Any
     ) -> str:
         """Add a MeshInstance3D that draws `mesh`."""
-        properties["mesh"] = self.attach("ArrayMesh", resource_name(f"{parent}/{name}"), mesh_resource(mesh))
+        properties["mesh"] = self.attach("ArrayMesh", resource_name(f"{parent}/{name}"), mesh_resource(with_uvs(mesh)))
         properties["surface_material_override/0"] = self.material(mesh, material)
         return self.node(name, "MeshInstance3D", parent, **properties)
 

@@ -40,12 +40,13 @@ def encode(ground: Heightfield) -> tuple[np.ndarray, Sidecar]:
 
 def padded(samples: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """The south and east edges carried outward. Resampling instead would move the ground under the roads."""
-    return np.pad(samples, [(0, wanted - had) for wanted, had in zip(shape, samples.shape, strict=True)], "edge")
+    wanted = (*shape, *samples.shape[2:])
+    return np.pad(samples, [(0, side - had) for side, had in zip(wanted, samples.shape, strict=True)], "edge")
 
 
 def tiles(codes: np.ndarray, whole: Sidecar, shape: tuple[int, int]) -> Iterator[tuple[str, np.ndarray, Sidecar]]:
     """The name, codes and sidecar of each tile of this shape that the map needs. Neighbours share an edge."""
-    rows, cols = (range(0, count - 1, side - 1) for count, side in zip(codes.shape, shape, strict=True))
+    rows, cols = (range(0, count - 1, side - 1) for count, side in zip(codes.shape[:2], shape, strict=True))
     for (down, row), (across, col) in product(enumerate(rows), enumerate(cols)):
         part = codes[row : row + shape[0], col : col + shape[1]]
         origin = whole.origin[0] + col * whole.cell, whole.origin[1] + row * whole.cell

@@ -3,13 +3,16 @@
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import OpenEXR
 
 from pipeline import BuildError, Files, stage
 from pipeline.stages.export.heightmaps.codes import encode, padded
+from pipeline.stages.export.heightmaps.splats import PaintingConfig, Splats
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.masks import MaskTile
 
 REGION_SIZES = (256, 512, 1024)  # samples; from Terrain3D's default up to the one that holds the longest side
 MOST_REGIONS = 16  # east and south of the origin
@@ -17,7 +20,7 @@ SPACING = (0.25, 100.0)  # m; Terrain3D clamps to these
 
 
 @stage(target="terrain3d")
-def terrain3d_files(ground: Heightfield) -> Files:
+def terrain3d_files(ground: Heightfield, mask_tile: dict[Any, MaskTile], *, painting: PaintingConfig) -> Files:
     """Whole regions, since Terrain3D fills the rest of a partial one with height 0."""
     region = _region_size(ground)
     codes, sidecar = encode(ground)
@@ -36,7 +39,11 @@ def terrain3d_files(ground: Heightfield) -> Files:
     metres[np.isnan(metres)] = floor
     exact = replace(sidecar, values="metres", range=(float(metres.min()), float(metres.max())), nodata=floor)
     r16 = {**settings, "r16_range": sidecar.range, "r16_size": sidecar.shape[::-1]}
-    return {
+    files = (splats := Splats(mask_tile, painting)).files("terrain3d", sidecar, sidecar.shape)
+    if splats:
+        control = padded(splats.control_map(np.isnan(ground.height)), sidecar.shape)
+        files["terrain3d/control.exr"] = _exr(control.view(np.float32))
+    return files | {
         "terrain3d/heights.exr": _exr(metres),
         "terrain3d/heights.exr.json": exact.to_json("terrain3d", settings),
         "terrain3d/heights.r16": padded(codes, sidecar.shape).tobytes(),

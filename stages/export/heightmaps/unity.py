@@ -1,15 +1,19 @@
 """Heights for Unity's terrain."""
 
+from typing import Any
+
 from pipeline import BuildError, Files, stage
 from pipeline.stages.export.heightmaps.codes import TOP, encode, tiles
+from pipeline.stages.export.heightmaps.splats import PaintingConfig, Splats
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.masks import MaskTile
 
 RESOLUTIONS = [2**power + 1 for power in range(5, 13)]
 WIDEST, TALLEST = 100_000, 10_000  # m; Unity clamps a terrain to these
 
 
 @stage(target="unity")
-def unity_files(ground: Heightfield) -> Files:
+def unity_files(ground: Heightfield, mask_tile: dict[Any, MaskTile], *, painting: PaintingConfig) -> Files:
     """One square RAW file; or, past Unity's largest, tiles that share their edges."""
     allowed = [side for side in RESOLUTIONS if (side - 1) * ground.cell <= WIDEST]
     if not allowed:
@@ -27,7 +31,7 @@ def unity_files(ground: Heightfield) -> Files:
         )
     side = next((side for side in allowed if side >= max(codes.shape)), allowed[-1])
     length = (side - 1) * whole.cell
-    files: Files = {}
+    files = Splats(mask_tile, painting).files("unity", whole, (side, side))
     for name, part, sidecar in tiles(codes, whole, (side, side)):
         x, z = sidecar.origin
         settings = {

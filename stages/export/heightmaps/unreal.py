@@ -2,12 +2,15 @@
 
 import io
 import math
+from typing import Any
 
 from PIL import Image
 
 from pipeline import Files, stage
 from pipeline.stages.export.heightmaps.codes import TOP, encode, tiles
+from pipeline.stages.export.heightmaps.splats import PaintingConfig, Splats
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.masks import MaskTile
 
 COMPONENTS = ((63, 1), (63, 2), (127, 2), (255, 2))  # quads along a section, and sections along a component
 MOST_COMPONENTS = 32  # along a side
@@ -17,7 +20,7 @@ CM = 100
 
 
 @stage(target="unreal")
-def unreal_files(ground: Heightfield) -> Files:
+def unreal_files(ground: Heightfield, mask_tile: dict[Any, MaskTile], *, painting: PaintingConfig) -> Files:
     """One landscape; or, past Unreal's largest, several of one size that share their edges."""
     codes, whole = encode(ground)
     spans = [(count - 1) / math.ceil((count - 1) / MOST_QUADS) for count in codes.shape]
@@ -25,8 +28,9 @@ def unreal_files(ground: Heightfield) -> Files:
     down, across = (math.ceil(span / (quads * sections)) for span in spans)
     low, high = whole.range
     step = (high - low) / TOP
-    files: Files = {}
-    for name, part, sidecar in tiles(codes, whole, (down * quads * sections + 1, across * quads * sections + 1)):
+    shape = down * quads * sections + 1, across * quads * sections + 1
+    files = Splats(mask_tile, painting).files("unreal", whole, shape)
+    for name, part, sidecar in tiles(codes, whole, shape):
         x, z = sidecar.origin
         settings = {
             "section_size": quads,

@@ -24,7 +24,7 @@ from pipeline import (
 )
 from pipeline.stages.export.live.saves import Saves
 
-DRAWN = "targets=[scene,ground,view_ground]"
+DRAWN = "targets=[scene,ground,view_ground,view_plants]"
 PATIENCE = 1.0  # s; a build this young is finished even if overtaken, so that a dragged slider shows worlds on the way
 QUIET = 0.25  # s without a change before the files are written
 POLL = 0.15  # s, at least, between looks at the files

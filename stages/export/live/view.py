@@ -59,7 +59,12 @@ class View:
         """The parts go before the ground, since they are what most changes wait for."""
         self.scene, self.ground = world.read("scene", Scene), world.read("ground", Heightfield)
         sights = sights_of(self.scene)
-        wanted = self._parts() | self._marks(sights) | self._ground(world)
+        wanted = (
+            self._parts(self.scene)
+            | self._marks(sights)
+            | self._ground(world)
+            | self._parts(world.read("view_plants", Scene))
+        )
         for (layer, name), (content, add) in wanted.items():
             self._add_layer(layer)
             if (layer, name) not in self._sent or self._sent[layer, name][0] != content:
@@ -79,9 +84,9 @@ class View:
                 self._layers[layer] = switch = self._server.gui.add_checkbox(f"Show {layer}", shown)
             switch.on_update(lambda event: setattr(frame, "visible", switch.value))
 
-    def _parts(self) -> dict[tuple[str, str], Node]:
+    def _parts(self, scene: Scene) -> dict[tuple[str, str], Node]:
         nodes: dict[tuple[str, str], Node] = {}
-        for part in self.scene.parts:
+        for part in scene.parts:
             if part.box_count or part.meshes:
                 content = _digest(part.boxes, part.meshes, part.materials)
                 nodes[part.layer, part.id] = content, partial(self._add_part, part)

@@ -16,6 +16,7 @@ from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.earthwork import Pad
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.masks import Tints
 from pipeline.stages.model.water import River
 from tests.godot import ask_godot
 from tests.stages.ground.sketches import Dug, hill, road, square, surface, tops, zigzag
@@ -35,7 +36,7 @@ def hills(rows, cols, cell=2.0, seed=0, rough=0.02, steep=60.0, voids=False, **a
 def detail_of(ground, **changes):
     squares = {item.key: block_squares(item=item.value) for item in ground_blocks(ground)}
     keys = {"tolerance": 0.1, "triangles": 10**6, "exact_up_to": 0, "reach": 20} | changes
-    return terrain_detail(ground, squares, land_heights(ground), SITE, **keys)
+    return terrain_detail(ground, squares, land_heights(ground), Tints(), SITE, **keys)
 
 
 def shape_files(ground, jolt_triangles):

@@ -1,5 +1,6 @@
 import io
 import json
+from functools import partial
 
 import numpy as np
 import OpenEXR
@@ -7,13 +8,16 @@ import pytest
 from PIL import Image
 
 from pipeline import BuildError
-from pipeline.stages.export.heightmaps.terrain3d import terrain3d_files
-from pipeline.stages.export.heightmaps.unity import unity_files
-from pipeline.stages.export.heightmaps.unreal import unreal_files
+from pipeline.stages.export.heightmaps import terrain3d, unity, unreal
+from pipeline.stages.export.heightmaps.splats import Painting
 from pipeline.stages.model.heightfield import Heightfield
 from tests.godot import ask_godot, write_files
 from tests.stages.terrain.read.samples import HILL, hill, load, refusal, save_npy
 
+terrain3d_files, unity_files, unreal_files = (
+    partial(files, mask_tile={}, painting=Painting(None, (30, 50), (0.5, 1)))
+    for files in (terrain3d.terrain3d_files, unity.unity_files, unreal.unreal_files)
+)
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
 EXPORTS = {
