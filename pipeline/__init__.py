@@ -6,7 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 from pipeline.code.kernels import kernel
 from pipeline.code.loader import watch_imports
-from pipeline.declare import Dims, Files, InputFile, Item, JobSummary, Key, Range, command, depends_on, overview, stage
+from pipeline.declare import (
+    Dims,
+    Files,
+    InputFile,
+    Item,
+    JobSummary,
+    Key,
+    Range,
+    command,
+    comparison,
+    depends_on,
+    overview,
+    stage,
+)
 from pipeline.errors import BuildError, InputError, did_you_mean
 
 if TYPE_CHECKING:
@@ -46,6 +59,7 @@ __all__ = [
     "build",
     "command",
     "command_line",
+    "comparison",
     "complain",
     "config_options",
     "configure",

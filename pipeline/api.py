@@ -35,6 +35,8 @@ class World:
         self.notes = report.notes
         self.stages = list(report.stages.values())
         self.changes = report.changes
+        self.breaches = report.breaches
+        self.moved = report.moved
 
     def __repr__(self) -> str:
         return f"World(out={str(self.out)!r}, figures={self.figures})"

@@ -84,7 +84,8 @@ def stage(function: Any = None, /, **options: Any) -> Any:
 
     Positional parameters name upstream stages and receive their results, read-only. Keyword-only parameters are its
     config. It returns an `xarray.Dataset`, whose `figures` (a dict) and `notes` (a list) attributes every build shows,
-    or a frozen dataclass, which is stored as one. A parameter annotated with a dataclass receives that.
+    or a frozen dataclass, which is stored as one. With `breaches` (a list) the build is a draft: written, but failed.
+    A parameter annotated with a dataclass receives that.
 
     name:    the stage's name, if not the function's.
     config:  the config section that holds its parameters, if not the stage's name.
@@ -140,6 +141,19 @@ def overview(function: Callable[[list[JobSummary]], Files]) -> Callable[[list[Jo
     """Declare a function that makes files about a whole sweep. It runs after every sweep, so keep its module light."""
     setattr(function, MARK, "overview")
     return function
+
+
+type Comparison = Callable[[bytes, bytes], list[str]]
+
+
+def comparison(path: str) -> Callable[[Comparison], Comparison]:
+    """Declare a function that tells, a line a change, how a build changed the file at `path` under `out`."""
+
+    def mark(function: Comparison) -> Comparison:
+        setattr(function, MARK, f"comparison of {path}")
+        return function
+
+    return mark
 
 
 files_read: ContextVar[Callable[[str], None]] = ContextVar("files_read", default=lambda path: None)

@@ -40,8 +40,12 @@ def _build_one(plan: Plan) -> int:
         terminal.show_failure(report)
         return report.error.exit_status
     terminal.show_figures(report.figures)
+    if report.moved:
+        say("\n  ".join(["Since the last build here", *report.moved]))
     terminal.show_files(plan.out, report.files, report.changes)
-    return 0
+    if report.failure:
+        terminal.complain(f"error: {report.failure}")
+    return int(bool(report.failure))
 
 
 def _build_sweep(plan: Plan) -> int:

@@ -27,12 +27,14 @@ def check(request: Request) -> int:
     plan = make_plan(request)
     sweep = Sweep(plan)
     faults: list[str] = []
+    drafts: list[str] = []
 
     def compare(done: JobResults) -> None:
         report = report_on(plan.run, done, {}, {})
         if report.error:
             faults.append(f"{_where(plan, done.job)} cannot be built: {report.error}")
         else:
+            drafts.extend([f"{_where(plan, done.job)}: {report.failure}"] if report.failure else [])
             bundles = bundles_of(done.outputs, Reader(plan.run))
             report.files = list(wanted_digests(bundles))
             faults.extend(_differences(done.job.folder, bundles))
@@ -51,8 +53,8 @@ def check(request: Request) -> int:
         say(fault)
     if any(fault.endswith(LINE_ENDINGS) for fault in faults):
         say(f"To stop git from converting line endings, put the line `* -text` in {plan.out / '.gitattributes'}.")
-    say(f"{plan.out} {'differs from' if faults else 'is'} what the config builds")
-    return 1 if faults else 0
+    say("\n".join(drafts) or f"{plan.out} {'differs from' if faults else 'is'} what the config builds")
+    return 1 if faults or drafts else 0
 
 
 def _where(plan: Plan, job: Job) -> str:

@@ -8,7 +8,7 @@ from pipeline.errors import InputError
 from pipeline.home import memo
 from pipeline.records import sha256
 
-DECORATORS = {"stage", "command", "overview"}
+DECORATORS = {"stage", "command", "overview", "comparison"}
 _THIS_PARSER = sha256(Path(__file__).read_bytes())
 
 

@@ -88,6 +88,7 @@ class Catalogue:
         self.stages: list[Stage] = []
         self.commands: dict[str, Declared] = {}
         self.overviews: list[Declared] = []
+        self.comparisons: dict[str, Declared] = {}  # by path under `out`
         seen = set()
         for module, entries in [*self._built_in(), *((module, self._entries(module)) for module in self.plugins)]:
             for entry in entries:
@@ -98,8 +99,11 @@ class Catalogue:
                     self.stages.append(Stage(module, entry["attribute"], **entry["stage"]))
                 elif entry["kind"] == "command":
                     self.commands[entry["attribute"]] = Declared(module, entry["attribute"])
-                else:
+                elif entry["kind"] == "overview":
                     self.overviews.append(Declared(module, entry["attribute"]))
+                else:
+                    path = entry["kind"].removeprefix("comparison of ")
+                    self.comparisons[path] = Declared(module, entry["attribute"])
         self.schemas = {key: schema for stage in self.stages for key, schema in stage.bindings + stage.each_bindings}
         self._choices = _choices(self.stages)
 

@@ -1,6 +1,6 @@
 """Writes a finished job to its folder, with the `build.json` that says what ran and why."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from pipeline.graph.plan import Plan
 from pipeline.graph.reasons import why_it_runs
 from pipeline.graph.results import Result, Run, input_folder, traces_of
 from pipeline.output.bundles import bundles_of
-from pipeline.output.folder import Bundle, Changes, OutputFolder
+from pipeline.output.folder import Bundle, Changes, OutputFolder, digest_on_disk
 from pipeline.output.inputs import Inputs
 from pipeline.output.record import built_files, outcomes, read_record
 from pipeline.output.refusals import refuse_losses
@@ -31,6 +31,15 @@ class JobReport:
     error: BuildError | None
     files: list[str] = field(default_factory=list)
     changes: Changes = field(default_factory=Changes)
+    breaches: list[str] = field(default_factory=list)  # what makes it a draft
+    moved: list[str] = field(default_factory=list)  # how it differs from the last build in its folder
+
+    @property
+    def failure(self) -> str | None:
+        """Why the job does not count as built, though a draft's files are written."""
+        if self.error:
+            return str(self.error)
+        return "\n  ".join(["This is a draft, which breaks rules.", *self.breaches]) if self.breaches else None
 
 
 def environment(plan: Plan) -> dict[str, dict[str, str]]:
@@ -58,6 +67,7 @@ def report_on(run: Run, done: JobResults, record: Mapping[str, Any], repaired: M
         figures=done.figures,
         notes=list(dict.fromkeys(note for trace in traces for note in trace.notes)),
         error=done.error,
+        breaches=[breach for trace in traces for breach in trace.breaches],
     )
 
 
@@ -99,19 +109,32 @@ class Publisher:
         folder, reader = OutputFolder(job.folder, self.inputs), Reader(plan.run)
         heading = {**({"job": job.axes} if plan.sweep else {}), "overrides": job.overrides, **self.built_on}
         with folder.locked() as record:
+            moved = []
             if error := done.error:
                 evidence = Bundle.of({f"{FAILED}/{path}": data for path, data in error.files.items()})
                 files = folder.update([evidence], lambda path: not plan.sweep and not path.startswith(f"{FAILED}/"))
                 if built_files({"files": files}):
                     heading = {name: record.get(name, value) for name, value in heading.items()}
             else:
-                files = folder.update(bundles_of(done.outputs, reader))
+                bundles = bundles_of(done.outputs, reader)
+                moved = [] if plan.sweep else self._compare(job.folder, record, bundles)
+                files = folder.update(bundles)
             report = report_on(plan.run, done, record, reader.repaired)
-            report.files, report.changes = list(files), folder.changes
+            report.files, report.changes, report.moved = list(files), folder.changes, moved
             folder.finish(
                 {**heading, "figures": report.figures, "stages": list(report.stages.values()), "files": files}
             )
         return report
+
+    def _compare(self, folder: Path, record: Mapping[str, Any], bundles: Sequence[Bundle]) -> list[str]:
+        """What each declared comparison says of its file, if that is as the last build left it and will now change."""
+        catalogue, lines = self.plan.catalogue, []
+        for path, comparison in catalogue.comparisons.items():
+            last = record.get("files", {}).get(path)
+            for bundle in bundles:
+                if last and bundle.digests.get(path, last) != last and digest_on_disk(folder / path) == last:
+                    lines += comparison.load(catalogue.sources)((folder / path).read_bytes(), bundle.fetch()[path])
+        return lines
 
     def is_current(self, done: JobResults) -> bool:
         """Whether the job's folder was last built from the same values, with the same results."""

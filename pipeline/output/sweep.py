@@ -32,7 +32,7 @@ class Sweep:
     def add(self, number: int, report: JobReport) -> None:
         # A job that could not be written may have an earlier world in its folder.
         shown = [] if report.error else [path for path in report.files if path.count("/") < 2]
-        error = shareable(str(report.error)) if report.error else None
+        error = report.failure and shareable(report.failure)
         self._jobs[number] = JobSummary(
             str(number), report.axes, report.figures, shown, error, self._plan.jobs[number].overrides
         )

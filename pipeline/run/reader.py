@@ -134,7 +134,11 @@ class Reader:
             raise BuildError(f"{stage} cannot be stored: {error}") from None
         frozen = frozen and frozen.stored(put_tile)
         attrs = json.loads(frozen.attrs) if frozen else {}
-        figures, notes = attrs.get("figures"), attrs.get("notes")
+        figures = attrs.get("figures")
+        notes, breaches = (
+            [str(line) for line in told] if isinstance(told := attrs.get(name), list) else []
+            for name in ("notes", "breaches")
+        )
         digests = {path: sha256(data) for path, data in sorted(files.items())}
         packed = pack(files)
         trace = Trace(
@@ -144,7 +148,8 @@ class Reader:
             size=len(packed),
             files=digests,
             figures=figures if isinstance(figures, dict) else {},
-            notes=[str(note) for note in notes] if isinstance(notes, list) else [],
+            notes=notes,
+            breaches=breaches,
             further_inputs=further_inputs,
             items=items,
             tiles=frozen.tiles if frozen else {},

@@ -34,6 +34,7 @@ class Trace:
     further_inputs: dict[str, str | None]  # digest by path, of files that the stage was seen to read
     items: list[list[Any]] | None = None  # the key, value and needs of each work item, if the stage lists any
     tiles: dict[str, str] = field(default_factory=dict)  # digest by path, of each chunk that is stored on its own
+    breaches: list[str] = field(default_factory=list)
 
     @property
     def paths(self) -> set[str]:

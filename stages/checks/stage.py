@@ -1,10 +1,17 @@
 """The stage that keeps a world that breaks a rule from being written."""
 
-from dataclasses import dataclass
-from typing import Any
+import math
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
-from pipeline import stage
-from pipeline.stages.model.finding import Findings, refuse_broken
+from pipeline import Key, stage
+from pipeline.stages.deck.boxes import make_boxes
+from pipeline.stages.model.finding import Finding, Findings, refuse_broken
+from pipeline.stages.model.materials import Material
+from pipeline.stages.model.scene import Label, Marker, Part, Scene
+
+BEACON = 30.0  # m tall
+FAULT = Material("#ff1fb4", glows=True)
 
 
 @dataclass(frozen=True)
@@ -12,10 +19,31 @@ class Margins:
     """Each rule that applies, with its worst value, its margin and the place."""
 
     rules: tuple[dict[str, Any], ...]
+    breaches: tuple[str, ...] = ()
+    broken: tuple[Finding, ...] = ()
 
 
 @stage(gathers=["findings"], guards=["emit_boxes", "scene"])
-def check_rules(findings: dict[str, Findings]) -> Margins:
+def check_rules(findings: dict[str, Findings], *, draft: Annotated[bool, Key("draft")] = False) -> Margins:
     found = [finding for each in findings.values() for finding in each.findings]
-    refuse_broken(found)
-    return Margins(tuple(finding.record() for finding in found))
+    if not draft:
+        refuse_broken(found)
+    broken = tuple(finding for finding in found if finding.broken)
+    return Margins(tuple(each.record() for each in found), tuple(each.sentence() for each in broken), broken)
+
+
+@stage
+def fault_marks(check_rules: Margins) -> Scene:
+    """A beacon at each fault of a draft. The checks read the scene, so exports add these to it themselves."""
+    parts = []
+    for number, finding in enumerate(check_rules.broken, 1):
+        x, y, z = finding.at
+        beacon = make_boxes([x, y + BEACON / 2, z], [0.4, BEACON, 0.4], tag="wall", material="fault")
+        labels = tuple(
+            Label(f"Rule_{side}", finding.rule.name, (x, y + 3, z + out), (8.0, 1.0), yaw)
+            for side, out, yaw in (("south", 0.3, 0.0), ("north", -0.3, math.pi))
+        )
+        marker = Marker(f"fault_{number}", (x, y, z), metadata={"rule": finding.rule.name, "says": finding.sentence()})
+        part = Part(f"Faults/fault_{number}", "faults", beacon, markers=(marker,), labels=labels, solid=False)
+        parts.append(replace(part, materials={"fault": FAULT}))
+    return Scene(tuple(parts))

@@ -1,5 +1,6 @@
 """world.tscn: the scene that a game instances."""
 
+from dataclasses import replace
 from typing import Any
 
 from pipeline import Files, stage
@@ -14,13 +15,20 @@ from pipeline.stages.model.names import node_name
 from pipeline.stages.model.scatter import Species
 from pipeline.stages.model.scene import Scene
 
+UNMARKED = Scene()
 FOLDER = "godot/world"
 
 
 @stage(target="godot")
 def world_scene_files(
-    scene: Scene, building_scenes: BuildingScenes, species: dict[str, Species], *, art: OwnArtConfig
+    scene: Scene,
+    building_scenes: BuildingScenes,
+    species: dict[str, Species],
+    fault_marks: Scene = UNMARKED,
+    *,
+    art: OwnArtConfig,
 ) -> Files:
+    scene = replace(scene, parts=(*scene.parts, *fault_marks.parts))
     plants = (
         mesh.material for kind in species.values() for each in kind.variants for mesh in (each.plain, *each.meshes)
     )

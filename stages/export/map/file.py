@@ -19,6 +19,7 @@ from pipeline.stages.pictures.canvas import FAINT, INK, PAPER, WHITE, Canvas, pn
 from pipeline.stages.pictures.frame import Frame, round_step
 
 EARTH, SKY = (222, 214, 192), (243, 245, 245)
+FAULT, UNMARKED = (214, 16, 140), Scene()
 LEFT, TOP, GAP, PROFILE = 76, 104, 28, 120  # pixels
 LEGEND_ROWS, ROW = 7, 24
 
@@ -31,6 +32,7 @@ def map_file(
     ground: Ground,
     scatter: Scatter,
     species: dict[str, Species],
+    fault_marks: Scene = UNMARKED,
 ) -> Files:
     across, down = map_ground.main.view.size
     image = Image.new("RGB", (LEFT + across + GAP + INSET + GAP, TOP + down + 72 + PROFILE + 50), PAPER)
@@ -40,6 +42,9 @@ def map_file(
     draw_plants(main, scatter, species)
     draw_network(main, scene)
     draw_names(main, scene, list(sights.values()))
+    for number, fault in enumerate(fault_marks.markers, 1):
+        main.dot(fault.at[::2], 9, FAULT, text=str(number))
+        main.label(fault.at[::2], fault.metadata["rule"], 13, offset=(13, 0))
     main.axes()
 
     corners = [(side, TOP), (side, TOP + INSET + 40)]
@@ -52,7 +57,7 @@ def map_file(
         _draw_overview(_canvas(image, map_overview, corners[len(map_ground.close_ups)]), main.frame, scene)
     _draw_legend(image, (side, TOP + 2 * INSET + 62), scene)
 
-    summary = summary_of(scene)
+    summary = "DRAFT: " * bool(fault_marks.parts) + summary_of(scene)
     if road := way_of(scene) or max(scene.roads, key=lambda each: Polyline(each.points).length, default=None):
         profile = profile_of(road, ground)
         _draw_profile(image, (LEFT, TOP + down + 72), (across + GAP + INSET, PROFILE), profile, scene)

@@ -42,6 +42,9 @@ def report_file(
 ) -> Files:
     sections: dict[str, Any] = {"Map": wide(_image(data_url(map_file["map.png"]), "The world from above"))}
     setting = Setting(scene, ground, map_ground.main.span)
+    if broken := [finding for each in findings.values() for finding in each.findings if finding.broken]:
+        faults = tag("ol", (tag("li", finding.sentence()) for finding in broken), class_="note")
+        sections = {"Faults of this draft": faults} | sections
     if way := way_of(scene):
         sections["Profile"] = way_profile(profile_of(way, ground), scene, ground, grade)
         sections["Town"] = _town(setting)
