@@ -38,6 +38,7 @@ defaults:
 
 seed: 0
 places: null  # a level's places by id, or auto; null is the seeds' world: start, one deck, town and city
+draft: false  # true writes a world that breaks rules, with each fault marked, and exits 1
 roads: {}  # roads that must exist, by id
 grade: 0.25  # rise over run at which the route is laid out
 start: null  # [x, z] in metres; null is the island's gate, or a usable summit

@@ -24,7 +24,7 @@ class Margins:
 
 
 @stage(gathers=["findings"], guards=["emit_boxes", "scene"])
-def check_rules(findings: dict[str, Findings], *, draft: Annotated[bool, Key("draft")] = False) -> Margins:
+def check_rules(findings: dict[str, Findings], *, draft: Annotated[bool, Key("draft")]) -> Margins:
     found = [finding for each in findings.values() for finding in each.findings]
     if not draft:
         refuse_broken(found)
