@@ -16,6 +16,7 @@ STEP = 2.0  # m between points
 MOST_POINTS = 20_000
 WAVELENGTH = 14.0  # widths from one bend to the next on the same side
 CLIMB = 0.9  # m up the valley's side that a bend may reach
+ABOUT_TURN = -0.9  # the cosine of the sharpest corner
 CAPTURE = 10.0  # m from another river's bank within which a river turns to join it
 
 
@@ -37,6 +38,11 @@ class Line:
     @property
     def rights(self) -> np.ndarray:
         return Polyline(self.plan).tangents[:, ::-1] * [-1, 1]
+
+    @property
+    def turns_back(self) -> bool:
+        headings = Polyline(self.plan).headings
+        return bool(((headings[1:] * headings[:-1]).sum(axis=1) < ABOUT_TURN).any())
 
     def first(self, count: int) -> Line:
         return Line(self.plan[:count], self.widths[:count])
@@ -75,7 +81,7 @@ def meandering(line: Line, terrain: Heightfield, swing: float, seed: int) -> Lin
     heights = line.across(terrain, shares * (wanted + np.sign(wanted) * line.widths / 2))
     room = (np.logical_and.accumulate(np.abs(heights - heights[0]) <= CLIMB).sum(axis=0) - 1).clip(0) / 8
     ends = np.clip(np.minimum(stations, stations[-1] - stations) / (4 * pace) - 0.25, 0, 1)
-    offsets = ndimage.gaussian_filter1d(wanted * room * ends, 6.0 / stations[1])
+    offsets = ndimage.gaussian_filter1d(wanted * room, 6.0 / stations[1]) * ends
     return Line(line.plan + offsets[:, None] * line.rights, line.widths)
 
 

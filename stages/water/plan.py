@@ -11,7 +11,7 @@ from pipeline import BuildError, InputError
 from pipeline.stages.geometry.chance import seed_for
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.polyline import Polyline
-from pipeline.stages.geometry.water import sea_level_of
+from pipeline.stages.geometry.water import sea_level_of, still_level_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.water import River
 from pipeline.stages.water.config import Course, Rivers
@@ -99,20 +99,20 @@ class _Planner:
             widths = self._widths(HACK * (stations + 0.2 * stations[-1]) ** 2)
         else:
             widths = np.interp(stations, stations[[0, -1]], np.broadcast_to(course.width, 2))
-        line = self._on_map(Line(plan, widths))
-        if ground_at(self.land, *plan[0]) <= sea_level_of(self.land):
+        line = self._ashore(self._on_map(Line(plan, widths)))
+        if len(line.plan) < 2:
             raise InputError(f"{key} rises in the sea. List its points from the source downstream.")
-        if np.isinf(still_water(self.land, plan[-1:])[0]):
-            onward = self._flow.plan(self._flow.onward(int(self._flow.samples_at(plan[-1:])[0])))
-            if len(onward) > 3:
-                onward = Line(onward, np.ones(len(onward))).smoothed(self._rounding).plan[int(self._rounding / STEP) :]
-            line = line.then(onward[-1:] if len(onward) <= 3 else onward)
-        line, trunk = up_to_confluence(self._ashore(line.evened()), self.land.rivers)
+        self._keep(self._hollows.under(line.plan, self._config.deepest_cut))
+        _require_downhill(key, self.land, line.plan, self._config.deepest_cut)
+        line, trunk = up_to_confluence(self._run_on(line), self.land.rivers)
         if line.length < max(2 * line.widths.max(), 4 * STEP) or len(line.plan) < 4:
             raise InputError(f"{key} meets {trunk.id if trunk else 'its end'} as soon as it rises. Move its points.")
-        river = self._dug(name, line, trunk)
-        _require_possible(self.land, river, self._config)
-        self.land = self.land.replaced(rivers=(*self.land.rivers, river))
+        if not shapely.is_simple(shapely.linestrings(line.plan)) or line.turns_back:
+            raise BuildError(
+                f"{key} crosses itself, between its points or as it runs on downhill from the last. List them from the "
+                "source downstream, and end it in the sea, a lake or another river, or at the map's edge."
+            )
+        self._add(name, line, trunk)
 
     def follow_streams(self) -> None:
         flow, config, found = self._flow, self._config, 0
@@ -126,8 +126,7 @@ class _Planner:
                 continue
             name = _name_of(line)
             line = meandering(line.evened(), self.land, config.meander, seed_for(0, name))
-            river = self._dug(name, line, trunk)
-            self.land = self.land.replaced(rivers=(*self.land.rivers, river))
+            self._add(name, line, trunk)
             if (found := found + 1) == config.count:
                 return
         raise BuildError(
@@ -150,15 +149,26 @@ class _Planner:
         at_sea = np.flatnonzero(ground_at(self.land, *line.plan.T) <= sea_level_of(self.land))
         return line.first(at_sea[0] + 1) if len(at_sea) else line
 
+    def _run_on(self, line: Line) -> Line:
+        """From its end down the terrain's own flow, unless it ends in the sea or a lake."""
+        if np.isfinite(still_water(self.land, line.plan[-1:])[0]):
+            return line
+        onward = self._flow.plan(self._flow.onward(int(self._flow.samples_at(line.plan[-1:])[0])))
+        if len(onward) <= 3:
+            return line.then(onward[-1:]).evened()
+        stream = Line(onward, np.ones(len(onward))).smoothed(self._rounding)
+        return line.then(stream.plan[stream.stations > self._rounding]).evened()
+
     def _keep(self, hollows: list[int]) -> None:
         new = [number for number in hollows if number not in self._kept]
         self._kept.update(new)
         self.land = self.land.replaced(lakes=(*self.land.lakes, *map(self._hollows.lake, new)))
 
-    def _dug(self, name: str, line: Line, trunk: River | None) -> River:
+    def _add(self, name: str, line: Line, trunk: River | None) -> None:
         line = self._on_map(line.smoothed(max(0.7 * float(line.widths.max()), 2 * STEP)))
         self._keep(self._hollows.under(line.plan, self._config.deepest_cut))
-        return dug_river(self.land, name, line, trunk, self._config.freeboard)
+        river = dug_river(self.land, name, line, trunk, self._config.freeboard)
+        self.land = self.land.replaced(rivers=(*self.land.rivers, river))
 
 
 def _name_of(line: Line) -> str:
@@ -178,20 +188,15 @@ def _spline(points: np.ndarray) -> np.ndarray:
     return np.asarray(Akima1DInterpolator(line.stations, line.points, method="makima")(line.even_stations(STEP)))
 
 
-def _require_possible(land: Heightfield, river: River, config: Rivers) -> None:
-    key, (x, y, z) = f"rivers.courses.{river.id}", river.points.T
-    cut = ground_at(land, x, z) - y - config.freeboard
+def _require_downhill(key: str, land: Heightfield, plan: np.ndarray, deepest_cut: float) -> None:
+    surface = np.maximum(ground_at(land, *plan.T), still_level_at(land, *plan.T))
+    cut = surface - np.minimum.accumulate(surface)
     worst = int(np.argmax(cut))
-    where = f"[{x[worst]:.0f},{z[worst]:.0f}]"
+    where = "[{:.0f},{:.0f}]".format(*plan[worst])
     if np.isnan(cut[worst]):
         raise BuildError(f"{key} crosses a void at {where}. Move its points.")
-    if cut[worst] > config.deepest_cut:
+    if cut[worst] > deepest_cut:
         raise BuildError(
-            f"{key} runs uphill: it would be cut {cut[worst]:.0f} m deep at {where}, and rivers.deepest_cut is "
-            f"{config.deepest_cut:g}. List its points from the source downstream, move them, or raise that."
-        )
-    if not shapely.is_simple(shapely.linestrings(x, z)):
-        raise BuildError(
-            f"{key} crosses itself, between its points or as it runs on downhill from the last. "
-            "Move them, or end it in the sea, a lake or another river, or at the map's edge."
+            f"{key} runs uphill: it would be cut {cut[worst]:.1f} m deep at {where}, and rivers.deepest_cut is "
+            f"{deepest_cut:g}. List its points from the source downstream, move them, or raise that."
         )

@@ -85,8 +85,14 @@ class _Marks:
         return cost, onward
 
     def branches(self, roots: np.ndarray) -> list[tuple[list[int], int | None]]:
-        """From the furthest sample that no branch covers yet, to a root or an earlier branch."""
-        cost, onward = self.paths_to(roots)
+        """To a root or an earlier branch, from the sample with most water on its way that no branch covers yet."""
+        from scipy import sparse
+        from scipy.sparse import csgraph
+
+        _, onward = self.paths_to(roots)
+        own = np.flatnonzero(onward >= 0)
+        tree = sparse.csr_array((1 + self.inland[own], (onward[own], own)), self._graph.shape)
+        cost = csgraph.dijkstra(tree, indices=roots, min_only=True)
         covered, owner = np.zeros(len(cost), bool), np.full(len(cost), -1)
         found: list[tuple[list[int], int | None]] = []
         for start in np.argsort(-cost, kind="stable").tolist():
