@@ -3,6 +3,7 @@
 import numpy as np
 
 from pipeline.stages.geometry.polyline import Polyline
+from pipeline.stages.geometry.water import still_level_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.mesh import Mesh, flat_mesh
 from pipeline.stages.model.names import node_name
@@ -17,7 +18,8 @@ def water_meshes(ground: Heightfield) -> dict[str, Mesh]:
     """By the name of its node."""
     meshes = {} if ground.sea_level is None else {"Sea": _sea(ground, ground.sea_level)}
     meshes |= {f"Lake_{number}": _lake(lake) for number, lake in enumerate(ground.lakes)}
-    return meshes | {node_name(f"River_{river.id}"): _river(ground, river) for river in ground.rivers}
+    ribbons = {node_name(f"River_{river.id}"): _river(ground, river) for river in ground.rivers}
+    return meshes | {name: mesh for name, mesh in ribbons.items() if len(mesh.triangles)}
 
 
 def _sea(ground: Heightfield, level: float) -> Mesh:
@@ -54,5 +56,8 @@ def _river(ground: Heightfield, river: River) -> Mesh:
     lean = -np.gradient(river.points[:, 1], line.stations)[:, None] * line.tangents
     normals = np.insert(lean, 1, 1.0, axis=1) / np.hypot(1, np.hypot(*lean.T))[:, None]
     triangles = (2 * np.arange(len(half) - 1)[:, None, None] + np.array([[0, 1, 2], [1, 3, 2]])).reshape(-1, 3)
+    # Two sheets in one plane would show through a clear material.
+    doubled = positions[:, 1] <= still_level_at(ground, positions[:, 0], positions[:, 2]) + 1e-3
+    triangles = triangles[~doubled[triangles].all(axis=1)]
     uvs = np.stack([across.ravel(), np.repeat(line.stations + ends, 2)], axis=1)
     return Mesh(positions, np.repeat(normals, 2, axis=0), triangles, "water", uvs=uvs)

@@ -10,6 +10,7 @@ from pipeline.stages.model.heightfield import Heightfield
 
 LEVEE = 0.3  # m that a bank stands over the water, at least
 LEVEE_RUN = 1.0  # m from the water in which it rises so far
+CREST, LEVEE_SLOPE = 2.0, 0.5  # m from the water at which it may fall away, and its rise over run then
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ def carve(terrain: Heightfield, base: np.ndarray, xs: np.ndarray, zs: np.ndarray
         slope = np.where(up < 1, level + (old[at] - level) * np.sin(up * np.pi / 2), np.inf)
         lowest[at] = np.minimum(lowest[at], np.where(ashore <= 0, bed, np.where(old[at] > level, slope, np.inf)))
         # Where a river must stand over the ground beside it, to reach a higher mouth, its bank is made up.
-        levee = level + LEVEE * np.minimum(ashore / LEVEE_RUN, 1)
+        levee = level + LEVEE * np.minimum(ashore / LEVEE_RUN, 1) - LEVEE_SLOPE * np.maximum(ashore - CREST, 0)
         levee -= np.maximum(levee - old[at], 0) * np.clip(2 * up - 1, 0, 1) ** 2
         is_bank = (up < 1) & (level > still_level_at(terrain, x[at], z[at]) + 0.01)
         brim[at] = np.maximum(brim[at], np.where(is_bank, levee, -np.inf))

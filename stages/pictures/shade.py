@@ -71,6 +71,8 @@ def hillshade(
 
     if vars(terrain)["river"] is not None:
         _paint(picture, RIVER, np.nan_to_num(resampled(terrain.tiled("river"), cell, frame, size)) * 1.5)
+    if terrain.rivers:
+        picture.paste(RIVER, mask=_river_cover(terrain, frame, size))
     xs = np.linspace(frame.x0, frame.x1, size[0], dtype=np.float32)
     zs = np.linspace(frame.z0, frame.z1, size[1], dtype=np.float32)[:, None]
     waters: list[tuple[float, np.ndarray | np.bool_]] = [(sea_level, np.True_)] if sea_level is not None else []
@@ -79,8 +81,6 @@ def hillshade(
         depth = level - height
         cover = np.where(depth == 0, 1, np.clip(0.5 + depth / rise, 0, 1)) * inside
         picture = Image.composite(_ramp(SEA, depth / DEEP), picture, _grey(cover))
-    if terrain.rivers:
-        picture.paste(RIVER, mask=_river_cover(terrain, frame, size))
     if vars(terrain)["keep_out"] is not None:
         stripes = np.add.outer(np.arange(size[1]), np.arange(size[0])) % 8 < 2
         marked = np.nan_to_num(resampled(terrain.tiled("keep_out"), cell, frame, size))

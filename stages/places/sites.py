@@ -22,8 +22,9 @@ from pipeline.stages.roads.deck.start import Yard, YardConfig, default_start
 VERGE = 6.0  # m, at least, between two places
 STREET_REACH = 250.0  # m from its node, and 10 m a building more, within which a street minds other places
 LEAST_SHARE = {"spot": 0.4, "village": 0.3, "street": 0.3, "city": 1.0}  # of its room, which a place cannot do without
-CORE = {"village": 18.0, "street": 10.0}  # m round the point that rivers must leave dry; for other kinds, their room
-FURTHEST_BANK = 200.0  # m
+# Metres round its point that a place needs clear of rivers, and gets if it must move. Others need their room.
+CLEAR = {"village": (14.0, 20.0), "street": (6.0, 10.0)}
+FURTHEST_BANK = 400.0  # m
 
 # For `places=auto`: each place, its setting, and the width of land in metres from which a level has it.
 WISHED: dict[str, tuple[PlaceKeys, Setting, float]] = {
@@ -74,7 +75,7 @@ def places(
         if given == "auto" or isinstance(given[site.id].at, str)
     ]
     notes += [
-        f"places.{site.id} stands at [{site.at[0]:g},{site.at[1]:g}], beside the river that runs by its point."
+        f"places.{site.id} stands at [{site.at[0]:g},{site.at[1]:g}], beside the water that is at its point."
         for site in sites
         if given != "auto" and not isinstance(at := given[site.id].at, str) and tuple(at) != tuple(site.at)
     ]
@@ -144,19 +145,20 @@ class Siter:
         elif keys.at == "summit":
             at = default_start(self._terrain, np.array(others[0].at) if others else None, self._yard)
         else:
-            at = self._beside_rivers(name, self._checked(name, keys.at), CORE.get(keys.kind, room))
+            at = self._ashore(name, self._checked(name, keys.at), keys, room)
         if at is None:
             return None
         seed = seed_for(self._seed, name) if keys.seed is None else keys.seed
         title = name.replace("_", " ").title() if keys.title is None else keys.title
         return Site(name, keys.kind, at, title, seed, round(room, 1), buildings, options)
 
-    def _beside_rivers(self, name: str, at: tuple[float, float], core: float) -> tuple[float, float]:
-        """The nearest point with a dry `core`. Of those as near, it is the most level."""
+    def _ashore(self, name: str, at: tuple[float, float], keys: PlaceKeys, room: float) -> tuple[float, float]:
+        """The point itself, unless a river or its lake is too near: then the nearest with room, and the most level."""
         terrain, turns = self._terrain, np.exp(2j * np.pi * np.arange(48) / 48)
+        least, core = CLEAR.get(keys.kind, (keys.radius or room * LEAST_SHARE[keys.kind], room))
         disc = (np.linspace(0, core + 1, math.ceil(core / 1.5) + 2)[:, None] * turns).ravel()
-        near = complex(*at) + disc
-        if np.isinf(river_level_at(terrain, near.real, near.imag)).all():
+        near = complex(*at) + disc * (least + 1) / (core + 1)
+        if np.isinf(river_level_at(terrain, near.real, near.imag)).all() and dry_at(terrain, *at):
             return at
         for distance in np.arange(2.0, core + FURTHEST_BANK, 2.0):
             tried = np.round(complex(*at) + distance * turns)
@@ -168,10 +170,13 @@ class Siter:
             if free.any():
                 best = tried[free][np.ptp(ground_at(terrain, x[free], z[free]), axis=1).argmin()]
                 return float(best.real), float(best.imag)
-        raise BuildError(f"places.{name} is on a river, whose banks have no room for it. Move places.{name}.at.")
+        raise BuildError(
+            f"places.{name} is in a river or a lake, whose banks have no room for it. Move places.{name}.at."
+        )
 
     def _checked(self, name: str, at: tuple[float, float]) -> tuple[float, float]:
-        terrain, lead = self._terrain, f"places.{name}.at=[{at[0]:g},{at[1]:g}]"
+        terrain = self._terrain.replaced(lakes=tuple(lake for lake in self._terrain.lakes if not lake.outline))
+        lead = f"places.{name}.at=[{at[0]:g},{at[1]:g}]"
         height = float(ground_at(terrain, *at))
         if not (np.all(np.array(at) >= 0) and np.all(at <= terrain.extent)):
             raise InputError(f"{lead} is off the map, which ends at [{terrain.extent[0]:g},{terrain.extent[1]:g}].")

@@ -161,7 +161,8 @@ class Scene:
             ripples = self.internal(
                 "NoiseTexture2D", width=256, height=256, seamless=True, as_normal_map=True, noise=noise
             )
-            properties |= self._grain(WATER_GRAIN) | {"normal_enabled": True, "normal_texture": ripples}
+            properties |= self._grain(WATER_GRAIN)
+            properties |= {"normal_enabled": True, "normal_scale": 0.45, "normal_texture": ripples}
         elif material.roughness >= MATTE:
             properties |= self._grain(GROUND_GRAIN if mesh.material == "ground" else GRAIN)
         return self.internal("StandardMaterial3D", **properties)
