@@ -36,7 +36,7 @@ def scene(
     made += [(name, extra_marks_part(name, result)) for name, result in extra_markers.items()]
     accounts = [account for each in scenes.values() for account in each.accounts]
     accounts += [
-        account_of(name.replace("_", " ").capitalize(), result)
+        account_of(name.replace("_parts", "").replace("_", " ").capitalize(), result)
         for name, result in (parts | extra_boxes | extra_markers).items()
     ]
     return replace(
