@@ -52,13 +52,15 @@ LOOKS = {
 }
 
 
-def look_of(material: str) -> Look:
-    return LOOKS.get(material, Look())
+def look_of(material: str, *, is_street: bool) -> Look:
+    """No weeds or ruts lie between houses."""
+    look = LOOKS.get(material, Look())
+    return Look() if is_street and not look.built else look
 
 
-def ribbon_meshes(ribbon: Ribbon, width: float, material: str) -> list[Mesh]:
+def ribbon_meshes(ribbon: Ribbon, width: float, material: str, look: Look) -> list[Mesh]:
     """Bands side by side, so that a marking lies in the surface and cannot flicker. v is the station, in metres."""
-    look, half = look_of(material), width / 2
+    half = width / 2
     stops = [(max(stop.share - stop.inset / half, 0.0), stop) for stop in look.stops]
     meshes = []
     if look.dashed and width >= TWO_LANES:

@@ -12,7 +12,7 @@ from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.ground.bridge import add_bridge
 from pipeline.stages.ground.config import Structures, StructuresConfig
 from pipeline.stages.ground.facets import Facets, runs_of
-from pipeline.stages.ground.looks import look_of, patch_mesh, ribbon_meshes
+from pipeline.stages.ground.looks import Look, look_of, patch_mesh, ribbon_meshes
 from pipeline.stages.ground.paving import Patch, Paving, is_laid_here
 from pipeline.stages.ground.ribbon import Ribbon, right_of
 from pipeline.stages.ground.roadside import FOOT, Rim, Surroundings, add_roadside, add_walls
@@ -74,7 +74,7 @@ def _compact(mesh: Mesh) -> Mesh:
 
 
 def _road_part(road: Road, kind: RoadClass, paving: Paving, around: Surroundings) -> Part:
-    facets, meshes, look = Facets(), [], look_of(kind.material)
+    facets, meshes, look = Facets(), [], look_of(kind.material, is_street=road.place is not None)
     ribbon = Ribbon.along(road.points, road.width)
     for piece, is_bridge in paving.stretches(road, ribbon):
         if is_bridge:
@@ -83,7 +83,7 @@ def _road_part(road: Road, kind: RoadClass, paving: Paving, around: Surroundings
             for rim in piece.rims():
                 add_roadside(facets, Rim.along(rim), around, look, rails=road.place is None)
         is_timber = is_bridge and not look.built and kind.carries != "cars"
-        meshes += ribbon_meshes(piece, road.width, "boards" if is_timber else kind.material)
+        meshes += ribbon_meshes(piece, road.width, *(("boards", Look()) if is_timber else (kind.material, look)))
     spans = tuple(sorted((*road.spans, *wall_spans(road, ribbon, around)), key=lambda span: span.first))
     path = road_path(replace(road, spans=spans), kind.carries)
     return Part(f"Roads/{road.id}", LAYER, meshes=_by_material([*meshes, *facets.meshes()]), paths=(path,))
@@ -91,9 +91,10 @@ def _road_part(road: Road, kind: RoadClass, paving: Paving, around: Surroundings
 
 def _junction_part(patch: Patch, kind: RoadClass, around: Surroundings) -> Part:
     facets, ends = Facets(), patch.node.ends
-    rails = len(ends) > 1 and not any(end.is_street for end in ends)  # A road's end may be a way into something.
+    is_street = any(end.is_street for end in ends)
+    rails = len(ends) > 1 and not is_street  # A road's end may be a way into something.
     for rim in patch.rims:
-        add_roadside(facets, Rim.along(rim), around, look_of(kind.material), rails=rails)
+        add_roadside(facets, Rim.along(rim), around, look_of(kind.material, is_street=is_street), rails=rails)
     meshes = _by_material([patch_mesh(patch.triangles, kind.material), *facets.meshes()])
     return Part(f"Junctions/{patch.node.id}", LAYER, meshes=meshes)
 

@@ -60,6 +60,13 @@ def test_a_junction_has_round_corners_and_overlaps_no_ribbon():
     assert "Junctions/node" in [part.id for part in scene.parts]
 
 
+@pytest.mark.parametrize("place", [None, "town"])
+def test_a_track_has_weeds_down_its_middle_unless_it_is_a_street(place):
+    (mesh,) = Dug(FLAT, [road("a", [[20, 10, 30], [90, 10, 30]], "track", place=place)]).scene().parts[0].meshes
+    red, green, _ = mesh.colours[mesh.positions[:, 2] == 30].T
+    assert set(green > red) == {place is None}
+
+
 def test_each_class_has_its_material_and_uvs_in_metres_along_it():
     roads = [road(kind, [[20, 10, 30 * row], [120, 10, 30 * row]], kind) for row, kind in enumerate(CLASSES, 1)]
     parts = {part.id: part for part in Dug(FLAT, roads).scene().parts}
