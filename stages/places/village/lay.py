@@ -93,11 +93,11 @@ def _refusal(site: Site, fit: int) -> str:
 def _dress(
     site: Site, plan: Plan, houses: list[House], palette: Palette, config: Village, measures: Measures
 ) -> tuple[Part, Earthworks]:
-    sheet, land, harbour = Sheet(), plan.network.land, plan.harbour
+    sheet, harbour = Sheet(), plan.harbour
     for house in houses:
-        draw_building(sheet, house, config.forms[house.form], plan.setting, palette, measures, land)
+        draw_building(sheet, house, config.forms[house.form], plan.setting, palette, measures, plan.network)
     quays = harbour.shape if harbour else shapely.Polygon()
-    paving = Paving(plan, houses, config.setback)
+    paving = Paving(plan, houses, quays, config.setback)
     ways = shapely.union_all([quays, *(house.seat.path(measures.door[0] + 0.8) for house in houses)])
     gardens = Gardens(plan, houses, paving.shape, ways, measures.smear)
     gardens.draw(sheet)
@@ -119,7 +119,7 @@ def _dress(
         )
     paths: tuple[Path, ...] = ()
     if harbour:
-        draw_harbour(sheet, harbour, land, site.seed)
+        draw_harbour(sheet, harbour, plan.network.land, site.seed)
         pads += dredging(site.id, harbour).pads
         way = unit(harbour.head - harbour.root)
         paths = (Path("Jetty", lift([harbour.root - 3 * way, harbour.head - 1.5 * way], harbour.deck), JETTY_WIDTH),)

@@ -9,8 +9,8 @@ from pipeline.stages.places.village.dress.facade import WHITE, Style, Wall, dres
 from pipeline.stages.places.village.dress.roof import Roof, notched
 from pipeline.stages.places.village.dress.sheet import FLAGS, GLASS, IRON, PLANKS, STONE, TIMBER, Paint, Sheet
 from pipeline.stages.places.village.house import Block, House, Measures
-from pipeline.stages.places.village.land import Land
-from pipeline.stages.places.village.plane import following, lift, polygons_in, ring_of, xz
+from pipeline.stages.places.village.network import Network
+from pipeline.stages.places.village.plane import following, lift, normals, polygons_in, ring_of, xz
 from pipeline.stages.places.village.settings import HOUSE, Form, Palette, Setting
 
 FOOTING = 4.5  # m under the lowest ground, since a neighbour or a street may dig that away
@@ -23,18 +23,18 @@ def eave_of(house: House, block: Block, form: Form, measures: Measures) -> float
 
 
 def draw_building(
-    sheet: Sheet, house: House, form: Form, setting: Setting, palette: Palette, measures: Measures, land: Land
+    sheet: Sheet, house: House, form: Form, setting: Setting, palette: Palette, measures: Measures, network: Network
 ) -> None:
     seat = house.seat
     sheet.cap(seat.shape, seat.floor, PLANKS, solid=True)
     sheet.walls(seat.footprint, min(seat.lowest, seat.floor) - FOOTING, seat.floor, STONE.toned(0.92), solid=True)
     _apron(sheet, house, measures)
     with sheet.owned_by(house.id):
-        _above_floor(sheet, house, form, setting, palette, measures, land)
+        _above_floor(sheet, house, form, setting, palette, measures, network)
 
 
 def _above_floor(
-    sheet: Sheet, house: House, form: Form, setting: Setting, palette: Palette, measures: Measures, land: Land
+    sheet: Sheet, house: House, form: Form, setting: Setting, palette: Palette, measures: Measures, network: Network
 ) -> None:
     luck = Random(house.seed)
     style = _style(house, form, setting, palette, luck)
@@ -59,7 +59,7 @@ def _above_floor(
         roof.draw(sheet, style.tiles, style.wall, TIMBER if setting != "harbour" else style.trim, luck)
 
         floors = [seat.floor + storey * measures.storey for storey in range(block.storeys)] + [eave]
-        ground = land.height(np.array([block.ring, following(block.ring)])).max(axis=0)
+        ground = _ground_beside(block, network, measures)
         for side, (start, end) in enumerate(zip(block.ring.tolist(), following(block.ring).tolist(), strict=True)):
             fronts = abs(((seat.door - start) / (end - start)).imag) < 0.01
             wall = Wall(start, end, -np.inf if fronts else max(block.blind[side], ground[side] + 0.3))
@@ -82,11 +82,26 @@ def _above_floor(
             _turret(sheet, roof, style)
 
 
+def _ground_beside(block: Block, network: Network, measures: Measures) -> np.ndarray:
+    """How high it comes up each side: that of the paving, or of the hillside."""
+    ends = np.array([block.ring, following(block.ring)])
+    outside = ends.mean(axis=0) + 1.5 * normals(block.ring)
+    gap, nearest = network.nearest(outside)
+    paved = (gap < network.halves[nearest] + measures.setback + 0.8) | shapely.contains_xy(
+        network.plaza, *xz(outside).T
+    )
+    return np.where(paved, network.y[nearest], network.land.height(ends).max(axis=0))
+
+
 def _style(house: House, form: Form, setting: Setting, palette: Palette, luck: Random) -> Style:
     wall, tiles, shutter = (
         Paint.of(material, colours[int(luck.random() * len(colours))]).toned(luck.uniform(0.94, 1.03))
         for material, colours in (("plaster", palette.walls), ("tiles", palette.roofs), ("joinery", palette.shutters))
     )
+    if form.steeple:
+        wall = max((Paint.of("plaster", colour) for colour in palette.walls), key=lambda paint: sum(paint.rgb)).toned(
+            0.93
+        )
     working = form.near in ("edge", "quay")
     timbered = setting == "plain" and not form.steeple and (luck.random() < 0.7 or working)
     trim = WHITE if setting != "hill" else STONE.toned(1.3)

@@ -29,6 +29,7 @@ from pipeline.stages.places.village.plane import (
 UNDER = 0.02  # m that paving lies under a street's own surface
 BEDDING = 0.07  # m that the ground lies under a street's surface
 FORECOURT = 2.0  # m past the setback within which paving runs on to a wall
+NOOK = 1.4  # m; half the width of the widest gap that is paved over
 TURNING = 3  # m of paving past a dead end
 PARAPET = 0.85  # m
 DROP = 1.2  # m, from which an edge has a parapet
@@ -70,7 +71,7 @@ class Strip:
 class Paving:
     """`paved` is what has flagstones, and `shape` that and all the rest of the streets."""
 
-    def __init__(self, plan: Plan, houses: Sequence[House], setback: float) -> None:
+    def __init__(self, plan: Plan, houses: Sequence[House], quays: shapely.Geometry, setback: float) -> None:
         self.plan, self.network, self.houses, self.setback = plan, plan.network, houses, setback
         self.square = plan.network.plaza
         self.built = shapely.union_all([house.seat.shape for house in houses])
@@ -85,8 +86,24 @@ class Paving:
             )
             for index, street in enumerate(streets)
         ]
-        self.paved = shapely.union_all([self.square, *(strip.shape for strip in self.strips)])
+        laid = shapely.union_all([self.square, *(strip.shape for strip in self.strips)])
+        self.nooks = self._nooks(laid.union(quays))
+        self.paved = shapely.union_all([laid, *(polygon(from_xz(nook[:, ::2])) for nook in self.nooks)])
         self.shape = shapely.union_all([self.paved, *(_band(street, setback) for street in streets)])
+
+    def _nooks(self, laid: shapely.Geometry) -> list[np.ndarray]:
+        """Rings of (x, y, z) round the corners and gaps beside the paving that are too small to be anything else."""
+        closed = laid.union(self.built).buffer(NOOK, quad_segs=2).buffer(-NOOK, quad_segs=2)
+        gaps = closed.intersection(laid.buffer(2 * NOOK, quad_segs=1)).difference(laid).difference(self.built)
+        shapely.prepare(laid)
+        nooks = []
+        for gap in polygons_in(gaps, 0.15):
+            if not gap.interiors and shapely.dwithin(laid, gap, 0.01):
+                ring = ring_of(gap.buffer(0.05, join_style="bevel").simplify(0.03))
+                y = self.network.y[self.network.nearest(ring)[1]]
+                if np.ptp(y) < 0.25 * np.ptp(xz(ring), axis=0).max():
+                    nooks.append(lift(ring, y - 2.5 * UNDER))
+        return nooks
 
     def earthworks(self, place: str, smear: float) -> Earthworks:
         """Beds as wide as any road that may come to run on the streets, and the square."""
@@ -102,6 +119,10 @@ class Paving:
             Pad(f"{place}_square", xz(ring_of(inner)), level, walled=True)
             for inner in polygons_in(self.square.buffer(-smear))
         ]
+        pads += [
+            Pad(f"{place}_paving", nook[:, ::2], nook[:, 1].min() - BEDDING, walled=True, cut_only=True)
+            for nook in self.nooks
+        ]
         return Earthworks(tuple(beds), tuple(pads))
 
     def draw(self, sheet: Sheet, surface: Callable[[np.ndarray], np.ndarray], open_to: shapely.Geometry) -> None:
@@ -113,6 +134,9 @@ class Paving:
             sheet.flagstones(left, right, round(strip.street.width + 2 * self.setback))
             rim = np.r_[left, right[::-1]]
             sheet.band(rim - [0, 4, 0], rim, STONE, solid=True)
+        for nook in self.nooks:
+            sheet.draped(nook, FLAGS)
+            sheet.band(nook - [0, 4, 0], nook, STONE, solid=True)
         level = network.level - UNDER
         rim = round_the_rim(network.square, 4)
         rim = np.r_[rim, rim[:1]]

@@ -17,7 +17,7 @@ HULLS = [Paint.of("joinery", colour) for colour in ("#b8402f", "#2f6690", "#f0ec
 
 
 def tree(sheet: Sheet, at: complex, y: float, radius: float, luck: Random) -> None:
-    trunk = 1.3 + 0.45 * radius
+    trunk = 1.7 + 0.4 * radius
     sheet.post(at, 1, 0.14 + 0.08 * radius, y - 1.5, y + trunk + 0.5, TIMBER, solid=True)
     crown = luck.choice(CROWNS)
     for size, aside, up in ((1.0, 0.0, 0.75), (0.68, 0.6, 0.4), (0.6, -0.62, 0.55)):

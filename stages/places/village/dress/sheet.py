@@ -94,10 +94,12 @@ class Sheet:
         self.add(np.stack([left[:-1], right[:-1], right[1:], left[1:]], axis=1), None, solid=True)
 
     def cap(self, shape: shapely.Geometry, y: float, paint: Paint, solid: bool = False, up: bool = True) -> None:
-        triangles = shapely.orient_polygons(
-            shapely.get_parts(shapely.constrained_delaunay_triangles(shape)), exterior_cw=up
-        )
-        self.add(lift(from_xz(shapely.get_coordinates(triangles)), y), paint, solid)
+        self.add(lift(_triangles(shape, up), y), paint, solid)
+
+    def draped(self, ring: np.ndarray, paint: Paint) -> None:
+        """A floor across a ring of (x, y, z)."""
+        plan, corners = from_xz(ring[:, ::2]), _triangles(shapely.Polygon(ring[:, ::2]), up=True)
+        self.add(ring[abs(corners[:, None] - plan).argmin(axis=1)], paint, solid=True)
 
     def turned(
         self,
@@ -150,6 +152,12 @@ class Sheet:
         for name, panels in self._panels.items():
             drawn.setdefault(name, []).append(_rectangles(np.array(panels)))
         return tuple(_mesh(name, pieces) for name, pieces in sorted(drawn.items())), _mesh("stone", solids)
+
+
+def _triangles(shape: shapely.Geometry, up: bool) -> np.ndarray:
+    """Four corners to each, the last being the first again."""
+    triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(shape))
+    return from_xz(shapely.get_coordinates(shapely.orient_polygons(triangles, exterior_cw=up)))
 
 
 def _boxes(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
