@@ -24,6 +24,7 @@ from pipeline.stages.places.village.plane import (
     lift,
     polygon,
     polygons_in,
+    ring_of,
     roomiest,
     unit,
     xz,
@@ -85,13 +86,13 @@ class Gardens:
         return found
 
     def pads(self, place: str) -> tuple[Pad, ...]:
-        """They shave the ground where it bulges between the grid's vertices."""
+        """They shave the ground where it bulges through a terrace, but not where that would lay a footing bare."""
+        footings = self.built.buffer(self.smear, quad_segs=2)
         return tuple(
-            Pad(
-                f"{place}_terrace", shapely.get_coordinates(shape.exterior)[:-1], top - 0.03, walled=True, cut_only=True
-            )
+            Pad(f"{place}_terrace", xz(ring_of(piece)), top - 0.03, walled=True, cut_only=True)
             for top, shape in self.terraces
-            if not shape.interiors
+            for piece in polygons_in(shape.difference(footings), 0.5)
+            if not piece.interiors
         )
 
     def surface(self, points: np.ndarray) -> np.ndarray:
