@@ -14,7 +14,8 @@ from pipeline.stages.roads.alignment.limits import BANK, FREEBOARD, HAIRPIN_GRAD
 # far, and TURN, LENGTH and KIND are those of the step itself.
 X, Z, ANGLE, Y, OFF, LOW, HIGH, COST, RUN, TURN, LENGTH, KIND, COLUMNS = range(13)
 OPEN, STUB, BRIDGE = 0.0, 1.0, 2.0
-BARRED, DRY, WET = 0, 1, 2
+BARRED, DRY, WET, ASKEW = 0, 1, 2, 3  # ASKEW is over inland water at one edge of the road and not at the other
+SKEW_PRICE = 3.0  # times the price of a bridge, for a metre that is askew; so bridges cross square on
 TALL = 8.0  # m over dry ground at which a bridge costs twice as much
 WIDEST_BANK = 8.0  # m; roads further apart than their verges and this are not in each other's way at any height
 
@@ -84,7 +85,7 @@ def obstructed(land: Land, node: int, x: float, y: float, z: float, margin: floa
 def section(land: Land, x: float, z: float, dx: float, dz: float, half: float) -> tuple[int, float, float, float]:
     """What lies across the road here, the ground's triangles at its middle, the least height that water allows, and
     the side slope."""
-    found, middle, fall, floor = DRY, 0.0, 0.0, land.sea + FREEBOARD
+    found, middle, fall, floor, skew = DRY, 0.0, 0.0, land.sea + FREEBOARD, 0
     for side in range(-1, 2):
         u, v = x + side * half * dz - land.origin_x, z - side * half * dx - land.origin_z
         ground = height_at(land.height, land.cell, u, v)
@@ -102,9 +103,10 @@ def section(land: Land, x: float, z: float, dx: float, dz: float, half: float) -
             if patch >= 0:
                 over = land.floors[patch, int(v % 1 * land.floors.shape[1]), int(u % 1 * land.floors.shape[1])]
                 found, floor = WET if over > -math.inf else found, max(floor, over + 0.1)
+                skew += side if over > -math.inf else 0
         fall += side * ground
         middle = middle if side else ground
-    return found, middle, floor, abs(fall) / (2 * half)
+    return ASKEW if skew else found, middle, floor, abs(fall) / (2 * half)
 
 
 @kernel(error_model="numpy", allocates=False)
@@ -129,7 +131,7 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
         if row < 0 or (aloft and taken * gap > land.span + length):
             return False
         found, facets, water, side_slope = section(land, x, z, dx, dz, land.half + 0.7)
-        if found == BARRED or (kind != BRIDGE and (found == WET or side_slope > land.sheer)):
+        if found == BARRED or (kind != BRIDGE and (found >= WET or side_slope > land.sheer)):
             return False
         ground = base_height_at(land.height, land.cell, x - land.origin_x, z - land.origin_z)
         floor = max(max(ground, facets) - land.cut, water)
@@ -139,7 +141,7 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
             landed = found == DRY and y < ceiling - 0.4 * land.fill
             if aloft and landed:
                 aloft, probes = False, taken
-            elif found == WET or y > ceiling:
+            elif found >= WET or y > ceiling:
                 aloft = True
             elif taken == probes and not aloft:
                 return False
@@ -156,6 +158,7 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
         cost += gap * land.price[row, col] + max(land.climb_price * (before - y), 0.0)
         if aloft:
             cost += gap * land.bridge_price * (found == DRY) * (1 + off / TALL)
+            cost += gap * land.bridge_price * SKEW_PRICE * (found == ASKEW)
         else:
             # A height that a limit forces here must have been gained on the way, in cut or on fill.
             cost += land.earth_price * abs(off) * (gap * (1 + abs(off) / 4) + 2 * abs(y - followed) / land.grade)

@@ -43,7 +43,7 @@ def test_a_road_bridges_the_river_and_a_place_on_it_is_kept_dry(bake, on_valley)
         for at in shapely.get_coordinates(middle.intersection(shapely.LineString(line.plan))):
             piece, crossings = line.piece_at(line.station_of(at)), crossings + 1
             assert any(each["kind"] == "bridge" and each["first"] < piece < each["last"] for each in road["spans"])
-            assert abs(line.headings[piece][1]) > math.cos(math.radians(30))
+            assert abs(line.headings[piece][1]) > math.cos(math.radians(20))
     assert crossings
 
 
