@@ -9,7 +9,6 @@ import sys
 from collections.abc import Iterator
 
 import numpy as np
-import xarray as xr
 from scipy import sparse
 from scipy.sparse import csgraph
 
@@ -17,8 +16,8 @@ from benchmarks.measure import Bench, Row, medians, require
 from pipeline import arguments, build
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.places.seeds.results import WorldSite
 from pipeline.stages.places.seeds.route import route
-from pipeline.store.codec import from_dataset
 
 STEP = 12.0  # m; the search's step on a hillside
 ROOM = 0.5  # how far round its two ends the search first looks, in straight-line lengths
@@ -36,8 +35,9 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 def _row(bench: Bench, name: str, overrides: list[str]) -> Row:
     world = build("terrain=file", *overrides, "targets=[route]", f"cache={bench.folder}", write=False)
-    terrain, site, keywords = world["terrain"], world["site"], arguments(route, "terrain=file", *overrides)
-    line = route(terrain, site, **keywords)["plan"].values[: world["route"].attrs["street"] + 1]
+    terrain, site = world.read("way_terrain", Heightfield), world.read("site", WorldSite)
+    keywords = arguments(route, "terrain=file", *overrides)
+    line = route(terrain, site, **keywords).plan[: world["route"].attrs["street"] + 1]
     ends, grade = line[[0, -1]], world.config["grade"]
     ours, theirs = float(np.hypot(*np.diff(line, axis=0).T).sum()), _dijkstra(terrain, ends, grade)
     require(ours < 2 * theirs, f"{name}: our way is {ours:.0f} m long, and the peer's {theirs:.0f} m")
@@ -46,14 +46,12 @@ def _row(bench: Bench, name: str, overrides: list[str]) -> Row:
     return Row(f"Route, {name} ({ours:,.0f} m)", times[0], f"scipy's Dijkstra ({found})", times[1], 10)
 
 
-def _dijkstra(terrain: xr.Dataset, ends: np.ndarray, grade: float) -> float:
+def _dijkstra(terrain: Heightfield, ends: np.ndarray, grade: float) -> float:
     """The length of the shortest path over sixteen neighbours, graph building included."""
     room = ROOM * float(np.hypot(*(ends[1] - ends[0])))
     low = np.maximum(ends.min(axis=0) - room, 0)
-    high = np.minimum(ends.max(axis=0) + room, [terrain["x"].values[-1], terrain["z"].values[-1]])
-    ground = ground_at(
-        from_dataset(Heightfield, terrain), np.arange(low[0], high[0], STEP), np.arange(low[1], high[1], STEP)[:, None]
-    )
+    high = np.minimum(ends.max(axis=0) + room, terrain.extent)
+    ground = ground_at(terrain, np.arange(low[0], high[0], STEP), np.arange(low[1], high[1], STEP)[:, None])
     rows, cols = ground.shape
     node = np.arange(ground.size, dtype=np.int32).reshape(rows, cols)
     sources, sinks, lengths = [], [], []

@@ -1,4 +1,4 @@
-"""How good the searched ways are, and how often one is found. Every world here is checked against every rule.
+"""How good the default ways are, and how often one is found. Every world here is checked against every rule.
 
     python -m benchmarks.ways cases  --terrains FOLDER     each case with its own ends, then with the default ends
     python -m benchmarks.ways pairs  --terrains FOLDER     random pairs of dry points, each on one landmass
@@ -21,6 +21,8 @@ import numpy as np
 
 from pipeline import BuildError, arguments, build
 from pipeline.stages.geometry.water import dry_samples, landmasses
+from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.places.seeds.results import WorldSite
 from pipeline.stages.places.seeds.route import route
 
 GRADES = (0.15, 0.2, 0.25, 0.3)
@@ -47,7 +49,7 @@ class Runner:
     def way(self, *overrides: str, timed: bool = False) -> Way | None:
         """None, with the reason on stderr, if the world is refused."""
         try:
-            world = self.world(*overrides, "route=search", "targets=[check_rules]")
+            world = self.world(*overrides, "targets=[check_rules]")
         except BuildError as error:
             print(" ".join(overrides), error, sep="\n  ", file=sys.stderr, flush=True)
             return None
@@ -58,7 +60,10 @@ class Runner:
         bound = max(np.hypot(*(plan[-1] - plan[0])), abs(ground[0] - ground[street]) / world.config["grade"])
         seconds = 0.0
         if timed:
-            inputs, keywords = (world["terrain"], world["site"]), arguments(route, *overrides, *self.overrides)
+            inputs, keywords = (
+                (world.read("way_terrain", Heightfield), world.read("site", WorldSite)),
+                arguments(route, *overrides, *self.overrides),
+            )
             began = time.process_time()
             route(*inputs, **keywords)
             seconds = time.process_time() - began
@@ -92,13 +97,13 @@ def pairs(runner: Runner, options: argparse.Namespace) -> list[Way | None]:
     _header("Terrain")
     found: list[Way | None] = []
     for number, (case, overrides) in enumerate(terrains(options.terrains)):
-        terrain = runner.world(*overrides, "targets=[terrain]")["terrain"]
+        terrain = runner.world(*overrides, "targets=[terrain]").read("terrain", Heightfield)
         labels, random = landmasses(dry_samples(terrain)), np.random.default_rng([options.seed, number])
         for _ in range(options.count):
             first = random.choice(np.flatnonzero(labels))
             second = random.choice(np.flatnonzero(labels == labels.flat[first]))
             rows, cols = np.unravel_index([first, second], labels.shape)
-            start, town = (np.c_[cols, rows] * terrain.attrs["cell"]).tolist()
+            start, town = (np.c_[cols, rows] * terrain.cell).tolist()
             found.append(runner.way(*overrides, f"start={start}", f"town.at={town}", "town.buildings=[]"))
         _summary(case["file"], found[-options.count :])
     _summary("all", found)

@@ -8,7 +8,7 @@ street:
   headings: 48  # how many headings are tried round town.at
   city_verge: 6.0  # m round the plinth at city.at that the way and the town keep out of
   steepest: 0.08  # rise over run of the ground that is levelled for a place of kind street
-  most_moved: 14.0  # m of cut or fill, at most, anywhere on that ground
+  most_moved: 25.0  # m of cut or fill, at most, anywhere on that ground
   # What a heading should have room for. It is apart from town.buildings so that no building moves the way.
   room:
     - {across: 9.0, deep: 9.0, count: 12, least: 7}  # m, m, plots wished for, plots needed

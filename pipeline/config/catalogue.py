@@ -104,7 +104,8 @@ class Catalogue:
                 else:
                     path = entry["kind"].removeprefix("comparison of ")
                     self.comparisons[path] = Declared(module, entry["attribute"])
-        self.schemas = {key: schema for stage in self.stages for key, schema in stage.bindings + stage.each_bindings}
+        bound = [binding for stage in self.stages for binding in stage.bindings + stage.each_bindings]
+        self.schemas = dict(sorted(bound, key=lambda binding: binding[1]["type"] != "any"))  # the more exact wins
         self._choices = _choices(self.stages)
 
     def active(self, config: Mapping[str, Any]) -> dict[str, Stage]:

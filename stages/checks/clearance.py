@@ -38,7 +38,7 @@ def _scan(height: np.ndarray, river: np.ndarray, cell: float, tops: np.ndarray, 
                     continue
                 gap = y0 + a * uy + b * vy - height[row, col]
                 if len(river) > 0 and river[row, col] and abs(a) <= 1.0 and abs(b) <= 1.0:
-                    _note(best, RIVER, gap, x, z)
+                    _note(best, np.int64(RIVER), gap, x, z)  # type: ignore[arg-type]  # a constant compiles twice
                 for east, south in ((1, 0), (0, 1), (-1, 1)):
                     if not (0 <= col + east < cols and row + south < rows):
                         continue

@@ -1,16 +1,18 @@
 """Every deck of a level as boxes, and the earth that is moved for those among dug ground."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import shapely
 import xarray as xr
 
-from pipeline import InputError, stage
+from pipeline import InputError, Key, stage
 from pipeline.stages.deck.lay import deck_boxes
 from pipeline.stages.deck.piers import is_pier, without_blocking_piers
 from pipeline.stages.deck.runs import Run, runs_of
 from pipeline.stages.deck.shape import Deck, DeckConfig, RulesConfig, landing_rectangles
+from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.level.extras import checked_openings
 from pipeline.stages.model.earthwork import Bed, Earthworks, Pad
 from pipeline.stages.model.heightfield import Heightfield
@@ -21,6 +23,7 @@ from pipeline.stages.model.scene import Part, Scene
 ELBOW_ROOM = 0.2  # m beside the character, since parapets lean into a bend on a ramp
 STEP_UP = 0.04  # m from the bank that leads to a deck up to its top
 UNDER = 0.15  # m under a deck's top to which the ground is cut, where other earthworks or resampling raise it
+TUCKED = 1.5  # cells by which a bank runs on under the deck, so that its brink is not sampled short of it
 SPARE = 1.0  # m to each side of a deck that the earthworks take in
 
 
@@ -75,14 +78,17 @@ def deck_parts(decks: Decks, dug_level: Level, *, deck: DeckConfig) -> Scene:
 
 
 @stage(joins="earthworks")
-def deck_earthworks(dug_level: Level, *, deck: DeckConfig, rules: RulesConfig) -> Earthworks:
+def deck_earthworks(
+    dug_level: Level, *, deck: DeckConfig, rules: RulesConfig, cell: Annotated[float | None, Key("ground.cell")]
+) -> Earthworks:
     """A bank up to each end, and no ground through the deck. A street's place levels its own ground."""
     beds, pads = [], []
     width = deck.width + 2 * rules.margin + SPARE
     for run in (run for run in runs_of(dug_level.roads) if run.street is None):
-        banks = {"start": np.vstack([run.before, run.points[:1]]), "end": np.vstack([run.points[-1:], run.after])}
-        for name, line in banks.items():
-            if len(line) > 1 and not _on_a_deck(line, dug_level, run):
+        for name, approach, built in (("start", run.before, run.points), ("end", run.after[::-1], run.points[::-1])):
+            if len(approach) and not _on_a_deck(approach[0], dug_level, run):
+                inward = np.insert(Polyline(built[:2]).headings[0], 1, 0.0) * TUCKED * (cell or 1.0)
+                line = np.vstack([approach, built[0], built[0] + inward])
                 beds.append(Bed(f"{run.name}_{name}", line - [0, STEP_UP, 0], width))
         under = run.points - [0, UNDER, 0]
         under[[0, 1, -2, -1], 1] += UNDER - STEP_UP
@@ -102,7 +108,5 @@ def deck_earthworks(dug_level: Level, *, deck: DeckConfig, rules: RulesConfig) -
     return Earthworks(tuple(beds), tuple(pads))
 
 
-def _on_a_deck(line: np.ndarray, level: Level, run: Run) -> bool:
-    """Whether an approach begins or ends at a joint of another deck."""
-    others = [other.points for other in runs_of(level.roads) if other.name != run.name]
-    return any((line[[0, -1], None] == points).all(axis=2).any() for points in others)
+def _on_a_deck(node: np.ndarray, level: Level, run: Run) -> bool:
+    return any((node == other.points).all(axis=1).any() for other in runs_of(level.roads) if other.name != run.name)

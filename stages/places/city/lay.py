@@ -30,7 +30,9 @@ from pipeline.stages.places.city.streets import LEAD, city_streets
 from pipeline.stages.places.city.style import CityStyle
 
 UNDER = 0.06  # m from the roads' top down to the ground
-AT_GATE = 1.5  # m of cut or fill at the best gate
+AT_GATE = 0.5  # m of cut or fill at the best gate
+RUN_OUT = -LEAD * np.arange(6.0)  # m along a street, outside its gate, on which that is judged
+OFF_MIDDLE = 0.4  # m of unevenness there that counts as much as a metre from the middling height
 
 
 @dataclass(frozen=True)
@@ -58,14 +60,14 @@ def lay_city(
     if keep_out.intersects(shape) or water_at(terrain, x, z).any():
         raise too_large(site.at, extent, key, "it would stand on a river or in route.keep_out")
     spokes = spokes_of(cells, CityFrame.on(middling.top, cells, style.tile), margin)
-    spokes = [spoke for spoke in spokes if dry_at(terrain, *spoke.at(-np.arange(5.0) * LEAD).T).all()]
+    spokes = [spoke for spoke in spokes if dry_at(terrain, *spoke.at(RUN_OUT).T).all()]
     if not spokes:
         raise BuildError(f"{key}: no street of the city runs out to dry ground. Move {key}.at, or change its plan.")
 
-    # As near to the ground's middling height as lets a road in.
-    at_gates = np.array([float(base_at(terrain, *spoke.edge)) for spoke in spokes])
-    best = at_gates[np.abs(at_gates - middling.top.level).argmin()]
-    level = round(float(np.clip(middling.top.level, best - 0.9 * AT_GATE, best + 0.9 * AT_GATE)), 3)
+    # That of the gate that has the most even ground in front, and is near the ground's middling height.
+    ahead = np.array([base_at(terrain, *spoke.at(RUN_OUT).T) for spoke in spokes])
+    best = ahead[np.argmin(np.ptp(ahead, axis=1) + OFF_MIDDLE * np.abs(ahead[:, 0] - middling.top.level)), :2].mean()
+    level = round(float(np.clip(middling.top.level, best - AT_GATE, best + AT_GATE)), 3)
     block = block_at(site.at, extent, level, ground, config.plinth, key)
     rim = shapely.get_coordinates(shape.exterior.segmentize(2.0))
     raised = level - base_at(terrain, *rim.T).min() > config.max_fill

@@ -41,7 +41,13 @@ def city_streets(
     if not trees:
         key = f"places.{site.id}"
         raise BuildError(f"{key}: no {name} can enter the city within its cut and fill. Move {key}.at.")
-    tree = min(trees, key=lambda each: math.dist(each.nodes[site.id], site.at) - GATE_WORTH * each.sides)
+    gates = {spoke.name: _gate(terrain, f"{site.id}_{spoke.name}", spoke, level, classes) for spoke in spokes}
+
+    def rank(tree: _Tree) -> tuple[int, float]:
+        taken = {each for spoke in tree.entries.values() for each in gates[spoke.name].classes}
+        return -len(taken), math.dist(tree.nodes[site.id], site.at) - GATE_WORTH * tree.sides
+
+    tree = min(trees, key=rank)
     at = {node: (float(x), level, float(z)) for node, (x, z) in tree.nodes.items()}
     roads = []
     for start, end, width in tree.edges:
@@ -52,7 +58,7 @@ def city_streets(
         node=at[site.id],
         roads=tuple(roads),
         junctions=tuple(Junction(node, point) for node, point in at.items() if node != site.id),
-        gates=tuple(_gate(terrain, node, at[node], spoke, classes) for node, spoke in tree.entries.items()),
+        gates=tuple(gates[spoke.name] for spoke in tree.entries.values()),
     )
 
 
@@ -90,6 +96,7 @@ class _Tree:
                 stops[through], entries[gate(far)] = gate(far), far
 
         nodes = {node: main.at(along) for along, node in stops.items()}
+        nodes |= {node: spoke.edge for node, spoke in entries.items()}
         edges = [(stops[a], stops[b], main.width) for a, b in pairwise(sorted(stops))]
         for along, spoke in ((along, spoke) for along, each in crossings.items() for spoke in each):
             nodes[gate(spoke)], entries[gate(spoke)] = spoke.edge, spoke
@@ -107,7 +114,7 @@ def _usable(terrain: Heightfield, spoke: Spoke, level: float, kind: RoadClass) -
     return float(along[np.logical_and.accumulate(_within(terrain, spoke.at(along), level, kind))].max(initial=0))
 
 
-def _gate(terrain: Heightfield, node: str, at: Point, spoke: Spoke, classes: Mapping[str, RoadClass]) -> Gate:
-    lead = at + np.outer([LEAD, LEAD / 2, 0.0], np.insert(spoke.outward, 1, 0.0))
-    fitting = (name for name, kind in classes.items() if _within(terrain, lead[:, ::2], at[1], kind).all())
+def _gate(terrain: Heightfield, node: str, spoke: Spoke, level: float, classes: Mapping[str, RoadClass]) -> Gate:
+    lead = np.insert(spoke.at(np.array([-LEAD, -LEAD / 2, 0.0])), 1, level, axis=1)
+    fitting = (name for name, kind in classes.items() if _within(terrain, lead[:, ::2], level, kind).all())
     return Gate(node, node, lead, tuple(spoke.outward.tolist()), (*fitting, DECK))

@@ -18,6 +18,7 @@ from pipeline.stages.model.road import DECK, Road
 from pipeline.stages.roads.deck.ends import Ends, Terminal, deck_ends, gate_ends, road_ends
 from pipeline.stages.roads.deck.link import Linking, link
 from pipeline.stages.roads.deck.pairing import Barred
+from pipeline.stages.roads.way.heights import height_over_ground
 from pipeline.stages.roads.way.line import Line
 from pipeline.stages.roads.way.request import Point
 from pipeline.stages.water.masks import with_masks
@@ -26,6 +27,8 @@ CELL = 2.0  # m between the samples of the ground on which a deck is planned
 MOST_SAMPLES = 2048  # a side
 UNDERPASS = 3.8  # m from a road up to the underside of a deck
 VERGE = 2.0  # m beside a road over which a deck keeps that height
+HEIGHT_SHARES = (0.97, 0.8, 0.6)  # of route.max_height; the first leaves room for the ground's own cutting
+BY_ROAD = 100.0  # m of deck that is sooner laid to reach a place's gate than end on a road that leads there
 FORK = 1.0  # m, at least, between the edges of a deck's approach and of any road but the one that it meets
 
 type End = Footing | Sequence[Road]
@@ -56,16 +59,24 @@ def lay_deck(
         [_ground_of(place) for place in places if place.id not in own],
         [Line(road.points[:, ::2], _landings(road)) for road in roads if road.road_class == DECK],
     )
-    raised = _over_roads(base, dug, UNDERPASS + config.search.pieces.deck.thickness)
+    raised = _along_roads(base, dug, UNDERPASS + config.search.pieces.deck.thickness, np.maximum)
+    lowest, limit = _along_roads(base, dug, 0.0, np.minimum), config.search.max_height
     try:
-        if start.ground is None or goal.ground is not None:
-            return link(raised, name, start, goal, barred, config, via).road
-        return link(raised, name, goal, start, barred, config, via[::-1]).road.reversed()
+        # Over a road, the search measures the deck's height from the road's headroom, and so may stand it too high.
+        for share in HEIGHT_SHARES:
+            lower = replace(config, search=replace(config.search, max_height=share * limit))
+            if start.ground is None or goal.ground is not None:
+                deck = link(raised, name, start, goal, barred, lower, via).road
+            else:
+                deck = link(raised, name, goal, start, barred, lower, via[::-1]).road.reversed()
+            if height_over_ground(lowest, Line(deck.points[:, ::2]), deck.points[:, 1])[0] <= HEIGHT_SHARES[0] * limit:
+                break
     except BuildError as error:
         told = str(error).replace("route.waypoints", f"roads.{name}.via").replace("town.at", "a place")
         kind = InputError if isinstance(error, InputError) else BuildError
         advice = f"Give roads.{name}.via or another class, move an end, or change grade or deck.width={width:g}."
         raise kind(f"roads.{name}: no deck joins its ends: {told}\n{advice}", error.files) from None
+    return deck
 
 
 def _ground_of(place: Footing) -> Area:
@@ -77,18 +88,26 @@ def _landings(road: Road) -> np.ndarray:
 
 
 def _terminal(end: End, key: str, base: Heightfield, roads: Sequence[Road], config: Linking) -> Terminal:
-    pieces = config.search.pieces
-    if isinstance(end, Footing):
-        ends = gate_ends([gate for gate in end.gates if DECK in gate.classes], base)
-        return Terminal(f"places.{end.id}", _clear_of(ends, roads, pieces.deck.width), _ground_of(end))
-    ends = Ends.of([])
-    for road in end:
+    width = config.search.pieces.deck.width
+    if not isinstance(end, Footing):
+        return Terminal(key, _clear_of(_ends_on(end, base, config), roads, width))
+    # Other roads may have taken all its gates.
+    nodes = np.reshape([gate.lead[-1] for gate in end.gates], (-1, 3))
+    leading = _ends_on([road for road in roads if (road.points[[0, -1], None] == nodes).all(2).any()], base, config)
+    leading = replace(leading, price=leading.price + BY_ROAD + np.linalg.norm(leading.at - end.at, axis=1))
+    gates = gate_ends(end.gates, base)
+    return Terminal(f"places.{end.id}", _clear_of(gates + leading, roads, width), _ground_of(end))
+
+
+def _ends_on(roads: Sequence[Road], base: Heightfield, config: Linking) -> Ends:
+    ends, rules = Ends.of([]), config.search.pieces.rules
+    for road in roads:
         if road.road_class != DECK:
             ends += road_ends(road, base)
         for span in road.spans if road.road_class == DECK else ():
             built = road.part(span.first, span.last)
-            ends += deck_ends(built.points, _landings(built), road.width, pieces.rules, np.zeros(len(built.points)))
-    return Terminal(key, _clear_of(ends, roads, pieces.deck.width))
+            ends += deck_ends(built.points, _landings(built), road.width, rules, np.zeros(len(built.points)))
+    return ends
 
 
 def _clear_of(ends: Ends, roads: Sequence[Road], width: float) -> Ends:
@@ -118,8 +137,8 @@ def _planning_ground(terrain: Heightfield) -> Heightfield:
     )
 
 
-def _over_roads(ground: Heightfield, roads: Sequence[Road], rise: float) -> Heightfield:
-    """The ground with a ridge along each road, so that a deck that clears the ground leaves the road its headroom."""
+def _along_roads(ground: Heightfield, roads: Sequence[Road], rise: float, keep: np.ufunc) -> Heightfield:
+    """Along each road, whichever `keep` chooses of the ground and a level `rise` over the road."""
     if not roads:
         return ground
     height = ground.height.copy()
@@ -130,5 +149,5 @@ def _over_roads(ground: Heightfield, roads: Sequence[Road], rise: float) -> Heig
         across = np.linspace(-half, half, math.ceil(4 * half / ground.cell) + 1)[:, None, None]
         x, z = np.moveaxis(at[:, ::2] + across * left, -1, 0)
         with np.errstate(invalid="ignore"):
-            np.maximum.at(height, nearest_sample(ground, x, z), np.broadcast_to(at[:, 1] + rise, x.shape))
+            keep.at(height, nearest_sample(ground, x, z), np.broadcast_to(at[:, 1] + rise, x.shape))
     return replace(ground, height=height)

@@ -97,6 +97,6 @@ def test_an_edit_changes_one_building_and_moves_no_other():
 
 def test_what_cannot_be_built_is_refused_by_its_key():
     with pytest.raises(BuildError, match=r"places\.mill: no street .* places\.mill\.at"):
-        street_on(Heightfield(0.6 * np.hypot(X - 400, Z - 400), 5))
+        street_on(Heightfield(0.8 * np.hypot(X - 400, Z - 400), 5))
     with pytest.raises(InputError, match=r"places\.mill\.buildings: .* 1 to 100"):
         street_on(FLAT, buildings=101)
