@@ -19,7 +19,7 @@ def explain(request: Request) -> int:
     plan = make_plan(request)
     forecast = Forecast(plan)
     for job in plan.jobs:
-        outlooks = list(forecast.of(job, keys_in(read_record(job.folder))))
+        outlooks = forecast.of(job, keys_in(read_record(job.folder)))
         by_stage = itertools.groupby(outlooks, lambda each: each.task.step.stage.name)
         rows = [row for name, group in by_stage for row in _rows(name, job.graph.upstream_of(name), group)]
         if plan.sweep:

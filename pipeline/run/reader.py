@@ -28,7 +28,6 @@ class _Made(NamedTuple):
     trace: Trace
     files: dict[str, bytes]
     packed: bytes
-    frozen: Frozen | None
     started: float
 
 
@@ -108,8 +107,6 @@ class Reader:
         made = self._run(task, inputs, put_tile)
         vouch_for(task.step.stage, made.trace)
         self.added += self.run.cache.put(made.trace, recipe_of(task, traces_of(inputs)), made.packed)
-        if made.frozen:
-            memory.keep(_name_in_memory(made.trace), made.frozen)
         self.seconds = time.perf_counter() - made.started
         return made.trace, made.files | asked
 
@@ -154,7 +151,9 @@ class Reader:
             items=items,
             tiles=frozen.tiles if frozen else {},
         )
-        return _Made(trace, dict(sorted(files.items())), packed, frozen, started)
+        if frozen:
+            memory.keep(_name_in_memory(trace), frozen)
+        return _Made(trace, dict(sorted(files.items())), packed, started)
 
 
 def _name_in_memory(trace: Trace) -> str:

@@ -70,7 +70,7 @@ class Heightfield(TiledRecord):
         arrays = {name: self.tiled(name).window(rows, cols) for name in self._arrays()}
         end = np.add(origin, np.multiply(arrays["height"].shape[::-1], self.cell))
         rivers = tuple(filter(None, (river.within(np.subtract(origin, self.cell), end) for river in self.rivers)))
-        return type(self)(**fields | arrays | {"origin": (float(origin[0]), float(origin[1])), "rivers": rivers})
+        return type(self)(**fields | arrays | {"origin": (float(origin[0]), float(origin[1])), "rivers": rivers})  # type: ignore[arg-type]
 
     def around(self, low: ArrayLike, high: ArrayLike, margin: int = 0) -> Self:
         """The window that holds a rectangle of (x, z), with `margin` more samples on every side."""

@@ -164,6 +164,28 @@ def running(running, cell): return holding(total(running) + total(cell))
     assert xr.open_zarr(toy.out / "world.zarr", group="running/2")["value"] == 222
 
 
+def test_explain_looks_past_one_small_stage_to_name_a_listers_items_and_no_further(toy):
+    source = """
+@stage
+def first(*, n: int = 1): return holding(n)
+@stage
+def second(first, *, n: int = 1): return holding(n)
+@stage
+def listed(second): return [Item("a", int(second["value"])), Item("b", 0)]
+@stage(over="listed")
+def item(*, item): return holding(item)
+"""
+    build(toy, source, "targets=[item]")
+    before, explain = contents(toy.cache), ("explain", "plugins=[toy_more]", "targets=[item]")
+    assert verdicts(toy.cli(*explain, "second.n=2")) == {
+        "second": "will run",
+        "listed": "may run",
+        "item[a]": "will run",
+    }
+    assert verdicts(toy.cli(*explain, "first.n=2"))["item[b]"] == "may run"
+    assert contents(toy.cache) == before
+
+
 def test_needs_choose_among_the_members_of_a_collection_and_their_items(toy):
     source = """
 @stage
