@@ -90,7 +90,7 @@ def stage(function: Any = None, /, **options: Any) -> Any:
     name:    the stage's name, if not the function's.
     config:  the config section that holds its parameters, if not the stage's name.
     when:    config values that select this function among several of one name: `{"terrain.kind": "file"}`.
-             A list stands for any of its values.
+             A list stands for any of its values. A namesake in the same module that has no `when` serves otherwise.
     target:  it returns `Files`, written when this target is asked for. Several stages may share a target.
     writes:  globs of its paths under `out`, if they are not `<target>.json`, `<target>/...` and the like. A cached
              result with any other path is used only by the user who made it.

@@ -114,8 +114,12 @@ class Catalogue:
             if (value := lookup(config, key)) is not ABSENT:
                 check({"type": "literal", "values": values}, value, key)
         chosen: dict[str, Stage] = {}
-        for stage in self.stages:
-            if stage.applies(config) and chosen.setdefault(stage.name, stage) is not stage:
+        applying = [stage for stage in self.stages if stage.applies(config)]
+        special = {(stage.module, stage.name) for stage in applying if stage.when}
+        for stage in applying:
+            if not stage.when and (stage.module, stage.name) in special:
+                continue
+            if chosen.setdefault(stage.name, stage) is not stage:
                 raise InputError(f"Two stages are named {stage.name}: {chosen[stage.name]} and {stage}. Rename one.")
         return chosen
 
@@ -150,7 +154,7 @@ class Catalogue:
 def _choices(stages: Sequence[Stage]) -> dict[str, list[Any]]:
     """The values of each key that selects among functions of one name."""
     choices: dict[str, list[Any]] = {}
-    names = Counter(stage.name for stage in stages)
+    names = Counter(stage.name for stage in stages if stage.when)
     for stage in stages:
         for key, value in stage.when.items() if names[stage.name] > 1 else ():
             if value is not None:  # which asks only that the key is unset

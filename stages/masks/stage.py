@@ -20,27 +20,30 @@ from pipeline.stages.model.scatter import Scatter, Species
 from pipeline.stages.scatter.tiles import tiles_under
 
 TREE = 3.0  # m; under a taller layer, the ground is a forest floor
+BARE = {"places": None, "scatter": None, "export.masks": [None, False]}
+"""A world that has no masks. Its heights need no route, and its flow is never routed."""
 
 
-@stage(over="dressing")
-def dressed_wetness(wetness: Heightfield) -> Heightfield:
-    """So that a world that is not dressed never routes its flow."""
-    return wetness
+@stage(name="tint_plots", when=BARE)
+def no_tints() -> list[Item[Plot]]:
+    return []
+
+
+@stage(name="mask_plots", when=BARE)
+def no_masks() -> list[Item[Plot]]:
+    return []
 
 
 @stage
-def tint_plots(
-    ground: Ground, dressed_wetness: dict[str, Heightfield], species: dict[str, Species]
-) -> list[Item[Plot]]:
+def tint_plots(ground: Ground, wetness: Heightfield, species: dict[str, Species]) -> list[Item[Plot]]:
     items, halo = [], math.ceil(HALO / ground.cell) + 1
-    for wetness in dressed_wetness.values():
-        for key, (rows, cols) in ground.tiles().items():
-            near = ground.window(*(slice(part.start - halo, part.stop + halo) for part in (rows, cols)))
-            low, high = np.array(near.origin), near.origin + near.extent
-            top, left = min(rows.start, halo), min(cols.start, halo)
-            own = top, left, top + rows.stop - rows.start, left + cols.stop - cols.start
-            planted = tiles_under(low - ground.cell, high + ground.cell, ground.extent) if species else []
-            items.append(Item(key, Plot(near, own, wetness.around(low, high, margin=1)), {"scatter_tile": planted}))
+    for key, (rows, cols) in ground.tiles().items():
+        near = ground.window(*(slice(part.start - halo, part.stop + halo) for part in (rows, cols)))
+        low, high = np.array(near.origin), near.origin + near.extent
+        top, left = min(rows.start, halo), min(cols.start, halo)
+        own = top, left, top + rows.stop - rows.start, left + cols.stop - cols.start
+        planted = tiles_under(low - ground.cell, high + ground.cell, ground.extent) if species else []
+        items.append(Item(key, Plot(near, own, wetness.around(low, high, margin=2)), {"scatter_tile": planted}))
     return items
 
 
@@ -67,12 +70,12 @@ def ground_tints(ground: Ground, tint_tile: dict[Any, MaskTile]) -> Tints:
 @stage
 def mask_plots(
     ground: Ground,
-    dressed_wetness: dict[str, Heightfield],
+    wetness: Heightfield,
     species: dict[str, Species],
-    footprints: dict[str, Footprints],
+    footprints: Footprints,
 ) -> list[Item[Plot]]:
-    index, items = FootprintIndex([each for found in footprints.values() for each in found.all]), []
-    for item in tint_plots(ground, dressed_wetness, species):
+    index, items = FootprintIndex(footprints.all), []
+    for item in tint_plots(ground, wetness, species):
         assert item.value
         near = item.value.ground
         own = index.near(near.origin, near.origin + near.extent, near.cell)

@@ -9,6 +9,7 @@ from pipeline import Dims
 from pipeline.stages.model.mesh import Mesh
 from pipeline.stages.model.scene import Instances
 
+DENSITY = 0.65  # instances a square spacing, where a layer fills the ground
 COLUMNS = ("at", "yaw", "scale", "layer", "variant", "solid")
 
 

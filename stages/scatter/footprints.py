@@ -1,12 +1,11 @@
-"""What the scene keeps bare. A world with no places and no layers is never asked, so its ground needs no route."""
+"""What the scene keeps bare."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
 
 import numpy as np
 import shapely
 
-from pipeline import Item, Key, stage
+from pipeline import stage
 from pipeline.stages.deck.boxes import corners_of
 from pipeline.stages.geometry.footprints import PLACE, PLOT, STRUCTURE, Footprint, Footprints
 from pipeline.stages.model.road import DECK
@@ -16,16 +15,6 @@ TOP = [2, 3, 7, 6]  # a box's upper corners, in turn
 
 
 @stage
-def dressing(
-    *,
-    places: Annotated[Any, Key("places")],
-    layers: Annotated[Any, Key("scatter")],
-    masks: Annotated[bool | None, Key("export.masks")],
-) -> list[Item[None]]:
-    return [Item("level")] if places or layers or masks else []
-
-
-@stage(over="dressing")
 def footprints(scene: Scene) -> Footprints:
     return Footprints(tuple(each for part in scene.parts for each in footprints_of(part)))
 

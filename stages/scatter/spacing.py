@@ -16,7 +16,6 @@ from pipeline.stages.geometry.chance import draw_at
 
 PERIOD = 80  # spacings after which the pattern repeats
 DARTS = 5  # a spacing, along each axis, thrown to make it
-DENSITY = 0.7  # points a square spacing, in a maximal set
 CELL = 0.7  # spacings; a cell holds one point at most, and all that are too near lie within two cells
 BORDER = 2  # cells
 SLACK = 1.0005  # so that the spacing survives single precision

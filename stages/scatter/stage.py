@@ -8,10 +8,10 @@ import numpy as np
 from pipeline import InputError, Item, Key, Range, stage
 from pipeline.stages.geometry.footprints import FootprintIndex, Footprints
 from pipeline.stages.model.earthwork import Ground
-from pipeline.stages.model.scatter import Scatter, Species
+from pipeline.stages.model.scatter import DENSITY, Scatter, Species
 from pipeline.stages.scatter.keys import Layer
 from pipeline.stages.scatter.plant import Patch, Rule, halo_of, plant
-from pipeline.stages.scatter.spacing import DENSITY, grown
+from pipeline.stages.scatter.spacing import grown
 from pipeline.stages.scatter.stencil import Stencil
 from pipeline.stages.scatter.tiles import tile_side, tiles_under
 
@@ -29,7 +29,7 @@ def scatter_tiles(
     ground: Ground,
     scatter_rule: dict[str, Rule],
     stencil: dict[str, Stencil],
-    footprints: dict[str, Footprints],
+    footprints: Footprints,
     *,
     verge: Verge,
     solid_within: SolidWithin,
@@ -42,7 +42,7 @@ def scatter_tiles(
     stencils = {
         rule.name: stencil[rule.name].over(extent, f"scatter.{rule.name}.mask") for rule in rules if rule.layer.mask
     }
-    index, halo = FootprintIndex([each for found in footprints.values() for each in found.all]), halo_of(rules)
+    index, halo = FootprintIndex(footprints.all), halo_of(rules)
     side, items = tile_side(extent), []
     for row, col in tiles_under(0 * extent, extent, extent):
         corner = np.array([col, row]) * side
@@ -52,6 +52,12 @@ def scatter_tiles(
         near = index.near(box[:2], box[2:], max(1.5 * (halo + verge), solid_within))
         items.append(Item((row, col), Patch(box, ground.around(wide[:2], wide[2:], margin=2), near, tuple(own))))
     return items
+
+
+@stage(name="scatter_tiles", when={"scatter": None})
+def no_tiles() -> list[Item[Patch]]:
+    """So that a world with no layers draws its ground without waiting for its scene."""
+    return []
 
 
 def _check_count(rules: list[Rule], area: float, most: int) -> None:

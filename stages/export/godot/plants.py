@@ -19,13 +19,12 @@ from pipeline.stages.export.godot.tscn import Scene, transform
 from pipeline.stages.export.shapes import box_meshes, poses, stand_ins
 from pipeline.stages.model.mesh import Mesh
 from pipeline.stages.model.names import node_name
-from pipeline.stages.model.scatter import Scatter, Species
+from pipeline.stages.model.scatter import DENSITY, Scatter, Species
 
 FOLDER = "godot/world/scatter"
 SIDES = (512, 256, 128, 64, 32)  # m
 MIDDLE = 128  # m; squares of this side or less cast shadows and have the better of the far shapes
 NEAR = 1.1  # sides from a square's middle within which it gives way
-PACKED = 0.7  # instances a square spacing, at most
 CROWDED = 1.5  # crowns' radii; from afar, a denser layer is thinned to this spacing
 TINT = np.array([0.26, 0.17, 0.12])  # the most by which an instance's red, green and blue are darkened
 CUT_OUT, BOTH_SIDES, NO_SHADOW = 2, 2, 0
@@ -122,7 +121,7 @@ class TileWriter:
 
     def _sides(self, kind: Species) -> list[int]:
         """Of the nested squares. The smallest keeps to a tile's triangles, and none would show only past sight."""
-        each = np.mean([len(variant.plain.triangles) for variant in kind.variants]) * PACKED / kind.spacing**2
+        each = np.mean([len(variant.plain.triangles) for variant in kind.variants]) * DENSITY / kind.spacing**2
         least = next((side for side in SIDES[1:] if each * side**2 <= self._drawing.tile_triangles), SIDES[-1])
         sides = sorted({SIDES[0], max(least, MIDDLE), least}, reverse=True)
         return [side for side in sides if side == least or NEAR * side < self._drawing.sight * kind.tall]
