@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.measure import Bench
 
-GROUPS = ("builds", "sweeps", "kernels", "flow", "routes")
+GROUPS = ("builds", "sweeps", "kernels", "flow", "scatter", "routes")
 
 
 def main() -> None:
