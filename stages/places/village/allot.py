@@ -13,7 +13,7 @@ from pipeline.stages.places.village.plots import Plots, without_short_sides
 from pipeline.stages.places.village.seating import seat
 from pipeline.stages.places.village.settings import HOUSE, Form
 
-CORE = 0.62  # the share of a village's buildings that stand wall to wall
+CORE = 0.58  # the share of a village's buildings that stand wall to wall
 OVERLAP = 0.05  # m² that rounding may leave between neighbours
 STEEPLE = 5.4  # m each way
 COTTAGE = (7.6, 6.0)  # m across and deep, at most
@@ -38,7 +38,7 @@ class Allotment:
         far = self.remoteness[self.candidates]
         rim = np.sort(far)[min(int(total * 1.3), len(far) - 1)] if len(far) else 1.0
         # Toward the rim, chance passes over more and more plots.
-        order = far * (1 + 0.9 * self.chance["order"][self.candidates] * np.clip(far / rim - 0.55, 0, 0.5) * 2)
+        order = far * (1 + (self.chance["order"][self.candidates] < 0.45) * np.clip(3 * far / rim - 1.9, 0, 0.9))
         outward = self.candidates[np.argsort(order, kind="stable")].tolist()
         outlying = sum(count for name, count in counts.items() if self.forms[name].near == "edge")
 

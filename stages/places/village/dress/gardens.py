@@ -87,7 +87,7 @@ class Gardens:
 
     def pads(self, place: str) -> tuple[Pad, ...]:
         """They shave the ground where it bulges through a terrace, but not where that would lay a footing bare."""
-        footings = self.built.buffer(self.smear, quad_segs=2)
+        footings = self.built.buffer(2 * self.smear, quad_segs=2)
         return tuple(
             Pad(f"{place}_terrace", xz(ring_of(piece)), top - 0.03, walled=True, cut_only=True)
             for top, shape in self.terraces
