@@ -12,11 +12,13 @@ from pipeline import Key, Range
 from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.water import dry_at, water_at, water_level_at
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.road import RoadClass
 from pipeline.stages.places.street.street import Street, beside, spaced
 
 STEP = 3.0  # m between the samples of the ground
 LANE = 8.0  # m from the place's node to the street's first joint
 VERGE = 2.0  # m of levelled ground round the plots
+SPARE = 0.85  # share of its class's cut and fill that the lane may use
 FREEBOARD = 0.5  # m over the water
 OUTWARD = 0.3  # m of mean cut or fill that is sooner dug than turn the street's gate away from the map's middle
 
@@ -78,7 +80,12 @@ class Bench:
 
 
 def best_bench(
-    terrain: Heightfield, street: Street, node: np.ndarray, barred: shapely.Geometry, levelling: Levelling
+    terrain: Heightfield,
+    street: Street,
+    node: np.ndarray,
+    barred: shapely.Geometry,
+    lane: RoadClass,
+    levelling: Levelling,
 ) -> Bench | None:
     """The one that moves the least earth, of those on dry and free ground. `node` is (x, y, z)."""
     at, steepest = node[::2], min(levelling.steepest, street.rules.ramp_limit / 2, 0.8 * street.rules.crest)
@@ -89,6 +96,9 @@ def best_bench(
         along = spaced(*level.reach, STEP)[:, None]
         x, z = np.moveaxis(beside(at, level.heading, along, spaced(-level.half, level.half, STEP)), -1, 0)
         if barred.intersects(level.shape) or not (dry_at(terrain, x, z) & ~water_at(terrain, x, z)).all():
+            continue
+        under_lane = base_at(terrain, *level.line(spaced(0, LANE, 1.0))[:, ::2].T) - level.level
+        if under_lane.max() > SPARE * lane.max_cut or -under_lane.min() > SPARE * lane.max_fill:
             continue
         ground, run = base_at(terrain, x, z), np.maximum(along - level.brink, 0.0)
         grade = float(np.clip((run * (ground - level.level)).mean() / max((run**2).mean(), 1e-9), -steepest, steepest))

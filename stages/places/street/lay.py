@@ -43,9 +43,12 @@ def lay_street(
     key, buildings = f"places.{site.id}", _buildings(site, config.buildings)
     clearing = lay_spot(terrain, site, config.spot, classes)
     barred = shapely.union_all([keep_out, *map(shapely.Polygon, site.bounds)])
+    paving = "lane" if "lane" in classes else list(classes)[-1]
     for length in _lengths(buildings, config.planning, len(config.buildings)):
         street = replace(config.planning.street, length=length)
-        if bench := best_bench(terrain, street, np.array(clearing.footing.at), barred, config.levelling):
+        if bench := best_bench(
+            terrain, street, np.array(clearing.footing.at), barred, classes[paving], config.levelling
+        ):
             break
     else:
         raise BuildError(
@@ -67,7 +70,6 @@ def lay_street(
     ]
 
     head, end = (Junction(f"{site.id}_{name}", tuple(points[at].tolist())) for name, at in (("head", 0), ("end", -1)))
-    paving = "lane" if "lane" in classes else list(classes)[-1]
     lane = Road(
         f"{site.id}_lane", paving, street.width, site.id, head.id, bench.line([0, LANE / 2, LANE]), place=site.id
     )

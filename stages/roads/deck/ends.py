@@ -60,11 +60,15 @@ class Ends:
 
 @dataclass(frozen=True)
 class Terminal:
-    """A place or a road at one end of a deck. `name` is for messages, and `ground` is what a place covers."""
+    """A place or a road at one end of a deck. `name` is for messages, and `ground` is what a place covers.
+
+    The deck keeps `elbow` metres from the end that it takes, lest it undercut the bank there.
+    """
 
     name: str
     ends: Ends
     ground: Area | None = None
+    elbow: float = 0.0
 
 
 NO_LINE = np.zeros((0, 3))

@@ -1,6 +1,5 @@
 """A deck of a level, between any two of its places and roads."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,26 +8,23 @@ import shapely
 
 from pipeline import BuildError, InputError
 from pipeline.stages.geometry.areas import Area
-from pipeline.stages.geometry.base_ground import base_at
-from pipeline.stages.geometry.polyline import Polyline
-from pipeline.stages.geometry.water import nearest_sample
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.place import Footing
 from pipeline.stages.model.road import DECK, Road
-from pipeline.stages.roads.deck.ends import Ends, Terminal, deck_ends, gate_ends, road_ends
+from pipeline.stages.roads.deck.ends import CLEAR, Ends, Terminal, deck_ends, gate_ends, road_ends
 from pipeline.stages.roads.deck.link import Linking, link
 from pipeline.stages.roads.deck.pairing import Barred
+from pipeline.stages.roads.deck.planning_ground import along_roads, cut_round, planning_ground
 from pipeline.stages.roads.way.heights import height_over_ground
 from pipeline.stages.roads.way.line import Line
 from pipeline.stages.roads.way.request import Point
 from pipeline.stages.water.masks import with_masks
 
-CELL = 2.0  # m between the samples of the ground on which a deck is planned
-MOST_SAMPLES = 2048  # a side
 UNDERPASS = 3.8  # m from a road up to the underside of a deck
-VERGE = 2.0  # m beside a road over which a deck keeps that height
 HEIGHT_SHARES = (0.97, 0.8, 0.6)  # of route.max_height; the first leaves room for the ground's own cutting
 BY_ROAD = 100.0  # m of deck that is sooner laid to reach a place's gate than end on a road that leads there
+CITY_CUT = 1.0  # rise over run of the cutting round a city
+CUTTING, DEEPEST = 13.0, 4.0  # m: how long and how deep a cutting may be in front of a gate
 FORK = 1.0  # m, at least, between the edges of a deck's approach and of any road but the one that it meets
 
 type End = Footing | Sequence[Road]
@@ -49,7 +45,9 @@ def lay_deck(
     """
     width = config.search.pieces.deck.width
     dug = [road for road in roads if road.road_class != DECK]
-    base = with_masks(_planning_ground(terrain))
+    base = with_masks(planning_ground(terrain))
+    for city in (place for place in places if place.kind == "city"):
+        base = cut_round(base, shapely.Polygon(city.outline), city.at[1], CITY_CUT)
     start, goal = (
         _terminal(end, key, base, roads, config)
         for end, key in zip(ends, (f"roads.{name}.from", f"roads.{name}.to"), strict=True)
@@ -59,23 +57,46 @@ def lay_deck(
         [_ground_of(place) for place in places if place.id not in own],
         [Line(road.points[:, ::2], _landings(road)) for road in roads if road.road_class == DECK],
     )
-    raised = _along_roads(base, dug, UNDERPASS + config.search.pieces.deck.thickness, np.maximum)
-    lowest, limit = _along_roads(base, dug, 0.0, np.minimum), config.search.max_height
     try:
-        # Over a road, the search measures the deck's height from the road's headroom, and so may stand it too high.
-        for share in HEIGHT_SHARES:
-            lower = replace(config, search=replace(config.search, max_height=share * limit))
-            if start.ground is None or goal.ground is not None:
-                deck = link(raised, name, start, goal, barred, lower, via).road
-            else:
-                deck = link(raised, name, goal, start, barred, lower, via[::-1]).road.reversed()
-            if height_over_ground(lowest, Line(deck.points[:, ::2]), deck.points[:, 1])[0] <= HEIGHT_SHARES[0] * limit:
-                break
+        try:
+            return _linked(base, name, (start, goal), dug, barred, config, via)
+        except InputError:
+            raise
+        except BuildError:
+            # The ground is cut wherever it stands through a deck, so one may leave a place through a cutting.
+            for at in (at for each in (start, goal) if each.ground for at in each.ends.at[each.ends.price == 0]):
+                base = cut_round(
+                    base, shapely.Point(at[::2]).buffer(CUTTING), at[1] - 2 * CLEAR, config.search.grade * 2, DEEPEST
+                )
+            return _linked(base, name, (start, goal), dug, barred, config, via)
     except BuildError as error:
         told = str(error).replace("route.waypoints", f"roads.{name}.via").replace("town.at", "a place")
         kind = InputError if isinstance(error, InputError) else BuildError
         advice = f"Give roads.{name}.via or another class, move an end, or change grade or deck.width={width:g}."
         raise kind(f"roads.{name}: no deck joins its ends: {told}\n{advice}", error.files) from None
+
+
+def _linked(
+    ground: Heightfield,
+    name: str,
+    terminals: tuple[Terminal, Terminal],
+    dug: Sequence[Road],
+    barred: Barred,
+    config: Linking,
+    via: Sequence[Point],
+) -> Road:
+    (start, goal), limit = terminals, config.search.max_height
+    raised = along_roads(ground, dug, UNDERPASS + config.search.pieces.deck.thickness, np.maximum)
+    lowest = along_roads(ground, dug, 0.0, np.minimum)
+    # Over a road, the search measures the deck's height from the road's headroom, and so may stand it too high.
+    for share in HEIGHT_SHARES:
+        lower = replace(config, search=replace(config.search, max_height=share * limit))
+        if start.ground is None or goal.ground is not None:
+            deck = link(raised, name, start, goal, barred, lower, via).road
+        else:
+            deck = link(raised, name, goal, start, barred, lower, via[::-1]).road.reversed()
+        if height_over_ground(lowest, Line(deck.points[:, ::2]), deck.points[:, 1])[0] <= HEIGHT_SHARES[0] * limit:
+            break
     return deck
 
 
@@ -90,13 +111,13 @@ def _landings(road: Road) -> np.ndarray:
 def _terminal(end: End, key: str, base: Heightfield, roads: Sequence[Road], config: Linking) -> Terminal:
     width = config.search.pieces.deck.width
     if not isinstance(end, Footing):
-        return Terminal(key, _clear_of(_ends_on(end, base, config), roads, width))
+        return Terminal(key, _clear_of(_ends_on(end, base, config), roads, width), elbow=width)
     # Other roads may have taken all its gates.
     nodes = np.reshape([gate.lead[-1] for gate in end.gates], (-1, 3))
     leading = _ends_on([road for road in roads if (road.points[[0, -1], None] == nodes).all(2).any()], base, config)
     leading = replace(leading, price=leading.price + BY_ROAD + np.linalg.norm(leading.at - end.at, axis=1))
     gates = gate_ends(end.gates, base)
-    return Terminal(f"places.{end.id}", _clear_of(gates + leading, roads, width), _ground_of(end))
+    return Terminal(f"places.{end.id}", _clear_of(gates + leading, roads, width), _ground_of(end), elbow=width)
 
 
 def _ends_on(roads: Sequence[Road], base: Heightfield, config: Linking) -> Ends:
@@ -122,32 +143,3 @@ def _clear_of(ends: Ends, roads: Sequence[Road], width: float) -> Ends:
             near[on_edge] &= ~(nodes[:, None] == road.points).all(axis=2).any(axis=1)
         free &= ~near
     return ends[free]
-
-
-def _planning_ground(terrain: Heightfield) -> Heightfield:
-    """The base ground, sampled so finely that the finished ground differs from it by little but its earthworks."""
-    cell = max(CELL, float(terrain.extent.max()) / MOST_SAMPLES)
-    if cell >= terrain.cell:
-        return terrain
-    x, z = (np.arange(math.floor(side / cell) + 1) * cell for side in terrain.extent)
-    nearest = np.broadcast_arrays(*nearest_sample(terrain, x, z[:, None]))
-    river, keep_out = (None if mask is None else mask[*nearest] for mask in (terrain.river, terrain.keep_out))
-    return terrain.replaced(
-        height=base_at(terrain, x, z[:, None]), cell=cell, river=river, keep_out=keep_out, landmarks=None
-    )
-
-
-def _along_roads(ground: Heightfield, roads: Sequence[Road], rise: float, keep: np.ufunc) -> Heightfield:
-    """Along each road, whichever `keep` chooses of the ground and a level `rise` over the road."""
-    if not roads:
-        return ground
-    height = ground.height.copy()
-    for road in roads:
-        line, half = Polyline(road.points), road.width / 2 + max(VERGE, ground.cell / 2)
-        stations = line.even_stations(ground.cell / 2)
-        at, left = line.at(stations), line.headings[line.piece_at(stations)][:, ::-1] * [1, -1]
-        across = np.linspace(-half, half, math.ceil(4 * half / ground.cell) + 1)[:, None, None]
-        x, z = np.moveaxis(at[:, ::2] + across * left, -1, 0)
-        with np.errstate(invalid="ignore"):
-            keep.at(height, nearest_sample(ground, x, z), np.broadcast_to(at[:, 1] + rise, x.shape))
-    return replace(ground, height=height)

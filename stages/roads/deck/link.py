@@ -8,6 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from pipeline import BuildError, InputError, Key, Range
+from pipeline.stages.geometry.areas import Area
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.road import DECK, Road, Span
 from pipeline.stages.roads.deck.ends import THRESHOLD, Ends, Terminal
@@ -62,6 +63,11 @@ def link(
     for first, last in islice(best_pairs(terrain, start, goal, barred, search, via), config.attempts):
         leave, arrive = _pose(first, 1, start.name), _pose(last, -1, goal.name)
         lead = np.vstack([first.leads, first.at])
+        banks = [
+            Area(tuple(end.at[::2] - THRESHOLD * end.outward), each.elbow)
+            for end, each in ((first, start), (last, goal))
+            if each.elbow
+        ]
         try:
             line = find_way(
                 terrain,
@@ -69,7 +75,7 @@ def link(
                 arrive,
                 search,
                 waypoints=via,
-                keep_out=barred.and_(start).and_(goal).areas,
+                keep_out=[*barred.and_(start).and_(goal).areas, *banks],
                 clear_of=[*barred.lines, Line(lead[:, ::2])],
             )
             heights = lowest_deck(

@@ -17,7 +17,6 @@ from pipeline.stages.roads.network.keys import JoiningConfig, RoadsConfig, Routi
 from pipeline.stages.roads.network.lay import Surroundings, lay_link
 from pipeline.stages.roads.network.links import Planner
 from pipeline.stages.roads.network.ways import Laid, Link
-from pipeline.stages.water.masks import with_masks
 
 
 @stage
@@ -54,7 +53,7 @@ def link(
     """One road in plan and profile, among the places and the earlier roads."""
     around = Surroundings(footing, link, [area.shape for area in keep_out])
     if item.deck:
-        return lay_deck_link(with_masks(watered), item, around, item.deck)
+        return lay_deck_link(watered, item, around, item.deck)
     return lay_link(watered, item, around, classes, routing)
 
 
