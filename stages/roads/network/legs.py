@@ -19,6 +19,7 @@ from pipeline.stages.roads.network.ports import BESIDE, NONE, Openings, gate_ope
 from pipeline.stages.roads.network.ways import Link, Way
 from pipeline.stages.roads.search.spread import FORD_PRICE
 
+ASTRAY_PRICE = 300.0  # m, for a road to a road that reaches it only through a place or along a third
 MOST_CROSSINGS = 6  # of other roads, in one leg
 
 
@@ -76,8 +77,13 @@ def lay_leg(job: Job, start: Stop, end: Stop, met: Met) -> tuple[list[Way], np.n
         gates, junctions = _openings(job, ways, met)
         offered = gates + junctions
         nodes = graph.nodes(offered.roots)
-        sources = start.port + offered.where(np.isfinite(behind.costs[nodes]), behind.costs[nodes])
-        targets = end.port + offered.where(np.isfinite(ahead.costs[nodes]), ahead.costs[nodes])
+        at_gate = np.arange(len(nodes)) < len(gates.leads)
+        astray = [
+            ASTRAY_PRICE * (len(stop.points) > 1) * (at_gate | (flood.costs[nodes] > 0))
+            for stop, flood in ((start, behind), (end, ahead))
+        ]
+        sources = start.port + offered.where(np.isfinite(behind.costs[nodes]), behind.costs[nodes] + astray[0])
+        targets = end.port + offered.where(np.isfinite(ahead.costs[nodes]), ahead.costs[nodes] + astray[1])
         request = _request(job, stops, ways, met, vias)
         arrivals = len(targets.leads)
         if math.isinf(existing) and arrivals:

@@ -89,7 +89,7 @@ def gate_openings(place: Footing, name: str, kind: RoadClass, ways: Sequence[Way
     for i, lead in enumerate(leads):
         if len(lead) > 1:
             line = Polyline(lead)
-            grades[i], lengths[i] = line.grades[-1], line.length + math.dist(lead[0, ::2], place.at[::2])
+            grades[i], lengths[i] = line.grades[-1], line.length
         free[i] &= not forks(arms[tuple(lead[0])], arm(lead) if len(lead) > 1 else outward[i])
     return Openings.of(leads, outward, grades, ahead[outside.argmax(1)], lengths).where(free)
 
