@@ -1,6 +1,7 @@
 # How roads in the ground are routed and joined. A price is in metres of level road that would sooner be laid.
 network:
   joins: [road, track, path]  # the classes tried in turn for places that the named roads leave apart
+  dearest: 4.5  # a class of these does not fit where walls and hairpins would make it this many times as dear
   loop_detour: 2.2  # two places get a road of their own if the way round costs this many times as much; 0 for no loops
   loop_saving: 400.0  # m that such a loop must save
   sharing: 0.65  # what a metre of existing road costs a road that joins places, beside 1 for a new one

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.roads.alignment import explore, steps
-from pipeline.stages.roads.alignment.corridor import Corridor, corridor, turns, within
-from pipeline.stages.roads.alignment.profile import NoProfile, Profile, Rest, Tie, fit_profile
+from pipeline.stages.roads.alignment.finish import finish
+from pipeline.stages.roads.alignment.profile import NoProfile, Profile
 from pipeline.stages.roads.alignment.request import Ports, Request
-from pipeline.stages.roads.alignment.smooth import along_arcs, smoothed
+from pipeline.stages.roads.alignment.smooth import along_arcs
 from pipeline.stages.roads.alignment.survey import Scope, Survey, least_length
 from pipeline.stages.roads.alignment.wet import nodes_near
 from pipeline.stages.roads.search.spread import FORD_PRICE
@@ -38,43 +37,53 @@ ATTEMPTS = (
 )
 STEPS_A_METRE = 20  # more for each attempt, by the guide's cost of the road
 MOST_STEPS = 4_000_000
-REST_REACH = 8.0  # m to either side of a junction that is near level
+QUICK, PATIENT = 2, 4  # attempts for a road that could go another way, and for a better line than one in hand
+AS_EXPECTED, MOST_FOUND = 1.35, 3  # a line that costs more than this times the guide's guess is sought again, so often
 
 
 @dataclass(frozen=True, eq=False)
 class Stretch:
-    """`source` and `target` index the ports that it joins. `cost` counts theirs too."""
+    """`source` and `target` index the ports that it joins. `cost` counts theirs too, as does the guide's guess."""
 
     profile: Profile
     source: int
     target: int
     cost: float
+    expected: float
 
 
 class NoStretch(Exception):
     """`end` is 0 or 1 if no road can leave any of that end's ports. Otherwise the search was stopped `at` (x, z)."""
 
-    def __init__(self, at: np.ndarray, end: int | None = None, cut_off: bool = False) -> None:
+    def __init__(self, at: np.ndarray, end: int | None = None, cut_off: bool = False, hopeless: bool = False) -> None:
         super().__init__()
-        self.at, self.end, self.cut_off = at, end, cut_off
+        self.at, self.end, self.cut_off, self.hopeless = at, end, cut_off, hopeless
 
 
 def find_stretch(request: Request, sources: Ports, targets: Ports, worth: float = math.inf) -> Stretch | None:
     """The cheapest that is found, or None if none looks as if it could cost less than `worth`."""
     surveys: dict[Scope, Survey] = {}
-    failure = NoStretch(request.stops[0], 0)
-    for attempt in ATTEMPTS if math.isinf(worth) else ATTEMPTS[:2]:
+    failure, found = NoStretch(request.stops[0], 0), list[Stretch]()
+    for number, attempt in enumerate(ATTEMPTS):
+        if (number >= QUICK and math.isfinite(worth)) or (number >= PATIENT and found):
+            break
         if attempt.scope not in surveys:
             surveys[attempt.scope] = survey_of(request, attempt.scope)
         try:
-            return _attempt(request, surveys[attempt.scope], attempt, (sources, targets), worth)
-        except NoStretch as found:
-            failure = found
-            if attempt.scope != NEAR and (found.end is not None or found.cut_off):
+            stretch = _attempt(request, surveys[attempt.scope], attempt, (sources, targets), worth)
+        except NoStretch as error:
+            failure = error
+            if error.hopeless or (attempt.scope != NEAR and (error.end is not None or error.cut_off)):
                 break
-    if math.isinf(worth):
+            continue
+        if stretch is None:
+            break
+        found.append(stretch)
+        if stretch.cost < AS_EXPECTED * stretch.expected + 60.0 or len(found) == MOST_FOUND:
+            break
+    if not found and math.isinf(worth):
         raise failure
-    return None
+    return min(found, key=lambda stretch: stretch.cost, default=None)
 
 
 def survey_of(request: Request, scope: Scope = NEAR) -> Survey:
@@ -94,17 +103,22 @@ def _attempt(
     (sources, targets), (leaving, arriving) = exits[::order], ends[::order]
     to_pay = survey.to_pay(targets, attempt.backward)
     estimate = float(survey.costs_from(leaving, to_pay).min())
-    if estimate >= worth:
+    if estimate >= worth and math.isfinite(worth):
         return None
     cut_off = estimate >= FORD_PRICE
     if cut_off and attempt.scope == NEAR:
         raise NoStretch(request.stops[0], cut_off=True)
+    length = least_length(request.terrain, request.stops, request.kind)
+    if request.dearest * length < estimate < FORD_PRICE:
+        bare = survey.costs_from(leaving, survey.to_pay(targets, bare=True)).min()
+        if estimate > request.dearest * bare:
+            raise NoStretch(request.stops[1], hopeless=True)
 
     stride = attempt.stride * max(0.72 * land.radius, min(0.7 * land.spacing, 5 * land.radius, 24.0), 3.5)
     reach = 5 * land.radius + 2 * stride + land.spacing
     by_target = nodes_near(survey.x, survey.z, targets.stubs[:, [steps.X, steps.Z]], reach)
     # The guide may have missed a narrow gap, but that is worth only a short look.
-    size = attempt.steps / 3 if cut_off else attempt.steps + STEPS_A_METRE * estimate
+    size = attempt.steps / 3 if cut_off else attempt.steps + STEPS_A_METRE * min(estimate, 4 * length)
     size = int(min(request.search.effort * size, MOST_STEPS)) + len(sources.chosen) + 2 * explore.ROOM
     rows, links = np.empty((size, steps.COLUMNS)), np.empty((size, explore.LINKS), dtype=np.int64)
     # The ports' own costs are weighted as the guide is, or the search would rather start far along an existing road.
@@ -144,33 +158,8 @@ def _attempt(
     points[-1] = arriving.at[reached]
     source, target = (left, reached)[::order]
     grades = ends[0].grade[source], -ends[1].grade[target]
-    return Stretch(_finish(request, land, points[::order], bridged[::order], grades), source, target, float(cost))
-
-
-def _finish(
-    request: Request, land: steps.Land, points: np.ndarray, bridged: np.ndarray, grades: tuple[float, float]
-) -> Profile:
-    start, end = Tie(points[0, 1], grades[0]), Tie(points[-1, 1], grades[1])
-    if room := smoothed(points, bridged, land, request):
-        try:
-            return fit_profile(room, request.kind, start, end, _rests(room, request))
-        except NoProfile:
-            pass
-    room = corridor(request.terrain, Polyline(points[:, ::2]), request.kind, bridged)
     try:
-        return fit_profile(room, request.kind, start, end, _rests(room, request))
+        profile = finish(request, land, points[::order], bridged[::order], grades)
     except NoProfile as failure:
         raise NoStretch(failure.at) from None
-
-
-def _rests(room: Corridor, request: Request) -> list[Rest]:
-    """One in each part of the line, where the ground would best let another road leave it."""
-    line, reach = room.line, REST_REACH
-    before, after = (np.interp(line.stations + side * 2 * reach, line.stations, room.ground) for side in (-1, 1))
-    trouble = 3 * room.side_slope + np.abs(after - before) / (4 * reach) / request.kind.max_grade
-    trouble += np.abs(turns(line)) / np.gradient(line.stations) * request.kind.radius
-    trouble[within(line, room.bridged, 3 * reach) | (room.side_slope > 0.5)] = np.inf
-    usable = np.flatnonzero((line.stations > 3 * reach) & (line.stations < line.length - 3 * reach))
-    parts = np.array_split(usable, max(round(line.length / request.rest_every), 1)) if len(usable) else []
-    best = [part[np.argmin(trouble[part])] for part in parts if len(part) and np.isfinite(trouble[part]).any()]
-    return [Rest(line.stations[i] - reach, line.stations[i] + reach, 0.95 * request.rest_grade) for i in best]
+    return Stretch(profile, source, target, float(cost), estimate)

@@ -63,6 +63,7 @@ class Request:
 
     The road stays between the two corners `bounds`.
     `discs` are rows of x, z, the radius that the centre line keeps out of, and a road's height there, else NaN.
+    A road that would cost over `dearest` times its length, being mostly walls and hairpins, is not sought.
     """
 
     terrain: Heightfield
@@ -74,3 +75,4 @@ class Request:
     sway: Sway
     rest_every: float = math.inf
     rest_grade: float = 0.0
+    dearest: float = math.inf

@@ -22,6 +22,7 @@ WALLS_BEGIN = 0.45  # the side slope from which a fill's own slope is slow to me
 ALONGSIDE, ALONGSIDE_PRICE = 30.0, 1.5  # m from another road within which a metre costs so much more
 CRAMPED_PRICE = 300.0  # m, for a port from which no simple curve leads away
 SHEER_PRICE = 10.0  # for a metre across ground that is almost too steep for any road
+HEMMED_PRICE = 2000.0  # m, for a way out that ends at a barred node, whose cost may come from the far side
 WAYS_OUT = 5  # curves tried from each port
 
 
@@ -182,14 +183,17 @@ class Survey:
         cost = outs[:, steps.COST, None] + land.spacing * np.hypot(cols - u, rows - v)
         return np.repeat(owner, 4), (rows.ravel(), cols.ravel()), cost.ravel()
 
-    def to_pay(self, targets: Exits, backward: bool = False) -> np.ndarray:
-        """The cost from each node to the cheapest of the targets."""
+    def to_pay(self, targets: Exits, backward: bool = False, bare: bool = False) -> np.ndarray:
+        """The cost from each node to the cheapest of the targets, or with `bare`, only the length."""
         land, to_pay = self.land, np.full((*self.ground.shape, 2), np.inf)
         _, nodes, cost = self._corners(targets)
         np.minimum.at(to_pay, nodes, cost[:, None])
         keys, values = np.empty(3 * to_pay.size), np.empty(3 * to_pay.size, dtype=np.int64)
         climb_price = -land.climb_price if backward else land.climb_price
-        guide.spread_by_hand(self.nodes, land.spacing, land.grade, climb_price, to_pay, keys, values)
+        priced = self.nodes.copy() if bare else self.nodes
+        if bare:
+            priced[..., [guide.PRICE, guide.HAIRPIN, guide.ZIGZAG]] = 1.0, 0.0, 0.0
+        guide.spread_by_hand(priced, land.spacing, land.grade, climb_price, to_pay, keys, values)
         return to_pay
 
     def between(self, start: np.ndarray, end: np.ndarray) -> float:
@@ -204,7 +208,7 @@ class Survey:
         """About what a road from each port costs, with the port's own price."""
         exits, costs = self.exits(ports), np.full(len(ports), np.inf)
         owner, nodes, cost = self._corners(exits)
-        np.minimum.at(costs, exits.chosen[owner], np.where(self.barred[nodes], np.inf, cost + to_pay[nodes].min(1)))
+        np.minimum.at(costs, exits.chosen[owner], cost + to_pay[nodes].min(1) + HEMMED_PRICE * self.barred[nodes])
         return costs
 
 

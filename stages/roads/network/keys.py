@@ -35,6 +35,7 @@ class Routing:
     junction_grade: Annotated[float, Range(gt=0, le=0.6)]
     junction_spacing: Annotated[float, Range(ge=15, le=500)]
     rest_every: Annotated[float, Range(ge=50)]
+    dearest: Annotated[float, Range(ge=1)]
     search: SearchConfig
 
 

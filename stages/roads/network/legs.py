@@ -151,6 +151,7 @@ def _request(job: Job, stops: np.ndarray, ways: list[Way], met: Met, vias: np.nd
         sway=job.link.sway,
         rest_every=routing.rest_every,
         rest_grade=routing.junction_grade,
+        dearest=routing.dearest if job.name in job.link.classes[:-1] else math.inf,
     )
 
 

@@ -1,0 +1,39 @@
+"""From the search's line to a road in plan and profile."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from pipeline.stages.geometry.polyline import Polyline
+from pipeline.stages.roads.alignment import steps
+from pipeline.stages.roads.alignment.corridor import Corridor, corridor, turns, within
+from pipeline.stages.roads.alignment.profile import NoProfile, Profile, Rest, Tie, fit_profile
+from pipeline.stages.roads.alignment.request import Request
+from pipeline.stages.roads.alignment.smooth import smoothed
+
+REST_REACH = 8.0  # m to either side of a junction that is near level
+
+
+def finish(
+    request: Request, land: steps.Land, points: np.ndarray, bridged: np.ndarray, grades: tuple[float, float]
+) -> Profile:
+    """Smoothed, if the smooth line has a profile too. `grades` are those at its two ends."""
+    start, end = Tie(points[0, 1], grades[0]), Tie(points[-1, 1], grades[1])
+    if room := smoothed(points, bridged, land, request):
+        with suppress(NoProfile):
+            return fit_profile(room, request.kind, start, end, _rests(room, request))
+    room = corridor(request.terrain, Polyline(points[:, ::2]), request.kind, bridged)
+    return fit_profile(room, request.kind, start, end, _rests(room, request))
+
+
+def _rests(room: Corridor, request: Request) -> list[Rest]:
+    """One in each part of the line, where the ground would best let another road leave it."""
+    line, reach = room.line, REST_REACH
+    before, after = (np.interp(line.stations + side * 2 * reach, line.stations, room.ground) for side in (-1, 1))
+    trouble = 3 * room.side_slope + np.abs(after - before) / (4 * reach) / request.kind.max_grade
+    trouble += np.abs(turns(line)) / np.gradient(line.stations) * request.kind.radius
+    trouble[within(line, room.bridged, 3 * reach) | (room.side_slope > 0.5)] = np.inf
+    usable = np.flatnonzero((line.stations > 3 * reach) & (line.stations < line.length - 3 * reach))
+    parts = np.array_split(usable, max(round(line.length / request.rest_every), 1)) if len(usable) else []
+    best = [part[np.argmin(trouble[part])] for part in parts if len(part) and np.isfinite(trouble[part]).any()]
+    return [Rest(line.stations[i] - reach, line.stations[i] + reach, 0.95 * request.rest_grade) for i in best]
