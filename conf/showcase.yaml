@@ -20,6 +20,6 @@ scatter:
   pines: {form: pine, spacing: 3.4, tall: 9.5, slope: [0, 48], height: [34, 168], clumps: 260, cover: 0.8}
   oaks: {form: broadleaf, spacing: 6.5, slope: [0, 36], height: [3, 60], clumps: 170, cover: 0.36}
   alders: {form: broadleaf, spacing: 8, tall: 8, water: [4, 14], height: [2.5, 80], clumps: 60, cover: 0.4}
-  gorse: {form: bush, spacing: 2.4, slope: [6, 55], height: [2.5, 190], clumps: 70, cover: 0.5}
+  gorse: {form: bush, spacing: 2.2, slope: [6, 55], height: [2.5, 190], clumps: 70, cover: 0.5}
   boulders: {form: rock, spacing: 11, tall: 1.8, slope: [28, 65]}
   shingle: {form: rock, spacing: 5, tall: 0.7, water: [0, 3], clumps: 30, cover: 0.5}

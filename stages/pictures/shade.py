@@ -71,16 +71,21 @@ def hillshade(
 
     if vars(terrain)["river"] is not None:
         _paint(picture, RIVER, np.nan_to_num(resampled(terrain.tiled("river"), cell, frame, size)) * 1.5)
-    if terrain.rivers:
-        picture.paste(RIVER, mask=_river_cover(terrain, frame, size))
     xs = np.linspace(frame.x0, frame.x1, size[0], dtype=np.float32)
     zs = np.linspace(frame.z0, frame.z1, size[1], dtype=np.float32)[:, None]
-    waters: list[tuple[float, np.ndarray | np.bool_]] = [(sea_level, np.True_)] if sea_level is not None else []
-    waters += [(lake.level, in_lake(lake, xs, zs)) for lake in terrain.lakes]
-    for level, inside in waters:
+
+    def flood(level: float, inside: np.ndarray | bool) -> None:
         depth = level - height
         cover = np.where(depth == 0, 1, np.clip(0.5 + depth / rise, 0, 1)) * inside
-        picture = Image.composite(_ramp(SEA, depth / DEEP), picture, _grey(cover))
+        picture.paste(_ramp(SEA, depth / DEEP), mask=_grey(cover))
+
+    # A river shows to its mouth in the sea, and not across a lake that it runs through.
+    if sea_level is not None:
+        flood(sea_level, True)
+    if terrain.rivers:
+        picture.paste(RIVER, mask=_river_cover(terrain, frame, size))
+    for lake in terrain.lakes:
+        flood(lake.level, in_lake(lake, xs, zs))
     if vars(terrain)["keep_out"] is not None:
         stripes = np.add.outer(np.arange(size[1]), np.arange(size[0])) % 8 < 2
         marked = np.nan_to_num(resampled(terrain.tiled("keep_out"), cell, frame, size))
