@@ -9,6 +9,7 @@ defaults:
   - hairpin
   - map
   - masks
+  - navigation
   - network
   - pieces
   - plinth

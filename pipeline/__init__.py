@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from pipeline.config.compose import ConfigFiles
     from pipeline.config.overrides import parse_override
     from pipeline.config.watched import source_patterns
+    from pipeline.godot import find_godot, godot_version
     from pipeline.output.loose import write_loose
     from pipeline.paths import expand_user, file_name
     from pipeline.privacy import relative_path
@@ -67,7 +68,9 @@ __all__ = [
     "did_you_mean",
     "expand_user",
     "file_name",
+    "find_godot",
     "from_dataset",
+    "godot_version",
     "kernel",
     "last_built",
     "overview",
@@ -98,7 +101,9 @@ _LAZY = {
     "configure": "api",
     "expand_user": "paths",
     "file_name": "paths",
+    "find_godot": "godot",
     "from_dataset": "store.codec",
+    "godot_version": "godot",
     "last_built": "api",
     "parse_override": "config.overrides",
     "quoted": "shell",

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from pipeline import InputError
-from pipeline.stages.export.godot.engine import find_godot, run_script
+from pipeline import InputError, find_godot
+from pipeline.stages.export.godot.engine import run_script
 
 VALIDATE = """
 require("gltf-validator").validateBytes(new Uint8Array(require("fs").readFileSync(0)), {maxIssues: 0})

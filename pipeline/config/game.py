@@ -1,10 +1,10 @@
-"""What follows from `out` lying inside a Godot game."""
+"""The config that follows from the Godot at hand, and from `out` lying inside a game."""
 
 import os
 from pathlib import Path
 from typing import Any
 
-from pipeline.config.parameters import leaves
+from pipeline.config.parameters import ABSENT, leaves, lookup
 from pipeline.errors import InputError, did_you_mean
 
 IN_GAME = "res://"
@@ -21,6 +21,21 @@ def settle_for_game(config: dict[str, Any], out: Path) -> None:
         export["project"] = game is None
     if game and not export.get("stand_ins"):
         _require_files(config, game)
+    if export.get("navmesh") is True:
+        export["godot_version"] = _version_for_baking(lookup(config, "walk.godot"), export.get("godot_version"))
+
+
+def _version_for_baking(program: Any, wanted: Any) -> str:
+    """It is part of each tile's cache key, so it must be known before anything is looked up."""
+    from pipeline.godot import find_godot, godot_version
+
+    try:
+        found = godot_version(find_godot(None if program in (None, ABSENT) else str(program)))
+    except InputError as error:
+        raise InputError(f"export.navmesh: the mesh is baked by Godot. {error}") from None
+    if wanted is not None and not f"{found}.".startswith(f"{wanted}."):
+        raise InputError(f"export.godot_version: expected Godot {wanted}, found {found}. Give its path in walk.godot.")
+    return found
 
 
 def _require_files(config: dict[str, Any], game: Path) -> None:

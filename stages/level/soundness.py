@@ -13,7 +13,7 @@ from pipeline.stages.model.materials import MATERIALS
 from pipeline.stages.model.mesh import Mesh, mesh_name
 from pipeline.stages.model.scene import Area, Instances, Marker, Part, Path
 
-OUR_NODES = ("Terrain", "Water", "Scatter", "Markers", "Places")
+OUR_NODES = ("Terrain", "Water", "Scatter", "Navigation", "Markers", "Places")
 LISTS: dict[str, Fields] = {
     "buildings": {"id": None, "form": None, "yaw": ()} | dict.fromkeys(("at", "size", "door", "apron"), (3,)),
     "junctions": {"id": None, "at": (3,)},

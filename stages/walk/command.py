@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pipeline
-from pipeline import InputError, Key, Range, command, stage
-from pipeline.stages.export.godot.engine import find_godot, run_godot
+from pipeline import InputError, Key, Range, command, find_godot, stage
+from pipeline.stages.export.godot.engine import run_godot
 from pipeline.stages.model.character import CharacterConfig
 from pipeline.stages.walk.itinerary import legs_of
 from pipeline.stages.walk.trial import ENGINES, Trial, run_trial
@@ -27,6 +27,7 @@ class Walk:
     speed: Annotated[float, Range(ge=0.5, le=20)]
     drop: Annotated[float, Range(gt=0)]
     car_speed: Annotated[float, Range(ge=3, le=30)]
+    arrive: Annotated[float, Range(ge=0, le=1)]
     character: CharacterConfig
 
 
@@ -52,12 +53,13 @@ def walk_world(*overrides: str, watcher: pipeline.Watcher | None = None, **confi
         if any(path.suffix in NEED_IMPORT for path in project.rglob("*")):
             run_godot(godot, project, "--import", seconds=1800)
 
-        legs, body = legs_of(world), asdict(settings.character) | {"speed": settings.speed, "drop": settings.drop}
+        legs = legs_of(world, navmesh=(project / "world/navigation/navigation.tscn").is_file())
+        body = asdict(settings.character) | {"speed": settings.speed, "drop": settings.drop}
 
         def on_engine(engine: str) -> Trial:
             # The engine is a setting of the project, so each has a copy.
             own = shutil.copytree(project, project.with_name(f"on_{engine}"))
-            return run_trial(godot, own, engine, legs, body, settings.car_speed)
+            return run_trial(godot, own, engine, legs, body, settings.car_speed, settings.arrive)
 
         with ThreadPoolExecutor() as threads:
             return list(threads.map(on_engine, ENGINES if settings.physics == "both" else [settings.physics]))

@@ -9,9 +9,10 @@ from pipeline.stages.model.scene import Path, Scene
 from pipeline.stages.walk.deck_legs import city_legs, landing_jumps, ramp_jumps, way_legs
 from pipeline.stages.walk.drive_legs import drive_legs
 from pipeline.stages.walk.legs import Leg, both_ways, building_legs, verge_legs
+from pipeline.stages.walk.navigate_legs import navigate_legs
 
 
-def legs_of(world: pipeline.World) -> list[Leg]:
+def legs_of(world: pipeline.World, navmesh: bool) -> list[Leg]:
     scene, ground = world.read("scene", Scene), world.read("ground", Heightfield)
     sections = scene.sections
     decks = [road for road in scene.roads if road.metadata["class"] == DECK]
@@ -32,4 +33,7 @@ def legs_of(world: pipeline.World) -> list[Leg]:
     for road in dug:
         legs += both_ways("road", road) + (verge_legs(road, ground) if road.metadata.get("place") is None else [])
     legs += [leg for path in scene.paths if path.width and not path.is_road for leg in both_ways("path", path)]
+    if navmesh:
+        far = [(leg.points[-1], leg.places[-1]) for leg in legs if leg.kind == "city"][:1]
+        legs += navigate_legs(scene, far)
     return legs + building_legs(sections.get("buildings", ()), decks + dug, floored=not dug) + drive_legs(dug)

@@ -25,6 +25,7 @@ class Leg:
     """A trip through `points`, each with a name in `places`; or a `jump` from the first toward the second.
 
     On a `floored` leg, bare ground underfoot is a fault. A car may stray `room` metres from the line.
+    With navigation `layers`, the way from its first point to its second is left to Godot.
     """
 
     kind: str
@@ -33,6 +34,7 @@ class Leg:
     places: list[str]
     floored: bool = False
     room: float = 0.0
+    layers: int = 0
 
     @classmethod
     def through(cls, kind: str, name: str, stops: Sequence[Stop], floored: bool = False, room: float = 0.0) -> Leg:

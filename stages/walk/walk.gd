@@ -38,9 +38,15 @@ func _initialize() -> void:
 	await physics_frame
 	await physics_frame
 	space = body.get_world_3d().direct_space_state
+	prepare()
 	var legs: Array = plan.legs.map(attempt)
 	print("RESULT ", JSON.stringify({"server": space.get_class(), "legs": legs, "shifted": shifted}))
 	quit()
+
+
+## For a script that extends this one, before anything has moved.
+func prepare() -> void:
+	pass
 
 
 func attempt(leg: Dictionary) -> Dictionary:

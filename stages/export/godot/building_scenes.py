@@ -106,8 +106,13 @@ def building_scenes(
     return BuildingScenes(building_models, {owners[name]: metres for name, metres in tall.items()})
 
 
-def with_buildings_replaced(parts: Iterable[Part], scenes: BuildingScenes, art: OwnArt) -> list[Part]:
-    """The parts, with a child `Form` for each building that has a scene, and without what that replaces."""
+def with_buildings_replaced(
+    parts: Iterable[Part], scenes: BuildingScenes, art: OwnArt, walled_only: bool = False
+) -> list[Part]:
+    """The parts, with a child `Form` for each building that has a scene, and without what that replaces.
+
+    With `walled_only`, a building stays as it is where its scene brings collision that we cannot see.
+    """
     parts = list(parts)
     meshed = {name for part in parts for name in part.owners}
     replaced, added = {}, []
@@ -118,9 +123,10 @@ def with_buildings_replaced(parts: Iterable[Part], scenes: BuildingScenes, art: 
             continue
         variants = scenes.models[key].variants
         model = variants[zlib.crc32(str(name).encode()) % len(variants)]
-        if art.usable(model.path):
+        made = fitted(part, model.path, model.bounds, scenes.tall.get(key), has_own_size=name not in meshed)
+        if art.usable(model.path) and (not walled_only or any(each.colliders for each in made)):
             replaced[str(name)] = part
-            added += fitted(part, model.path, model.bounds, scenes.tall.get(key), has_own_size=name not in meshed)
+            added += made
     return [*(_without(part, replaced) for part in parts), *added] if replaced else parts
 
 

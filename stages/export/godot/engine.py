@@ -1,30 +1,17 @@
-"""Finding and running Godot, whose exit status says nothing: a broken scene exits 0, and a script error hangs."""
+"""Running Godot, whose exit status says nothing: a broken scene exits 0, and a script error hangs."""
 
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 import threading
 from pathlib import Path
 from typing import Any
 
-from pipeline import BuildError, InputError, expand_user
+from pipeline import BuildError
 
 RESULT = "RESULT "
-
-
-def find_godot(setting: str | None = None) -> str:
-    """The program that `setting` or the GODOT variable names, or else the one on PATH."""
-    named = setting or os.environ.get("GODOT")
-    for name in [named] if named else ["godot", "godot4"]:
-        if found := shutil.which(str(expand_user(name))):
-            return str(Path(found).absolute())
-    raise InputError(
-        (f"Godot cannot be run as {named}." if named else "Godot is not on PATH.")
-        + " Download Godot 4 from https://godotengine.org/download, then put it on PATH as `godot`,"
-        " or give its path in walk.godot or in the GODOT environment variable."
-    )
+ERRORS = ("ERROR", "SCRIPT ERROR", "USER ERROR", "WARNING: Navigation")  # The last means that regions do not join.
 
 
 def run_godot(godot: str, project: Path, *arguments: str, seconds: float) -> list[str]:
@@ -48,7 +35,7 @@ def run_godot(godot: str, project: Path, *arguments: str, seconds: float) -> lis
         try:
             for line in process.stdout:
                 lines.append(line.rstrip("\n"))
-                if line.startswith(("ERROR", "SCRIPT ERROR", "USER ERROR")):
+                if line.startswith(ERRORS):
                     raise BuildError(f"Godot reported an error:\n{line}{process.stdout.readline()}".rstrip())
             if limit.finished.is_set() or process.wait() != 0:
                 tail = "\n".join(lines[-10:])

@@ -1,9 +1,9 @@
 """world.tscn: the scene that a game instances."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
-from pipeline import Files, stage
+from pipeline import Files, Key, stage
 from pipeline.stages.export.godot import tscn
 from pipeline.stages.export.godot.building_scenes import BuildingScenes, with_buildings_replaced
 from pipeline.stages.export.godot.own_art import OwnArtConfig
@@ -27,6 +27,7 @@ def world_scene_files(
     fault_marks: Scene = UNMARKED,
     *,
     art: OwnArtConfig,
+    navmesh: Annotated[bool, Key("export.navmesh")] = False,
 ) -> Files:
     scene = replace(scene, parts=(*scene.parts, *fault_marks.parts))
     plants = (
@@ -40,6 +41,8 @@ def world_scene_files(
     world.node("Water", instance="terrain/water.tscn")
     if species:
         world.node("Scatter", instance="scatter/scatter.tscn")
+    if navmesh:
+        world.node("Navigation", instance="navigation/navigation.tscn")
 
     writer = PartWriter(FOLDER, f"{FOLDER}/parts", art.replaced)
     writer.fill(world, ".", tree_of(with_buildings_replaced(scene.parts, building_scenes, art), "World"))

@@ -1,0 +1,94 @@
+"""The navigation mesh as Godot loads it: a scene a tile, with one region for its roads and one for the rest."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+
+from pipeline import Files, Range, stage
+from pipeline.stages.export.godot.resource import resource
+from pipeline.stages.export.godot.tscn import Scene
+from pipeline.stages.export.navigation.bake import Baked
+from pipeline.stages.export.navigation.road_layer import Surface, cut_along, twice_area
+from pipeline.stages.export.navigation.seams import GRID, TOUCH, islands_of, sewn
+from pipeline.stages.export.navigation.source import TILE, WANTED, Patch, corner_of
+from pipeline.stages.model.character import CharacterConfig
+
+FOLDER = "godot/world/navigation"
+ANYWHERE, ROADS = 1, 2  # the bits of navigation layers 1 and 2
+STOREY = 0.6  # of the character's height
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    points: np.ndarray
+    triangles: np.ndarray
+    on_road: np.ndarray
+
+
+def _name(key: tuple[int, int]) -> str:
+    return f"Tile_{key[1]}_{key[0]}"
+
+
+@stage(over="navigation_tiles", when=WANTED)
+def navigation_surface(navigation_bake: Baked, *, item: Patch) -> Surface:
+    return cut_along(navigation_bake.faces, item.roads)
+
+
+def floor_of(surfaces: dict[Any, Surface], key: tuple[int, int], storey: float, least_island: float) -> Floor:
+    """A tile's surface, sewn to its neighbours', without the roofs and ledges that lead nowhere."""
+    own, middle = surfaces[key], corner_of(key) + TILE / 2
+
+    def outward(points: np.ndarray) -> np.ndarray:
+        return np.abs(points[:, ::2] - middle).max(axis=1) - TILE / 2
+
+    others = np.concatenate([np.empty((0, 3, 3)), *(each.faces for at, each in surfaces.items() if at != key)])
+    others = others.reshape(-1, 3)
+    points, triangles, origin = sewn(own.faces, others[outward(others) < 2 * TOUCH], storey)
+    island, on_road = islands_of(triangles), own.on_road[origin]
+    leads_on = on_road | (outward(points) > -GRID / 2)[triangles].any(axis=1)
+    area = np.bincount(island, np.abs(twice_area(points[triangles])) / 2)
+    kept = np.isin(island, island[leads_on]) | (area[island] >= least_island)
+    return Floor(points, triangles[kept], on_road[kept])
+
+
+@stage(target="godot", over="navigation_tiles", config="navigation", when=WANTED)
+def navigation_tile_files(
+    navigation_surface: dict[Any, Surface],
+    *,
+    key: tuple[int, int],
+    character: CharacterConfig,
+    off_road_cost: Annotated[float, Range(ge=1, le=1000)],
+    least_island: Annotated[float, Range(ge=0)],
+) -> Files:
+    if not len(navigation_surface[key].faces):
+        return {}
+    floor = floor_of(navigation_surface, key, STOREY * character.height, least_island)
+    scene = Scene(f"{FOLDER}/{_name(key).lower()}.tscn", _name(key))
+    for name, chosen, layers, cost in (
+        ("Ground", ~floor.on_road, ANYWHERE, off_road_cost),
+        ("Roads", floor.on_road, ANYWHERE | ROADS, 1.0),
+    ):
+        if chosen.any():
+            used, polygons = np.unique(floor.triangles[chosen], return_inverse=True)
+            # Its cell size is left as Godot's default, which is the default map's, so that it joins any game's.
+            mesh = {"vertices": floor.points[used], "polygons": list(polygons.reshape(-1, 3).astype(np.int32))}
+            mesh |= {"agent_radius": float(character.radius), "agent_height": float(character.height)}
+            scene.node(
+                name,
+                "NavigationRegion3D",
+                groups=[f"navigation_{name.lower()}"],
+                navigation_mesh=scene.attach("NavigationMesh", f"{name.lower()}.res", resource("NavigationMesh", mesh)),
+                use_edge_connections=False,
+                navigation_layers=layers,
+                travel_cost=float(cost),
+            )
+    return scene.files()
+
+
+@stage(target="godot", when=WANTED)
+def navigation_scene_file(navigation_surface: dict[Any, Surface]) -> Files:
+    scene = Scene(f"{FOLDER}/navigation.tscn", "Navigation")
+    for name in (_name(key) for key, surface in navigation_surface.items() if len(surface.faces)):
+        scene.node(name, instance=f"{name.lower()}.tscn")
+    return scene.files()
