@@ -32,7 +32,7 @@ def seeds_parts(
             "Town",
             "town",
             boxes.isel(box=kind == "town"),
-            labels=(painted_name(town.name, *points[first : first + 2], way.width),),
+            labels=(painted_name(town.name, points[first], points[first + 1], way.width),),
             metadata={"name": town.name},
             sections={"town": {"name": town.name, "at": town.at}},
         ),

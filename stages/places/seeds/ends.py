@@ -5,14 +5,13 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from pipeline import BuildError, InputError, Key
+from pipeline import InputError, Key, stage
 from pipeline.stages.geometry.areas import Area, KeepOut, shape_of
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.places.seeds.results import CityGround
-from pipeline.stages.roads.deck.start import YardConfig, default_start, lay_yard
-from pipeline.stages.roads.search.find import find_way
+from pipeline.stages.places.seeds.results import CityGround, Start
+from pipeline.stages.roads.deck.start import YardConfig, default_start
 from pipeline.stages.roads.way.land import Land, place_text
-from pipeline.stages.roads.way.request import Point, Pose, SearchConfig
+from pipeline.stages.roads.way.request import Point
 
 MOUTH_VERGE = 2.5  # m between the mouth and a plot, which covers the eaves
 
@@ -24,7 +23,6 @@ class Ends:
     at: Point | None
     yard: YardConfig
     keep_out: KeepOut
-    search: SearchConfig
 
 
 EndsConfig = Annotated[Ends, Key("town")]
@@ -47,21 +45,16 @@ def checked_point(land: Land, key: str, point: Point) -> np.ndarray:
     return checked
 
 
-def find_start(land: Land, ends: Ends) -> np.ndarray:
+@stage(when={"places": None})
+def way_start(way_terrain: Heightfield, city_ground: CityGround, *, ends: EndsConfig) -> Start:
+    """A stage of its own, since it reads the whole map and owes nothing to the grade."""
+    return Start(tuple(_find_start(open_land(way_terrain, city_ground, ends), ends).tolist()))
+
+
+def _find_start(land: Land, ends: Ends) -> np.ndarray:
     if ends.start is not None:
         return checked_point(land, "start", ends.start)
     if land.terrain.landmarks:
         return np.array(land.terrain.landmarks.start, dtype=np.float64)
     near = None if ends.at is None else checked_point(land, "town.at", ends.at)
     return np.array(default_start(land.with_closed_masked(), near, ends.yard))
-
-
-def has_way(land: Land, ends: Ends, start: np.ndarray, at: np.ndarray) -> bool:
-    """Whether the search finds a way from the start to a site, whatever the heading of its street."""
-    try:
-        heading, yard = lay_yard(land.terrain, start, at, ends.yard)
-        gate = Pose(tuple(start), heading, yard.level)
-        find_way(land.terrain, gate, Pose(tuple(at)), ends.search, keep_out=[*land.closed, Area.of(yard)], advise=False)
-    except BuildError:
-        return False
-    return True

@@ -16,6 +16,11 @@ class HasStreet:
 
 
 @dataclass(frozen=True)
+class Start:
+    at: Plan
+
+
+@dataclass(frozen=True)
 class CityGround:
     areas: tuple[Area, ...] = ()
 

@@ -9,12 +9,14 @@ from pipeline import BuildError, InputError, stage
 from pipeline.stages.geometry.areas import Area
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.landmarks import Plan
-from pipeline.stages.places.seeds.ends import Ends, EndsConfig, checked_point, find_start, has_way, open_land
-from pipeline.stages.places.seeds.results import CityGround, HasStreet, WorldSite
-from pipeline.stages.places.street.candidates import Search, SearchConfig, rank_sites
+from pipeline.stages.places.seeds.ends import EndsConfig, checked_point, open_land
+from pipeline.stages.places.seeds.reach import has_way
+from pipeline.stages.places.seeds.results import CityGround, HasStreet, Start, WorldSite
+from pipeline.stages.places.street.candidates import Candidate, SearchConfig, rank_sites
 from pipeline.stages.places.street.heading import choose_heading, street_heights
 from pipeline.stages.places.street.street import Street, StreetConfig, beside
 from pipeline.stages.roads.deck.start import lay_yard
+from pipeline.stages.roads.way import request
 from pipeline.stages.roads.way.heights import NoDeck
 from pipeline.stages.roads.way.land import Land, place_text
 from pipeline.stages.roads.way.request import Waypoints
@@ -27,24 +29,27 @@ def site(
     way_terrain: Heightfield,
     has_street: HasStreet,
     city_ground: CityGround,
+    way_start: Start,
     *,
     ends: EndsConfig,
     waypoints: Waypoints,
     street: StreetConfig,
     search: SearchConfig,
+    routing: request.SearchConfig,
 ) -> WorldSite:
     name, landmarks = ends.site, way_terrain.landmarks
     if name != "auto" and landmarks is None:
         raise InputError(f"town={name} is a site on the built-in island. On a file, use town=auto or town.at=[x,z].")
     with_street = has_street.value
     land = open_land(way_terrain, city_ground, ends)
-    start = find_start(land, ends)
+    start = np.array(way_start.at)
 
     passes: Sequence[Plan] = ()
     if ends.at is not None:
         at, heading = checked_point(land, "town.at", ends.at), None
     elif name == "auto" or landmarks is None:
-        at, heading = best_site(land, street, search, ends, start, with_street), None
+        reached = partial(has_way, land, ends.yard, routing, start)
+        at, heading = best_site(rank_sites(land, street, search, start, with_street, reached), start), None
     else:
         given = landmarks.sites[name]
         at, heading, passes = np.array(given.at), np.array(given.heading), given.waypoints
@@ -89,11 +94,8 @@ def site(
     )
 
 
-def best_site(
-    land: Land, street: Street, search: Search, ends: Ends, start: np.ndarray, with_street: bool
-) -> np.ndarray:
+def best_site(sites: list[Candidate], start: np.ndarray) -> np.ndarray:
     """Its heading is left to be chosen, so that typing the site as `town.at` gives the same world."""
-    sites = rank_sites(land, street, search, start, with_street, partial(has_way, land, ends, start))
     if not sites:
         raise BuildError(
             f"town=auto found no site that is dry, gentle and roomy enough for the town within reach of the start at "

@@ -55,7 +55,7 @@ class Bench:
     def brink(self) -> float:
         """Where it leaves the level, which is at a joint of the street."""
         stations = self.street.stations
-        return LANE + float(stations[min(np.searchsorted(stations, self.street.first_plot), len(stations) - 1)])
+        return LANE + float(stations[int(np.searchsorted(stations[:-1], self.street.first_plot))])
 
     def line(self, along: Sequence[float] | np.ndarray) -> np.ndarray:
         """Points (x, y, z) of its centre line."""

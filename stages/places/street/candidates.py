@@ -84,7 +84,8 @@ def _ranked(
         if not with_street:
             ranked.append(site)
         elif (best := choose_heading(land, street, site.at, start[None], HEADINGS_TRIED)) and best.doubts < NO_DECK:
-            ranked.append(replace(site, **vars(best) | {"cost": site.cost + best.cost}))
+            cost, missing = site.cost + best.cost, best.missing_plots
+            ranked.append(replace(site, heading=best.heading, cost=cost, missing_plots=missing, doubts=best.doubts))
     return sorted(ranked, key=lambda site: (site.doubts, site.missing_plots > 0, site.cost))
 
 

@@ -11,11 +11,13 @@ from pipeline import Dims, Key, Range, stage
 from pipeline.stages.geometry.areas import Area
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.landmarks import Plan
-from pipeline.stages.places.seeds.ends import EndsConfig, find_start, has_way, open_land
-from pipeline.stages.places.seeds.results import CityGround, HasStreet
+from pipeline.stages.places.seeds.ends import EndsConfig, open_land
+from pipeline.stages.places.seeds.reach import has_way
+from pipeline.stages.places.seeds.results import CityGround, HasStreet, Start
 from pipeline.stages.places.street.candidates import SHORTLIST, SearchConfig, rank_sites
 from pipeline.stages.places.street.street import StreetConfig
 from pipeline.stages.places.survey.slopes import Face, faces_of, share_under, slopes_at, spread_points
+from pipeline.stages.roads.way import request
 from pipeline.stages.roads.way.land import Land
 
 SLOPE_SAMPLES = 720  # the most a side
@@ -63,6 +65,7 @@ def site_survey(
     terrain: Heightfield,
     has_street: HasStreet,
     city_ground: CityGround,
+    way_start: Start,
     *,
     sites: Annotated[int, Range(ge=1, le=SHORTLIST)],
     gentle: Annotated[float, Range(gt=0, lt=90)],
@@ -70,15 +73,18 @@ def site_survey(
     ends: EndsConfig,
     street: StreetConfig,
     search: SearchConfig,
+    routing: request.SearchConfig,
 ) -> Survey:
     land, whole = open_land(terrain, city_ground, ends), Land(terrain)
-    start = find_start(land, ends)
+    start = np.array(way_start.at)
     points, step = spread_points(whole, SLOPE_SAMPLES)
     slopes = slopes_at(whole, points)
     highest = points.reshape(-1, 2)[np.nan_to_num(whole.ground(points), nan=-np.inf).argmax()]
     summit = np.array(terrain.landmarks.summit if terrain.landmarks else highest)
 
-    ranked = rank_sites(land, street, search, start, has_street.value, partial(has_way, land, ends, start))
+    ranked = rank_sites(
+        land, street, search, start, has_street.value, partial(has_way, land, ends.yard, routing, start)
+    )
     lettered = tuple(
         RankedSite(
             letter=letter,

@@ -71,7 +71,8 @@ def trace(
     No point off a landing bends by more than `bend` radians: a step that turns further is laid in equal parts.
     Up to its first hairpin it falls at the share `first_leg` of the grade.
     """
-    points, landings = [start], []
+    points = [start]
+    landings: list[tuple[int, int]] = []
     heading = math.atan2(start_heading[0], -start_heading[1])
     bearing = flank.bearing(*start)
     legs = [math.radians(leg) for leg in contour.legs]

@@ -60,8 +60,8 @@ def best_pairs(
         first = starts[int(start_cost.argmin())]
         near = np.linalg.norm(starts.at - first.at, axis=1) < least
         start_cost[near & (starts.outward @ first.outward > 0)] = np.inf
-        source = (np.array(via[-1]), np.zeros(2)) if len(via) else (first.at[::2], first.outward)
-        goal_cost = _prices(terrain, *source, goals, barred.and_(goal), search) + tried
+        source, outward = (np.array(via[-1]), np.zeros(2)) if len(via) else (first.at[::2], first.outward)
+        goal_cost = _prices(terrain, source, outward, goals, barred.and_(goal), search) + tried
         goal_cost[np.linalg.norm(goals.at - first.at, axis=1) < least] = np.inf
         if goal_cost.min() < FORD_PRICE:
             last = goals[int(goal_cost.argmin())]

@@ -40,7 +40,9 @@ def recheck(bake, hill):
 
     def check(*overrides):
         keys = arguments(deck_findings, *hill, *overrides)
-        return check_rules({"decks": deck_findings(Heightfield(own.height, ground.cell), own.level, own.scene, **keys)})
+        return check_rules(
+            {"decks": deck_findings(Heightfield(own.height, ground.cell), own.level, own.scene, **keys)}, draft=False
+        )
 
     return own, check
 

@@ -11,6 +11,7 @@ from pipeline import arguments
 from pipeline.stages.deck.boxes import axes_of
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.places.seeds.city_ground import city_ground
+from pipeline.stages.places.seeds.ends import way_start
 from pipeline.stages.places.seeds.has_street import has_street
 from pipeline.stages.places.seeds.results import WorldSite
 from pipeline.stages.places.seeds.site import site
@@ -48,7 +49,8 @@ def run(stage, overrides, *inputs):
 
 def ends_on(terrain, overrides):
     """The inputs that `site` and the survey share."""
-    return terrain, run(has_street, overrides), run(city_ground, overrides, terrain)
+    kept = run(city_ground, overrides, terrain)
+    return terrain, run(has_street, overrides), kept, run(way_start, overrides, terrain, kept)
 
 
 def site_on(terrain, *overrides):
