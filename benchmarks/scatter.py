@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -28,11 +27,11 @@ def rows(bench: Bench, count: int = POINTS) -> Iterator[Row]:
         box = np.array([0.0, 0.0, 1.0, 1.0])
         found["ours"] = spaced_points(next(seeds), spacing, box, rounds, lambda points: np.ones(len(points), bool))
 
+    def theirs() -> None:
+        found["theirs"] = qmc.PoissonDisk(2, radius=spacing, rng=0).fill_space()
+
     ours()
-    [our_time] = medians(ours, rounds=7)
-    started = time.process_time()
-    found["theirs"] = qmc.PoissonDisk(2, radius=spacing, rng=0).fill_space()
-    their_time = time.process_time() - started
+    [our_time], [their_time] = medians(ours, rounds=7), medians(theirs, rounds=1)
     for points in found.values():
         require(KDTree(points).query(points, 2)[0][:, 1].min() >= spacing, "two points are too near")
     require(len(found["ours"]) >= 0.98 * len(found["theirs"]), "ours leaves more room")

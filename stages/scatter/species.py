@@ -8,7 +8,7 @@ import numpy as np
 from pipeline import Files, stage
 from pipeline.stages.art.asset import Asset, read_assets
 from pipeline.stages.art.surfaces import WHITE, Surface, bounds_of
-from pipeline.stages.geometry.forms import ring
+from pipeline.stages.geometry.forms import mesh_of, ring
 from pipeline.stages.model.mesh import Mesh, join_meshes
 from pipeline.stages.model.scatter import Species, Variant
 from pipeline.stages.scatter.forms import variants_of
@@ -18,8 +18,9 @@ MODEL = "model"  # the material of users' models; one with a texture has that te
 SUNK = 0.07  # of a model's height, so that its foot meets the ground on a slope
 KNEE = 0.12  # of a shape's height; what lies under this is its trunk
 SHADE = 0.5  # of a crown's radius, that other things keep out of
+SLENDER = 0.3  # of a crown's radius; a thinner foot is a trunk
 SPECKS = 4000  # points on a shape's surface by which it is measured
-FAR = ((5, (0.1, 0.72)), (4, (0.25,)))  # for each far shape: its sides, and the shares of the surface under its rings
+FAR = ((5, (0.12, 0.8)), (4, (0.25,)))  # for each far shape: its sides, and the shares of the surface under its rings
 
 
 @stage(over="scatter_layers")
@@ -70,9 +71,12 @@ def species_of(variants: list[Variant], spacing: float) -> Species:
     height, radius = points[:, 1], np.hypot(points[:, 0], points[:, 2])
     tall = max(float(each.plain.positions[:, 1].max()) for each in variants)
     spread = float(np.percentile(radius, 97))
-    low = radius[height <= max(KNEE * tall, height.min())]
+    is_low = height <= max(KNEE * tall, height.min())
+    low = radius[is_low]
     stem = float(np.median(low))
     near, far = (_outline(points, colours, tall, *each, variants[0].plain.material) for each in FAR)
+    if stem < SLENDER * spread:
+        near = _on_trunk(near, stem, colours[is_low].mean(axis=0))
     trunk = 1.7 * stem, 0.8 * tall, 1.7 * stem
     return Species(tuple(variants), (near, far), spacing, tall, spread, max(float(low.max()), SHADE * spread), trunk)
 
@@ -116,3 +120,13 @@ def _outline(
     normals = corners - [0, 0.8 * corners[1, 1], 0]
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-9)
     return Mesh(corners, normals, np.hstack(faces).T, material, np.vstack(tints).astype(np.uint8))
+
+
+def _on_trunk(spindle: Mesh, radius: float, colour: np.ndarray) -> Mesh:
+    """With its foot drawn up under its lowest ring, and a spike in that foot's place."""
+    positions = spindle.positions.copy()
+    foot, lowest = positions[0].copy(), positions[1]
+    positions[0, 1] = max(foot[1], lowest[1] - 0.4 * np.hypot(*lowest[::2]))
+    corners = np.vstack([np.insert(ring((0, 0), 1.8 * radius, 3), 1, foot[1], axis=1), positions[-1]])
+    trunk = mesh_of(corners, [(0, 1, 3), (1, 2, 3), (2, 0, 3)], spindle.material)
+    return join_meshes([replace(spindle, positions=positions), replace(trunk, colours=np.full((9, 3), colour, np.uint8))])

@@ -115,7 +115,7 @@ def test_a_mask_of_other_proportions_is_refused_and_a_layer_with_no_room_is_note
 def test_built_in_forms_are_small_face_outward_and_reach_into_the_ground(form):
     kind = Planted(ground_of(side=20), it={"form": form, "tall": 3.0}).species["it"]
     assert len({mesh.positions.tobytes() for mesh in variants_of(form, 3.0)}) == 3
-    for mesh, most in [*((each.plain, 130) for each in kind.variants), *zip(kind.far, (20, 8), strict=True)]:
+    for mesh, most in [*((each.plain, 130) for each in kind.variants), *zip(kind.far, (23, 8), strict=True)]:
         assert len(mesh.triangles) <= most
         assert mesh.positions[:, 1].max() == pytest.approx(3.0)
         assert mesh.positions[:, 1].min() < -0.15
