@@ -43,10 +43,12 @@ class FootprintIndex:
         return tuple(self._all[i] for i in np.sort(self._tree.query(box, "dwithin", reach + self._widest / 2)))
 
 
-def covered_by(footprints: Sequence[Footprint], margin: float = 0.0) -> shapely.Geometry:
+def covered_by(footprints: Sequence[Footprint], margin: float = 0.0, tolerance: float = 0.02) -> shapely.Geometry:
     """Prepared for many queries. Each is grown by itself, so the edge does not depend on which others are given."""
     reach = [each.width / 2 + margin for each in footprints]
     cores = np.array([each.core for each in footprints], dtype=object)
-    shape = shapely.union_all(shapely.buffer(cores, reach, quad_segs=6))
+    shape = shapely.union_all(
+        shapely.buffer(shapely.simplify(cores, tolerance, preserve_topology=False), reach, quad_segs=6)
+    )
     shapely.prepare(shape)
     return shape

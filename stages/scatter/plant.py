@@ -78,7 +78,7 @@ def plant(patch: Patch, verge: float, solid_within: float) -> Scatter:
     names = tuple(rule.name for rule in patch.rules)
     standing: list[tuple[KDTree, float]] = []
     pieces: dict[str, Scatter] = {}
-    play = covered_by(patch.footprints, solid_within)
+    play = covered_by(patch.footprints, solid_within, tolerance=solid_within / 50)
     for rule, margin in _margins(patch.rules):
         habitat = Habitat(patch, rule, verge, tuple(standing))
         points = spaced_points(rule.layer.seed, rule.layer.spacing, grown(patch.box, margin), rule.tries, habitat.suits)

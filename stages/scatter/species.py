@@ -129,4 +129,6 @@ def _on_trunk(spindle: Mesh, radius: float, colour: np.ndarray) -> Mesh:
     positions[0, 1] = max(foot[1], lowest[1] - 0.4 * np.hypot(*lowest[::2]))
     corners = np.vstack([np.insert(ring((0, 0), 1.8 * radius, 3), 1, foot[1], axis=1), positions[-1]])
     trunk = mesh_of(corners, [(0, 1, 3), (1, 2, 3), (2, 0, 3)], spindle.material)
-    return join_meshes([replace(spindle, positions=positions), replace(trunk, colours=np.full((9, 3), colour, np.uint8))])
+    return join_meshes(
+        [replace(spindle, positions=positions), replace(trunk, colours=np.full((9, 3), colour, np.uint8))]
+    )

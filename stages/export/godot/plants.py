@@ -4,7 +4,7 @@ A square shows one cheap shape for its whole layer until the camera comes near. 
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -23,11 +23,13 @@ from pipeline.stages.model.scatter import DENSITY, Scatter, Species
 
 FOLDER = "godot/world/scatter"
 SIDES = (512, 256, 128, 64, 32)  # m
-MIDDLE = 128  # m; squares of this side or less cast shadows and have the better of the far shapes
+MIDDLE = 128  # m; squares of this side or less are near enough to cast shadows
 NEAR = 1.1  # sides from a square's middle within which it gives way
 CROWDED = 1.5  # crowns' radii; from afar, a denser layer is thinned to this spacing
 TINT = np.array([0.26, 0.17, 0.12])  # the most by which an instance's red, green and blue are darkened
-CUT_OUT, BOTH_SIDES, NO_SHADOW = 2, 2, 0
+ANY_SHADOW, LONG_SHADOW = 0.8, 3.0  # m; the height from which a layer casts shadows nearby, and further off too
+CASTER = 0.85  # the size of the shape that casts a plant's shadow, which must lie inside the plant
+CUT_OUT, BOTH_SIDES, NO_SHADOW, ONLY_SHADOW = 2, 2, 0, 3
 
 
 @dataclass(frozen=True)
@@ -123,29 +125,37 @@ class TileWriter:
         """Of the nested squares. The smallest keeps to a tile's triangles, and none would show only past sight."""
         each = np.mean([len(variant.plain.triangles) for variant in kind.variants]) * DENSITY / kind.spacing**2
         least = next((side for side in SIDES[1:] if each * side**2 <= self._drawing.tile_triangles), SIDES[-1])
-        sides = sorted({SIDES[0], max(least, MIDDLE), least}, reverse=True)
-        return [side for side in sides if side == least or NEAR * side < self._drawing.sight * kind.tall]
+        return [*(side for side in SIDES if side > least and NEAR * side < self._drawing.sight * kind.tall), least]
 
     def _add_squares(
         self, layer: str, own: Scatter, kind: Species, parent: str, sides: list[int], nested: bool
     ) -> None:
         side, *smaller = sides
-        end = self._drawing.sight * kind.tall + side / 2
-        within: dict[str, Any] = {"visibility_parent": ".."} if nested else {}
+        end = max(self._drawing.sight * kind.tall + side / 2, 1.01 * NEAR * side)
+        properties: dict[str, Any] = {"visibility_range_begin": NEAR * side, "visibility_range_end": end}
+        properties |= {"visibility_parent": ".."} if nested else {}
+        properties |= {"cast_shadow": NO_SHADOW} if side > MIDDLE or kind.tall < LONG_SHADOW else {}
         share = min(1.0, (kind.spacing / (CROWDED * kind.spread)) ** 2) if side >= MIDDLE else 1.0
         for (col, row), some in _squares(own, side):
-            ranges = {"visibility_range_begin": NEAR * side, "visibility_range_end": max(end, 1.01 * NEAR * side)}
-            shadow = {"cast_shadow": NO_SHADOW} if side > 2 * MIDDLE else {}
-            few, mesh = some.thinned(max(share * len(some), 50)), kind.far[side > MIDDLE]
-            square = self._add(f"Far_{col}_{row}", parent, "scatter_far", layer, few, mesh, ranges | shadow | within)
+            few, mesh = some.thinned(max(share * len(some), 50)), kind.far[side == SIDES[0]]
+            square = self._add(f"Far_{col}_{row}", parent, "scatter_far", layer, few, mesh, properties)
             if smaller:
                 self._add_squares(layer, some, kind, square, smaller, nested=True)
-                continue
-            near = {"visibility_parent": "..", "visibility_range_end": (NEAR + 1.5) * side}
-            for number in np.unique(some.variant).tolist():
-                for piece, mesh in enumerate(kind.variants[number].meshes):
-                    alike = some.where(some.variant == number)
-                    self._add(f"Near_{number}_{piece}", square, "scatter", layer, alike, mesh, near)
+            else:
+                self._add_near(layer, some, kind, square, side)
+
+    def _add_near(self, layer: str, own: Scatter, kind: Species, square: str, side: int) -> None:
+        """One cheap shape casts every variant's shadow, since each caster is drawn again for each of the sun's maps."""
+        near = {"visibility_parent": "..", "visibility_range_end": (NEAR + 1.5) * side}
+        for number in np.unique(own.variant).tolist():
+            alike = own.where(own.variant == number)
+            for piece, mesh in enumerate(kind.variants[number].meshes):
+                self._add(
+                    f"Near_{number}_{piece}", square, "scatter", layer, alike, mesh, near | {"cast_shadow": NO_SHADOW}
+                )
+        if kind.tall >= ANY_SHADOW:
+            inside = replace(own, scale=own.scale * CASTER)
+            self._add("Shadows", square, "scatter_far", layer, inside, kind.far[0], near | {"cast_shadow": ONLY_SHADOW})
 
     def _add(
         self, name: str, parent: str, group: str, layer: str, own: Scatter, mesh: Mesh, properties: dict[str, Any]
