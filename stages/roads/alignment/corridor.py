@@ -7,11 +7,10 @@ import numpy as np
 from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.polyline import Polyline
-from pipeline.stages.geometry.water import water_level_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.road import RoadClass
-from pipeline.stages.roads.alignment.limits import FREEBOARD, HAIRPIN_GRADE
-from pipeline.stages.roads.alignment.wet import bridge_floor_at
+from pipeline.stages.roads.alignment.limits import HAIRPIN_GRADE
+from pipeline.stages.roads.alignment.wet import bridge_floor_at, dry_floor_at
 
 SPARE = 0.015  # the share of the cut and the fill that is left for rounding
 ROUNDING = 0.0016  # m that writing points to the millimetre can add to the rise between two
@@ -77,8 +76,7 @@ def earth_limits(terrain: Heightfield, plan: np.ndarray, kind: RoadClass) -> tup
     """
     x, z = plan[..., 0], plan[..., 1]
     base, facets = base_at(terrain, x, z), ground_at(terrain, x, z)
-    dry = water_level_at(terrain, x, z) + FREEBOARD
-    low = np.maximum(np.maximum(base, facets) - kind.max_cut * (1 - SPARE), dry)
+    low = np.maximum(base, facets) - kind.max_cut * (1 - SPARE)
     return (base + facets) / 2, low, np.minimum(base, facets) + kind.max_fill * (1 - SPARE)
 
 
@@ -102,7 +100,7 @@ def corridor(terrain: Heightfield, line: Polyline, kind: RoadClass, bridged: np.
         side_slope=np.abs(across[0] - across[2]) / kind.width,
         wet=wet,
         bridged=over_water if bridged is None else over_water | bridged,
-        low=np.maximum(low, floors.max(0)),
+        low=np.max([low, floors.max(0), dry_floor_at(terrain, *line.plan.T)], axis=0),
         banked=banked,
         steepest=np.where(in_hairpin(line, kind), HAIRPIN_GRADE, 1.0)
         * max(kind.max_grade - ROUNDING / line.runs.mean(), 1e-4),

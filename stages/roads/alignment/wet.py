@@ -8,7 +8,7 @@ from scipy import ndimage
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.water import water_at, water_level_at
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.roads.alignment.limits import OVER_WATER
+from pipeline.stages.roads.alignment.limits import FREEBOARD, OVER_WATER
 
 GRAIN = 2.0  # m between the samples of a patch
 FINEST = 16  # samples across one
@@ -21,6 +21,11 @@ def bridge_floor_at(terrain: Heightfield, x: np.ndarray, z: np.ndarray) -> np.nd
     only_masked = vars(terrain)["river"] is not None and not terrain.rivers
     floor = np.maximum(level + OVER_WATER, ground + OVER_WATER * only_masked)
     return np.where(water_at(terrain, x, z), floor, -np.inf)
+
+
+def dry_floor_at(terrain: Heightfield, x: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """The height under which a cutting would flood."""
+    return water_level_at(terrain, x, z) + FREEBOARD
 
 
 def nodes_near(x: np.ndarray, z: np.ndarray, points: np.ndarray, reach: float) -> np.ndarray:

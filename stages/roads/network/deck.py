@@ -9,7 +9,7 @@ from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.road import DECK, Road
 from pipeline.stages.roads.deck.lay import End, lay_deck
 from pipeline.stages.roads.deck.link import Linking
-from pipeline.stages.roads.network.lay import Surroundings
+from pipeline.stages.roads.network.minding import Surroundings
 from pipeline.stages.roads.network.ways import Laid, Link, Way, point_ids
 
 

@@ -25,13 +25,14 @@ MOST_CROSSINGS = 6  # of other roads, in one leg
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """A link in one of its classes."""
+    """A link in one of its classes. It is `choosy` while a lower class is left to try."""
 
     terrain: Heightfield
     link: Link
     name: str
     classes: Mapping[str, RoadClass]
     routing: Routing
+    choosy: bool = False
 
     @property
     def kind(self) -> RoadClass:
@@ -151,7 +152,7 @@ def _request(job: Job, stops: np.ndarray, ways: list[Way], met: Met, vias: np.nd
         sway=job.link.sway,
         rest_every=routing.rest_every,
         rest_grade=routing.junction_grade,
-        dearest=routing.dearest if job.name in job.link.classes[:-1] else math.inf,
+        dearest=routing.dearest if job.choosy else math.inf,
     )
 
 

@@ -14,7 +14,7 @@ from pipeline.stages.roads.network.ports import forks
 from pipeline.stages.roads.network.ways import Way, point_ids
 
 SIDE_BY_SIDE = 2.5 * ALONGSIDE  # m for which two roads may be that near before they should be one
-WORTH_SHARING = 0.9  # of a road's cost: what it must look like costing by way of another, for that to be tried
+WORTH_SHARING = 80.0  # m, or a tenth of a short road, that going by way of another must seem to save, to be tried
 WINDING = 1.3  # a new road's cost over its straight length, in that guess
 
 
@@ -47,4 +47,5 @@ def could_share(job: Job, at: np.ndarray, far: np.ndarray, other: Way) -> bool:
     run, rise = np.hypot(*(line.plan - far[::2]).T), np.abs(other.points[:, 1] - far[1])
     anew = WINDING * np.maximum(run, rise / job.kind.max_grade)
     shared = (anew + job.link.sharing * along).min() + job.routing.junction_price
-    return bool(shared < WORTH_SHARING * anew[along.argmin()])
+    alone = anew[along.argmin()]
+    return bool(alone - shared > min(0.1 * alone, WORTH_SHARING))

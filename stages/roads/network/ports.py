@@ -16,6 +16,7 @@ from pipeline.stages.model.road import RoadClass
 from pipeline.stages.roads.alignment.corridor import earth_limits, turns, within
 from pipeline.stages.roads.alignment.limits import VERGES, point_spacing
 from pipeline.stages.roads.alignment.request import Ports
+from pipeline.stages.roads.alignment.wet import dry_floor_at
 from pipeline.stages.roads.network.graph import arm, arms_at
 from pipeline.stages.roads.network.keys import Routing
 from pipeline.stages.roads.network.ways import Way, point_ids
@@ -124,6 +125,7 @@ def junction_openings(
     step = np.c_[heading[:, 0], grade, heading[:, 1]] * length[:, None]
     leads = way.points[index, None] + shares[:, None] * step[:, None]
     _, low, high = earth_limits(terrain, leads[..., ::2], kind)
+    low = np.maximum(low, dry_floor_at(terrain, leads[..., 0], leads[..., 2]))
     good = (low <= leads[..., 1]) & (leads[..., 1] <= high) & dry_at(terrain, leads[..., 0], leads[..., 2])
     good = (good & ~water_at(terrain, leads[..., 0], leads[..., 2])).all(1)
     for i in np.flatnonzero(good & nodes[index]):
@@ -146,7 +148,7 @@ def via_openings(terrain: Heightfield, stops: np.ndarray, index: int, kind: Road
     headings, offsets = np.c_[np.sin(angles), np.cos(angles)], np.linspace(-reach, reach, 9)
     x, z = np.moveaxis(at + offsets[:, None] * headings[:, None], -1, 0)
     base, low, high = earth_limits(terrain, at, kind)
-    height, ground = float(np.clip(base, low, high)), base_at(terrain, x, z)
+    height, ground = float(np.clip(base, max(low, dry_floor_at(terrain, *at)), high)), base_at(terrain, x, z)
     grades = np.clip(ground @ offsets / (offsets @ offsets), -0.7 * kind.max_grade, 0.7 * kind.max_grade)
     moved = np.abs(ground - height - grades[:, None] * offsets).max(1)
     trouble = np.nan_to_num(moved, nan=1e3) / (0.2 * kind.max_fill + 0.2) + 2 * (1 - headings @ wanted)

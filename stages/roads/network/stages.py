@@ -14,8 +14,9 @@ from pipeline.stages.roads.deck.link import LinkingConfig
 from pipeline.stages.roads.network.assemble import assemble
 from pipeline.stages.roads.network.deck import lay_deck_link
 from pipeline.stages.roads.network.keys import JoiningConfig, RoadsConfig, RoutingConfig
-from pipeline.stages.roads.network.lay import Surroundings, lay_link
+from pipeline.stages.roads.network.lay import lay_link
 from pipeline.stages.roads.network.links import Planner
+from pipeline.stages.roads.network.minding import Surroundings
 from pipeline.stages.roads.network.ways import Laid, Link
 
 

@@ -20,8 +20,9 @@ from pipeline.stages.places.spot import Spot, lay_spot
 from pipeline.stages.roads.alignment.request import SearchConfig
 from pipeline.stages.roads.network.assemble import assemble
 from pipeline.stages.roads.network.keys import Joining, RoadKeys, Routing
-from pipeline.stages.roads.network.lay import Surroundings, lay_link
+from pipeline.stages.roads.network.lay import lay_link
 from pipeline.stages.roads.network.links import Planner
+from pipeline.stages.roads.network.minding import Surroundings
 
 
 def section(name):
