@@ -70,8 +70,10 @@ class Minding:
                 if failure.hopeless or not self._meet(name for name, _, _ in self._from_ends()):
                     raise
                 continue
+            if not made:
+                return made, route
             lines = shapely.multilinestrings([shapely.linestrings(way.points[:, ::2]) for way in made])
-            if not made or not (self._ran_into_any(made, lines) or self._entered_an_area(lines)):
+            if not (self._ran_into_any(made, lines) or self._entered_an_area(lines)):
                 return made, route
 
     def _met(self) -> Met:
