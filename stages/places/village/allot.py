@@ -90,7 +90,9 @@ class Allotment:
                 )
             elif form.steeple:
                 self._build(name, [face], [_boxed(ring, plain, STEEPLE, STEEPLE)], detached)
-            elif not (detached and self._build(name, [face], [_boxed(_inset(ring, plain), plain, *COTTAGE)], True)):
+            elif not detached or (
+                not self._build(name, [face], [_boxed(_inset(ring, plain), plain, *COTTAGE)], True) and name != HOUSE
+            ):
                 self._build(name, [face], [ring], detached, plain)
 
     def _lot(self, face: int) -> tuple[np.ndarray, Seat] | None:
@@ -197,7 +199,7 @@ def clash(seated: Seat, others: list[House], measures: Measures) -> House | None
 def _inset(ring: np.ndarray, front: Seat) -> np.ndarray:
     """Drawn in from its neighbours."""
     facing = normals(ring)
-    inner = ring - facing * np.where(dot(facing, front.facing) > 0.7, 0, 0.9)
+    inner = ring - facing * np.where(dot(facing, front.facing) > 0.7, 0, 0.7)
     for outward, corner in zip(facing, inner, strict=True):
         ring = clip(ring, outward, corner)
     return ring

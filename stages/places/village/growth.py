@@ -51,6 +51,8 @@ def add_main_street(
     headings = _free_headings(network, fork)
     rays = centre + np.exp(1j * headings)[:, None] * np.linspace(8, extent.open_country, 24)
     blocked = np.logical_or.accumulate(land.read(land.clearance, rays) < 4, axis=1).mean(axis=1)
+    if extent.landing is not None:
+        blocked += dot(np.exp(1j * headings), unit(extent.landing - centre)) > 0.6
     for limits in classes:
         left = np.ones(len(headings), dtype=bool)
         for _ in range(tries):
@@ -84,7 +86,11 @@ def _lead_out(
 
     def worth(old: np.ndarray, new: np.ndarray, gap: np.ndarray) -> np.ndarray:
         before, after = abs(old - centre), abs(new - centre)
-        return 2.5 * (after - before) / STEP * (before < far) - 2 * np.clip(1 - gap / np.minimum(after, 40), 0, 1) - 0.1
+        if extent.landing is not None:  # The waterfront would close round a gate.
+            gap = np.minimum(gap, abs(new - extent.landing) - 0.6 * extent.radius)
+        return (
+            2.5 * (after - before) / STEP * (before < far) - 2 * np.clip(1 - gap / np.minimum(after, 40), 0, 1.5) - 0.1
+        )
 
     line = next(trace(network, grid, tips, Aim(limits, worth, 1.7 * far, level_for, most_turn=2.4)), None)
     if line is None or len(line.points) < WAY_OUT + 4 or abs(line.points[-1] - centre) < min(far - 6, 0.65 * far + 12):

@@ -11,7 +11,7 @@ from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.place import Site
 from pipeline.stages.model.road import RoadClass
 from pipeline.stages.places.village.allot import Allotment
-from pipeline.stages.places.village.gates import Exit, cut_back, needed_lengths, outline_of
+from pipeline.stages.places.village.gates import Exit, cut_back, outline_of
 from pipeline.stages.places.village.growth import (
     WAY_OUT,
     Extent,
@@ -144,15 +144,15 @@ class Planner:
     def _attempt(self, centre: complex, held: np.ndarray, radius: float) -> Plan | None:
         config = self.config
         grid = open_square(self.grid, centre, held[self.grid.points[held] != centre], self.square_radius)
-        extent = Extent(centre, radius, self.at, self.room)
+        extent = Extent(centre, radius, self.at, self.room, self._landing(centre))
         network = Network(self.land, centre, _hull(grid.points[held]), config.quay)
         for fork in (0.0, 2.0):
             network = add_main_street(network, grid, extent, self.mains, fork, 3) or network
         if not network.streets:
             return None
         harbour = None
-        if (landing := self._landing(centre)) is not None:
-            coastal = replace(extent, landing=landing, radius=radius * 0.75)
+        if extent.landing is not None:
+            coastal, extent = replace(extent, radius=radius * 0.75), replace(extent, landing=None)
             if (shore := add_waterfront(network, grid, coastal, self.lane)) and lay_harbour(
                 shore.levelled(), config.jetty
             ):
@@ -182,7 +182,7 @@ class Planner:
                 plots.quays,
             ]
         ).buffer(0.5, quad_segs=1)
-        network, exits = cut_back(network, needed_lengths(network, houses), built)
+        network, exits = cut_back(network, houses, harbour, built)
         if not exits:
             return None
         setting: Setting = "harbour" if harbour else "hill" if self.slope >= HILL else "plain"

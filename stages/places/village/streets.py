@@ -7,6 +7,8 @@ import numpy as np
 
 from pipeline.stages.model.place import Gate
 from pipeline.stages.model.road import Junction, Point, Road, RoadClass
+from pipeline.stages.places.village.gates import Exit
+from pipeline.stages.places.village.network import Network
 from pipeline.stages.places.village.plan import Plan
 from pipeline.stages.places.village.plane import lift, unit
 from pipeline.stages.places.village.settings import LANE
@@ -51,6 +53,12 @@ def roads_of(
             ]
         )
 
+    # Each piece leads away from the square, so the way back follows the first piece that ends at each node.
+    inward = {road.end: road for own in reversed(roads) for road in own}
+
+    def homeward(node: str) -> tuple[str, ...]:
+        return () if node == place else (inward[node].id, *homeward(inward[node].start))
+
     gates = []
     for way in plan.exits:
         outward, limits = unit(way.lead[-1] - way.lead[-2]), network.streets[way.street].limits
@@ -60,12 +68,22 @@ def roads_of(
                 nodes[way.lead[0]],
                 lift(way.lead[::-1], way.y),
                 (float(outward.real), float(outward.imag)),
-                tuple(title for title, other in classes.items() if _admits(limits, other, lane)),
-                tuple(road.id for road in reversed(roads[way.street])),
+                tuple(
+                    title
+                    for title, other in classes.items()
+                    if _admits(limits, other, lane) and _lies_within(way, other, network)
+                ),
+                homeward(nodes[way.lead[0]]),
             )
         )
     junctions = tuple(Junction(node, point_at(at, levels[at])) for at, node in nodes.items() if node != place)
     return tuple(road for own in roads for road in own), junctions, tuple(gates)
+
+
+def _lies_within(way: Exit, arriving: RoadClass, network: Network) -> bool:
+    """Whether a gate's lead keeps a class's cut and fill."""
+    _, low, high = network.land.bounds(way.lead, arriving.max_cut, arriving.max_fill)
+    return bool(low.max() <= way.y <= high.min())
 
 
 def _admits(limits: RoadClass, arriving: RoadClass, lane: RoadClass) -> bool:

@@ -74,6 +74,7 @@ def test_gates_lead_out_in_several_directions_and_two_take_a_road(setting):
         assert outline.exterior.distance(shapely.Point(gate.lead[0, ::2])) < 0.5
         assert not shapely.contains_xy(outline, *ahead.T).any() and not water_at(GROUNDS[setting], *ahead.T).any()
         assert np.ptp(gate.lead[:, 1]) == 0
+        assert abs(gate.lead[0, 1] - ground_at(GROUNDS[setting], *gate.lead[0, ::2])) < 1.5
         assert (streets[gate.streets[0]].end, streets[gate.streets[-1]].start) == (gate.node, "v")
 
 
