@@ -14,6 +14,7 @@ defaults:
   - pieces
   - plinth
   - relax_heights
+  - report
   - rivers
   - road_classes
   - route
