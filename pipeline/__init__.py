@@ -28,11 +28,15 @@ if TYPE_CHECKING:
     from pipeline.cli.terminal import Progress, complain, say, show_kept
     from pipeline.config.compose import ConfigFiles
     from pipeline.config.overrides import parse_override
+    from pipeline.config.patch import Patch, as_overrides, difference, patched
+    from pipeline.config.recipe import plain_text
+    from pipeline.config.saving import save_config
     from pipeline.config.watched import source_patterns
     from pipeline.godot import find_godot, godot_version
     from pipeline.output.loose import write_loose
     from pipeline.paths import expand_user, file_name
     from pipeline.privacy import relative_path
+    from pipeline.records import write_whole
     from pipeline.run.builder import Watcher
     from pipeline.shell import command_line, quoted
     from pipeline.store.codec import from_dataset, to_dataset
@@ -50,6 +54,7 @@ __all__ = [
     "Item",
     "JobSummary",
     "Key",
+    "Patch",
     "Progress",
     "Range",
     "Tiled",
@@ -57,6 +62,7 @@ __all__ = [
     "Watcher",
     "World",
     "arguments",
+    "as_overrides",
     "build",
     "command",
     "command_line",
@@ -66,6 +72,7 @@ __all__ = [
     "configure",
     "depends_on",
     "did_you_mean",
+    "difference",
     "expand_user",
     "file_name",
     "find_godot",
@@ -75,30 +82,37 @@ __all__ = [
     "last_built",
     "overview",
     "parse_override",
+    "patched",
+    "plain_text",
     "quoted",
     "relative_path",
+    "save_config",
     "say",
     "show_kept",
     "source_patterns",
     "stage",
     "to_dataset",
     "write_loose",
+    "write_whole",
 ]
 
 # A worker or a module that only declares stages has no use for these.
 _LAZY = {
     "ConfigFiles": "config.compose",
+    "Patch": "config.patch",
     "Progress": "cli.terminal",
     "Tiled": "store.tiles",
     "TiledRecord": "store.tiles",
     "Watcher": "run.builder",
     "World": "api",
     "arguments": "api",
+    "as_overrides": "config.patch",
     "build": "api",
     "command_line": "shell",
     "complain": "cli.terminal",
     "config_options": "cli.main",
     "configure": "api",
+    "difference": "config.patch",
     "expand_user": "paths",
     "file_name": "paths",
     "find_godot": "godot",
@@ -106,13 +120,17 @@ _LAZY = {
     "godot_version": "godot",
     "last_built": "api",
     "parse_override": "config.overrides",
+    "patched": "config.patch",
+    "plain_text": "config.recipe",
     "quoted": "shell",
     "relative_path": "privacy",
+    "save_config": "config.saving",
     "say": "cli.terminal",
     "show_kept": "cli.terminal",
     "source_patterns": "config.watched",
     "to_dataset": "store.codec",
     "write_loose": "output.loose",
+    "write_whole": "records",
 }
 
 

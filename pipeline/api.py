@@ -126,9 +126,11 @@ def build(
     return World(request, plan, done, reports[0])
 
 
-def configure(*overrides: str, config_dir: Folder = None, config_name: str = "config") -> dict[str, Any]:
-    """The resolved config that these overrides give."""
-    return next(job_configs(_request(overrides, config_dir, config_name))).config
+def configure(
+    *overrides: str, config_dir: Folder = None, config_name: str = "config", resolve: bool = True
+) -> dict[str, Any]:
+    """The config that these overrides give. `resolve=False` leaves each ${...} as it is."""
+    return next(job_configs(_request(overrides, config_dir, config_name), resolve)).config
 
 
 def last_built(*overrides: str, config_dir: Folder = None, config_name: str = "config") -> tuple[Path, list[str]]:

@@ -135,6 +135,7 @@ class JobSummary:
     files: list[str]
     error: str | None
     overrides: list[str] = field(default_factory=list)  # the arguments that build it alone
+    world: str = ""  # a digest of its whole config, which is the same in any sweep
 
 
 def overview(function: Callable[[list[JobSummary]], Files]) -> Callable[[list[JobSummary]], Files]:

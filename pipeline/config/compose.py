@@ -45,10 +45,14 @@ class ConfigFiles:
         return [Path(pipeline.conf.__file__).parent, *([Path(self.folder).absolute()] if self.folder else [])]
 
     @property
-    def _own_text(self) -> bytes:
+    def own_file(self) -> Path | None:
         """The user's primary file, if there is one."""
         path = self.folders[-1] / f"{self.name.removesuffix('.yaml')}.yaml"
-        return path.read_bytes() if self.folder and path.is_file() else b""
+        return path if self.folder and path.is_file() else None
+
+    @property
+    def _own_text(self) -> bytes:
+        return path.read_bytes() if (path := self.own_file) else b""
 
     @property
     def has_defaults(self) -> bool:
@@ -64,12 +68,11 @@ class ConfigFiles:
                 found |= set(self._loader().get_group_options(name, config_name=self.name, overrides=[]))
         return sorted(found)
 
-    def option(self, group: str, option: str) -> dict[str, Any]:
-        """What one option of a built-in group sets."""
-        import yaml
-
+    def selector(self, group: str, option: str) -> dict[str, Any]:
+        """The key and value that tell a built-in option from the others of its group: its first."""
         path = self.folders[0] / group / f"{option}.yaml"
-        return yaml.safe_load(path.read_bytes()) if path.is_file() else {}
+        first = path.is_file() and re.search(r"^(\w+): *(\S+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+        return {first[1]: first[2]} if first else {}
 
     def compose(self, choices: Sequence[str]) -> dict[str, Any]:
         """The config with these groups chosen, unresolved, with Hydra's own settings under `hydra`."""

@@ -23,7 +23,7 @@ from pipeline.errors import InputError
 
 Choice = tuple[Override, Any]
 
-_REFERENCE = re.compile(r"\$\{(\w+(?:\.\w+)*)\}")
+REFERENCE = re.compile(r"\$\{(\w+(?:\.\w+)*)\}")
 
 
 @dataclass(frozen=True)
@@ -76,15 +76,10 @@ class _Base:
         self.text = json.dumps(config)
 
 
-def _selector(group: str, option: str) -> dict[str, Any]:
-    """The key and value that tell a built-in option from the others of its group: its first."""
-    return dict(itertools.islice(ConfigFiles().option(group, option).items(), 1))
-
-
 def _let_chosen_options_win(config: dict[str, Any], groups: list[str]) -> None:
     """Hydra lays a user's file over the options, even over one that the command line chose."""
     for choice in map(parse_override, groups):
-        for key, value in _selector(choice.key, choice.text or "").items():
+        for key, value in ConfigFiles().selector(choice.key, choice.text or "").items():
             _assign(config, f"{choice.key}.{key}", value)
 
 
@@ -94,7 +89,7 @@ def _stock_config(choices: Mapping[str, Any], config: dict[str, Any]) -> dict[st
     for group in config:
         options = built_in.options(group)
         if group not in choices:
-            options = [each for each in options if _selector(group, each).items() <= config[group].items()]
+            options = [each for each in options if built_in.selector(group, each).items() <= config[group].items()]
         chosen += [f"{group}={each}" for each in options if each == choices.get(group, each)][:1]
     return built_in.compose(chosen)
 
@@ -240,7 +235,7 @@ def _resolved(config: dict[str, Any], answers: dict[str, Any]) -> dict[str, Any]
     """Plain references to single values are followed here, and anything more is left to OmegaConf, which is slower."""
     for key, value in [(key, value) for key, value in leaves(config) if isinstance(value, str) and "${" in value]:
         for _ in range(8):
-            if isinstance(value, str) and (reference := _REFERENCE.fullmatch(value)):
+            if isinstance(value, str) and (reference := REFERENCE.fullmatch(value)):
                 value = lookup(config, reference[1])
         if value in (ABSENT, NOT_GIVEN) or isinstance(value, dict | list) or "${" in str(value):
             return _resolved_by_omegaconf(config, answers)

@@ -23,8 +23,8 @@ def rebuilding(
     for override, value in choices:
         if override.key not in NO_PART_OF_A_WORLD:
             shown = portable(override.key, value, schemas)
-            as_typed = override.text is None or (shown == value and not sweep)
-            text = override.text if as_typed else _typed(shown, is_text(schema_at(schemas, override.key)))
+            unchanged = override.text is None or (shown == value and not sweep)
+            text = override.text if unchanged else as_typed(shown, is_text(schema_at(schemas, override.key)))
             words.append(str(Override(override.prefix, override.key, text)))
     return words
 
@@ -48,12 +48,12 @@ def portable(key: str, value: Any, schemas: Mapping[str, Schema]) -> Any:
     return without_secrets(relative_path(value) if is_path or names_a_file else value)
 
 
-def _typed(value: Any, takes_text: bool = False) -> str:
+def as_typed(value: Any, takes_text: bool = False) -> str:
     """The text that is read as this value."""
     if isinstance(value, dict):
-        return "{" + ",".join(f"{name}:{_typed(inner)}" for name, inner in value.items()) + "}"
+        return "{" + ",".join(f"{name}:{as_typed(inner)}" for name, inner in value.items()) + "}"
     if isinstance(value, list):
-        return f"[{','.join(map(_typed, value))}]"
+        return f"[{','.join(map(as_typed, value))}]"
     if not isinstance(value, str):
         return json.dumps(value)
     if _BARE.fullmatch(value) or (takes_text and value != "null" and not value.startswith(("'", '"'))):

@@ -8,6 +8,7 @@ from pipeline.config.catalogue import Catalogue
 from pipeline.config.game import settle_for_game
 from pipeline.config.jobs import Request, job_configs
 from pipeline.config.named_files import named_files
+from pipeline.config.recipe import Recipes
 from pipeline.config.settings import LOCAL_SCHEDULERS, Settings, read_settings
 from pipeline.errors import InputError
 from pipeline.graph.job_graph import JobGraph
@@ -24,6 +25,7 @@ class Job:
     graph: JobGraph
     overrides: list[str]
     inputs: list[tuple[str, str, list[str]]]  # key, path and sidecars of each file that its config names
+    recipe: list[str]  # its whole config, as overrides of the built-in one
 
     @property
     def tasks(self) -> list[Task]:
@@ -53,18 +55,22 @@ def make_plan(request: Request, targets: Sequence[str] | None = None) -> Plan:
     """`targets` takes the place of the config's own."""
     graph = Graph(request.run)
     jobs: list[Job] = []
+    recipes = Recipes()
     for number, job in enumerate(job_configs(request)):
         own = read_settings(job.config)
         if not jobs:
             settings, catalogue, out = own, job.catalogue, own.out_folder(request.sweep)
         elif replace(own, targets=settings.targets, plugins=settings.plugins) != settings:
             raise InputError("out, cache, cache_size, scheduler and workers must be the same for every job of a sweep.")
+        recipe = recipes.of(job)
+        if job.config["report"]["overrides"] is None:
+            job.config["report"]["overrides"] = recipe
         settle_for_game(job.config, out)
         wanted = [target for target in own.targets if target not in job.skipped_targets]
         part = JobGraph(graph, job.config, job.catalogue, wanted if targets is None else targets)
         part.check_the_rest()
         folder = out / str(number) if request.sweep else out
-        jobs.append(Job(number, job.axes, folder, part, job.overrides, named_files(job.config, job.catalogue)))
+        jobs.append(Job(number, job.axes, folder, part, job.overrides, named_files(job.config, job.catalogue), recipe))
     if not jobs:
         raise InputError("The sweep has no job.")
     if out.exists() and not out.is_dir():

@@ -14,7 +14,9 @@ from pipeline.graph.plan import Plan
 from pipeline.output.folder import Bundle, Changes, OutputFolder
 from pipeline.output.publish import JobReport, Publisher, report_on
 from pipeline.output.spare_jobs import remove_spare_jobs
+from pipeline.paths import FAILED
 from pipeline.privacy import shareable
+from pipeline.records import digest_of
 from pipeline.run.job_results import JobResults
 
 TABLE = "sweep.csv"
@@ -31,10 +33,11 @@ class Sweep:
 
     def add(self, number: int, report: JobReport) -> None:
         # A job that could not be written may have an earlier world in its folder.
-        shown = [] if report.error else [path for path in report.files if path.count("/") < 2]
+        own = [path for path in report.files if not report.error or path.startswith(f"{FAILED}/")]
+        shown, job = [path for path in own if path.count("/") < 2 or report.error], self._plan.jobs[number]
         error = report.failure and shareable(report.failure)
         self._jobs[number] = JobSummary(
-            str(number), report.axes, report.figures, shown, error, self._plan.jobs[number].overrides
+            str(number), report.axes, report.figures, shown, error, job.overrides, digest_of(job.recipe)[:12]
         )
         for task_id, entry in report.stages.items():
             if task_id not in self.stages or entry["status"] != "cached" == self.stages[task_id]["status"]:

@@ -7,6 +7,10 @@ from typing import Any
 
 STYLE = "page.css"
 VOID = {"img", "input", "meta", "link"}
+COPY = (
+    "getSelection().selectAllChildren(this.previousSibling);"
+    "navigator.clipboard?.writeText(this.previousSibling.textContent).then(() => this.textContent = 'Copied')"
+)
 UNITS = {"m": "m", "km": "km", "m2": "m²", "m3": "m³", "s": "s", "deg": "°", "percent": "%"}
 
 
@@ -42,6 +46,13 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Any]], **attributes: 
     head = tag("thead", tag("tr", (tag("th", heading) for heading in headings)))
     return tag(
         "table", head, tag("tbody", (tag("tr", (tag("td", cell) for cell in row)) for row in rows)), **attributes
+    )
+
+
+def copyable(command: str, **attributes: Any) -> Markup:
+    """A command beside a button that copies it. Where the clipboard is out of reach, it is left selected."""
+    return tag(
+        "div", tag("code", command), tag("button", "Copy", type="button", onclick=COPY), class_="command", **attributes
     )
 
 

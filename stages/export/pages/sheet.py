@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from pipeline import Files, JobSummary, overview
-from pipeline.stages.export.pages.markup import Markup, figure_label, figure_text, page, tag
+from pipeline import Files, JobSummary, command_line, overview
+from pipeline.stages.export.pages.markup import Markup, copyable, figure_label, figure_text, page, tag
 
 PREFERRED = ("thumbnail.jpg", "map.png")
+FAILED = ".failed/"
 ON_A_CARD = 6  # figures, besides the one that the sheet is sorted by
 
 
@@ -48,8 +49,12 @@ def sweep_sheet(jobs: list[JobSummary]) -> Files:
 
 
 def _pictures(jobs: list[JobSummary]) -> list[str]:
-    found = {path for job in jobs for path in job.files if path.endswith((".png", ".jpg"))}
+    found = {path for job in jobs for path in _own_pictures(job) if not path.startswith(FAILED)}
     return [path for path in PREFERRED if path in found] + sorted(found.difference(PREFERRED))
+
+
+def _own_pictures(job: JobSummary) -> list[str]:
+    return [path for path in job.files if path.endswith((".png", ".jpg"))]
 
 
 def _select(name: str, options: dict[str, str]) -> Markup:
@@ -61,11 +66,14 @@ def _checkbox(name: str, label: str) -> Markup:
 
 
 def _card(job: JobSummary, figures: list[str], leading: list[str], pictures: list[str]) -> Markup:
+    evidence = [path for path in _own_pictures(job) if path.startswith(FAILED)]
+    pictures = evidence or pictures
     link = next((path for path in ("report.html", *pictures) if path in job.files), "build.json")
     axes = [_sortable("span", f"axis:{key}", value, f"{key}={value} ") for key, value in job.axes.items()]
     title = tag("a", _sortable("b", "job", job.folder, job.folder), " ", axes, href=quote(f"{job.folder}/{link}"))
     picture = next((quote(f"{job.folder}/{path}") for path in pictures if path in job.files), None)
-    image = picture and tag("img", src=picture, alt=f"Job {job.folder}", loading="lazy")
+    kind = "evidence" if evidence else None
+    image = picture and tag("img", src=picture, alt=f"Job {job.folder}", loading="lazy", class_=kind)
     rows = [
         _sortable(
             "div",
@@ -82,7 +90,9 @@ def _card(job: JobSummary, figures: list[str], leading: list[str], pictures: lis
         image and tag("a", image, href=quote(f"{job.folder}/{link}"), tabindex=-1),
         tag("h2", title, tag("input", type="checkbox", class_="star", aria_label=f"Star job {job.folder}")),
         tag("p", job.error) if job.error else tag("dl", rows),
+        copyable(command_line(job.overrides)),
         class_="failed" if job.error else None,
+        data_world=job.world,
         data_folder=job.folder,
     )
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pipeline import Files, Key, Range, stage
+from pipeline import Files, Key, Range, command_line, stage
 from pipeline.stages.export.map.ground import Frames, MapGround
-from pipeline.stages.export.pages.markup import Markup, figure_label, figure_text, page, table, tag
+from pipeline.stages.export.pages.markup import Markup, copyable, figure_label, figure_text, page, table, tag
 from pipeline.stages.export.profiles import Profile, profile_of, way_of
 from pipeline.stages.export.report.drawing import data_url, jpeg_url, place, wide
 from pipeline.stages.export.report.earth import earth_picture
@@ -39,6 +39,7 @@ def report_file(
     exhibits: dict[str, Exhibit],
     *,
     grade: Annotated[float, Key("grade"), Range(gt=0)],
+    overrides: Annotated[list[str] | None, Key("report.overrides")] = None,
 ) -> Files:
     sections: dict[str, Any] = {"Map": wide(_image(data_url(map_file["map.png"]), "The world from above"))}
     setting = Setting(scene, ground, map_ground.main.span)
@@ -67,6 +68,7 @@ def report_file(
         f"{title_of(scene)}: world report",
         tag("header", tag("h1", title_of(scene)), tag("nav", links)),
         _aside(summary_of(scene)),
+        copyable(command_line(overrides or ()), id="command", title="The command that builds this world"),
         tag("div", (_figures(each.title, each.figures) for each in scene.accounts if each.figures), id="figures"),
         tag("ul", (tag("li", note) for note in dict.fromkeys(notes)), class_="note") if notes else None,
         (tag("section", tag("h2", name), body, id=_anchor(name)) for name, body in sections.items()),

@@ -1,11 +1,14 @@
+import shlex
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from pipeline import JobSummary
 from pipeline.cli.main import main
 from pipeline.stages.export.pages.sheet import sweep_sheet
+from tests.stages.export.view.hill import save_hill
 
 REASON = "No way <script>alert(1)</script>"
 JOBS = [
@@ -16,8 +19,12 @@ JOBS = [
 ]
 
 
-def open_sheet(page, folder):
-    (folder / "index.html").write_bytes(sweep_sheet(JOBS)["index.html"])
+JOBS = [replace(job, world=f"world{job.folder}") for job in JOBS]
+
+
+def open_sheet(page, folder, jobs=JOBS):
+    (folder / "index.html").write_bytes(sweep_sheet(jobs)["index.html"])
+    page.goto("about:blank")
     page.goto((folder / "index.html").as_uri())
 
 
@@ -79,6 +86,51 @@ def test_a_sweep_writes_a_sheet_whose_thumbnails_lead_to_the_reports(page, tmp_p
     page.click("article img")
     page.wait_for_url("**/0/report.html")
     assert page.inner_text("h1") == "Rindfoot"
+
+
+@pytest.mark.slow
+@pytest.mark.browser
+def test_a_star_stays_with_its_world_when_the_page_is_reopened_or_swept_again_or_sent_on(page, browser, tmp_path):
+    def starred(page):
+        return "".join(page.locator("article:has(.star:checked) h2 b").all_inner_texts())
+
+    open_sheet(page, tmp_path)
+    page.get_by_label("Star job 2").check()
+    address = page.url
+    open_sheet(page, tmp_path, [replace(job, folder=str(number)) for number, job in enumerate(JOBS[:2])])
+    assert starred(page) == ""
+    open_sheet(page, tmp_path, [replace(job, folder=str(number)) for number, job in enumerate(JOBS[::-1])])
+    assert starred(page) == "1"
+    with browser.new_context() as elsewhere:
+        friend = elsewhere.new_page()
+        friend.goto((tmp_path / "index.html").as_uri())
+        assert starred(friend) == ""
+        friend.goto(address)
+        friend.locator(".star:checked").wait_for()
+        assert starred(friend) == "1"
+
+
+@pytest.mark.slow
+@pytest.mark.browser
+def test_on_a_phone_cards_and_reports_offer_their_commands_and_a_failed_card_its_picture(
+    page, tmp_path, bake, shared_cache
+):
+    out, given = tmp_path / "sweep", [*save_hill(tmp_path / "hill.npy"), "seed=3", "targets=[report]"]
+    barred = "route.keep_out=[],[{center:[300,256],size:[20,2000]}]"
+    assert main(["-m", *given, barred, f"out={out}", f"cache={shared_cache}"]) == 1
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((out / "index.html").as_uri())
+    page.locator(".failed img").scroll_into_view_if_needed()
+    page.wait_for_function("document.querySelector('.failed img').naturalWidth > 100")
+    assert min(page.locator(".star").first.bounding_box()[side] for side in ("width", "height")) >= 44
+    commands = [page.inner_text("article code")]
+    page.goto((out / "0/report.html").as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    commands.append(page.inner_text("#command code"))
+    for command in commands:
+        assert "seed=3" in command
+        again = bake(*shlex.split(command)[3:], "targets=[report]")
+        assert (again.out / "report.html").read_bytes() == (out / "0/report.html").read_bytes()
 
 
 def test_the_sheet_loads_no_numeric_library():
