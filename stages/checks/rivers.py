@@ -13,6 +13,7 @@ from pipeline.stages.model.scene import Scene
 
 STEP = 1.0  # m between the samples along a river
 LEEWAY = 0.5  # m outside the water within which a road's middle must not lie, off a bridge
+RESOLVED = 3.0  # cells across the narrowest channel that a grid is sure to hold
 HEADROOM = 0.5  # m from the water up to a bridge's surface
 
 ELSEWHERE = "Move the place or road that is there, or change rivers.count or rivers.courses."
@@ -23,23 +24,30 @@ LOW_BRIDGE = Rule("over the river", "a bridge is only {} over the river", ELSEWH
 
 
 @stage(joins="findings")
-def river_findings(ground: Heightfield, scene: Scene) -> Findings:
-    dug = {river.id for river in ground.rivers if river.depths.any()}
+def river_findings(watered: Heightfield, ground: Heightfield, scene: Scene) -> Findings:
+    # A mask may be drawn finer than the ground's triangles can follow.
+    dug = {each.id: 0.0 if each.banks.any() else RESOLVED * ground.cell for each in watered.rivers if each.depths.any()}
     findings = [
         replace(finding, on=river["id"])
         for river in scene.sections.get("rivers", ())
         if river["id"] in dug
-        for finding in check_river(np.array(river["points"]), np.array(river["widths"]), ground, scene)
+        for finding in check_river(
+            np.array(river["points"]), np.array(river["widths"]), ground, scene, dug[river["id"]]
+        )
     ]
     closest = {each.rule.name: each for each in sorted(findings, key=lambda each: -each.margin)}
     return Findings(tuple(each for each in findings if each.broken or each is closest[each.rule.name]))
 
 
-def check_river(points: np.ndarray, widths: np.ndarray, ground: Heightfield, scene: Scene) -> list[Finding]:
+def check_river(
+    points: np.ndarray, widths: np.ndarray, ground: Heightfield, scene: Scene, narrowest: float = 0.0
+) -> list[Finding]:
+    """Its bed is measured wherever it is at least `narrowest`."""
     import shapely
 
     line, middle = Polyline(points), shapely.LineString(points[:, ::2])
-    at = line.at(line.even_stations(STEP))
+    at = line.at(stations := line.even_stations(STEP))
+    at = at[np.interp(stations, line.stations, widths) >= narrowest]
     findings = [
         *UPHILL.at_most(0.0, np.diff(points[:, 1]), points[1:]),
         *DAMMED.at_most(0.0, np.nan_to_num(ground_at(ground, at[:, 0], at[:, 2]) - at[:, 1], nan=-1.0), at),

@@ -9,11 +9,11 @@ from pipeline.stages.ground.cones import OVERRUN
 from pipeline.stages.ground.config import Slopes
 from pipeline.stages.ground.dig import dig, halo_of
 from pipeline.stages.ground.grid import CUBIC_REACH, resampled
-from pipeline.stages.ground.riverbed import carve
 from pipeline.stages.ground.sea import shelf_cells, with_sea_bed
 from pipeline.stages.ground.works import Works
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.water.bed import carve
 
 type Window = tuple[slice, ...]
 

@@ -1,4 +1,6 @@
-"""Water as masks on a terrain's own samples, which is how decks and streets are planned round it."""
+"""Water on a terrain's own samples, which is how decks and streets are planned round it."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -6,27 +8,39 @@ from pipeline import Tiled
 from pipeline.stages.geometry.river_distance import beside
 from pipeline.stages.geometry.water import in_lake
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.water.bed import carve
 
 
 def with_masks(terrain: Heightfield) -> Heightfield:
-    """Without vectors: rivers that are not marked yet join the mask `river`, and outlined lakes `keep_out`."""
-    rivers = tuple(river for river in terrain.rivers if river.banks.any())
+    """With no vectors. Rivers with banks join the mask `river`, and outlined lakes `keep_out`.
+
+    A river that was traced from the mask has its bed dug, so that a pier beside it reaches the ground.
+    """
+    banked = [river for river in terrain.rivers if river.banks.any()]
+    traced = tuple(river for river in terrain.rivers if river.depths.any() and not river.banks.any())
     lakes = [lake for lake in terrain.lakes if lake.outline]
-    plain = terrain.replaced(rivers=(), lakes=tuple(lake for lake in terrain.lakes if not lake.outline))
-    names = [name for name, wanted in (("river", rivers), ("keep_out", lakes)) if wanted]
-    if not names:
-        return plain
-    plain = plain.replaced(**{name: Tiled.zeros(terrain.shape, bool) for name in names if vars(plain)[name] is None})
-    patches: dict[str, dict[tuple[int, ...], Tiled]] = {name: {} for name in names}
+
+    def height(tile: Heightfield, x: np.ndarray, z: np.ndarray) -> np.ndarray:
+        return carve(tile.replaced(rivers=traced), tile.height, x[0], z[:, 0], tile.cell).height
+
+    def river(tile: Heightfield, x: np.ndarray, z: np.ndarray) -> np.ndarray:
+        marked = np.zeros(tile.shape, bool) if tile.river is None else tile.river.copy()
+        for each in banked:  # A sample stands for the whole cell round it.
+            marked.flat[beside(each, x.ravel(), z.ravel(), tile.cell / 2**0.5).index] = True
+        return marked
+
+    def keep_out(tile: Heightfield, x: np.ndarray, z: np.ndarray) -> np.ndarray:
+        marked = np.any([in_lake(lake, x, z) & (tile.height <= lake.level) for lake in lakes], axis=0)
+        return np.asarray(marked if tile.keep_out is None else marked | tile.keep_out)
+
+    wanted = ((height, np.float32, traced), (river, bool, banked), (keep_out, bool, lakes))
+    arrays = {make.__name__: _by_tile(terrain, make, dtype) for make, dtype, water in wanted if water}
+    return terrain.replaced(rivers=(), lakes=tuple(lake for lake in terrain.lakes if not lake.outline), **arrays)
+
+
+def _by_tile(terrain: Heightfield, make: Callable[..., np.ndarray], dtype: type) -> Tiled:
+    patches = {}
     for rows, cols in terrain.tiles().values():
-        tile = plain.window(rows, cols)
-        x, z = np.meshgrid(*tile.coordinates().values())
-        for name in names:
-            marked = np.array(getattr(tile, name))
-            if name == "river":
-                for river in rivers:  # A sample stands for the whole cell round it.
-                    marked.flat[beside(river, x.ravel(), z.ravel(), terrain.cell / 2**0.5).index] = True
-            for lake in lakes if name == "keep_out" else ():
-                marked |= in_lake(lake, x, z) & (tile.height <= lake.level)
-            patches[name][rows.start, cols.start] = Tiled.of(marked)
-    return plain.replaced(**{name: plain.tiled(name).patched(patches[name]) for name in names})
+        tile = terrain.window(rows, cols)
+        patches[rows.start, cols.start] = Tiled.of(make(tile, *np.meshgrid(*tile.coordinates().values())))
+    return Tiled.zeros(terrain.shape, dtype).patched(patches)

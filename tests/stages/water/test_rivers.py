@@ -142,6 +142,7 @@ def test_a_mask_becomes_rivers_that_run_downhill(cell):
     assert np.median(longer.widths) == pytest.approx(14, abs=2)
     assert (ground_at(dug(watered), x, z) < water_level_at(watered, x, z) - 0.3).all()
     assert np.array_equal(with_masks(watered).river, watered.river)
+    assert (ground_at(with_masks(watered), x, z) < water_level_at(watered, x, z) - 0.3).all()
 
 
 def test_a_river_narrower_than_a_cell_is_water_to_every_planner():
@@ -169,3 +170,18 @@ def test_a_valley_floor_is_wetter_than_its_sides():
     found = wetness(land(valley), **arguments(wetness))
     floor, foot, top = ground_at(found, 500, np.array([300, 240, 20]))
     assert 1 >= floor > foot > top >= 0
+
+
+@pytest.mark.parametrize(
+    "height", [lambda x, z: 0 * x + 5, lambda x, z: np.where(x > 450 + z / 9, np.nan, valley(x, z))]
+)
+def test_rivers_leave_level_ground_and_end_at_a_void(height):
+    watered = with_rivers(land(height), "rivers.count=1")
+    assert watered.rivers[0].mouth == "edge"
+    assert np.isfinite(watered.rivers[0].points).all()
+    assert_sound(watered)
+
+
+def test_a_mask_with_only_specks_has_no_rivers():
+    for marked in (lambda x, z: x < 0, lambda x, z: (x % 60 == 0) & (z % 60 == 0)):
+        assert with_rivers(land(valley, river=marked)).rivers == ()
