@@ -58,7 +58,7 @@ def _rising(values: np.ndarray) -> np.ndarray:
 
 
 @kernel(error_model="numpy", allocates=False)
-def _descend(height: np.ndarray, cols: int, sea: float, receiver: np.ndarray, basin: np.ndarray) -> int:
+def _descend(height: np.ndarray, cols: int, sea: np.float32, receiver: np.ndarray, basin: np.ndarray) -> int:
     """Set each receiver. Outlets are basin 0, each pit is a basin, and the rest are -1. Returns how many there are."""
     rows, basins = len(height) // cols, 1
     for row in range(rows):

@@ -95,7 +95,7 @@ def _eroded(
         run = cell * np.where((step == 1) | (step == side), 1.0, math.sqrt(2)) * (step > 0)
         balanced = (run * steepest * np.tanh(1.5 * slope / steepest)).astype(np.float32)
         _sum_upstream(flow.order, flow.receiver, balanced)
-        height = ndimage.gaussian_filter(mix(height, balanced.reshape(side, side), np.float32(0.4)), 0.45)
+        height = ndimage.gaussian_filter(0.6 * height + 0.4 * balanced.reshape(side, side), 0.45)
     return height
 
 

@@ -87,8 +87,8 @@ def meandering(line: Line, terrain: Heightfield, swing: float, seed: int) -> Lin
 
 def up_to_confluence(line: Line, rivers: tuple[River, ...]) -> tuple[Line, River | None]:
     """The line as far as the first of the rivers that it comes near, and on into that one's middle."""
-    reach = CAPTURE + float(line.widths.max()) / 2
-    met = [near for river in rivers if len((near := beside(river, *line.plan.T, reach)).index)]
+    reach, (x, z) = CAPTURE + float(line.widths.max()) / 2, line.plan.T
+    met = [near for river in rivers if len((near := beside(river, x, z, reach)).index)]
     if not met:
         return line, None
     near = min(met, key=lambda each: each.index[0])

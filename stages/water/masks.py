@@ -39,7 +39,7 @@ def with_masks(terrain: Heightfield) -> Heightfield:
 
 
 def _by_tile(terrain: Heightfield, make: Callable[..., np.ndarray], dtype: type) -> Tiled:
-    patches = {}
+    patches: dict[tuple[int, ...], Tiled] = {}
     for rows, cols in terrain.tiles().values():
         tile = terrain.window(rows, cols)
         patches[rows.start, cols.start] = Tiled.of(make(tile, *np.meshgrid(*tile.coordinates().values())))

@@ -139,7 +139,8 @@ class _Planner:
         return max(1.5 * self._flow.grid.cell, ROUNDING)
 
     def _widths(self, areas: np.ndarray) -> np.ndarray:
-        return np.clip(self._config.width * (areas / 1e6) ** WIDENING, *sorted(self._config.widths))
+        least, most = sorted(self._config.widths)
+        return np.clip(self._config.width * (areas / 1e6) ** WIDENING, least, most)
 
     def _on_map(self, line: Line) -> Line:
         return Line(np.clip(line.plan, 0, self.land.extent), line.widths).evened()
