@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from pipeline.config.patch import Patch, as_overrides, difference, patched
     from pipeline.config.recipe import plain_text
     from pipeline.config.saving import save_config
+    from pipeline.config.schema import checked_as
     from pipeline.config.watched import source_patterns
     from pipeline.godot import find_godot, godot_version
     from pipeline.output.loose import write_loose
@@ -64,6 +65,7 @@ __all__ = [
     "arguments",
     "as_overrides",
     "build",
+    "checked_as",
     "command",
     "command_line",
     "comparison",
@@ -108,6 +110,7 @@ _LAZY = {
     "arguments": "api",
     "as_overrides": "config.patch",
     "build": "api",
+    "checked_as": "config.schema",
     "command_line": "shell",
     "complain": "cli.terminal",
     "config_options": "cli.main",

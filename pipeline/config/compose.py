@@ -45,6 +45,11 @@ class ConfigFiles:
         return [Path(pipeline.conf.__file__).parent, *([Path(self.folder).absolute()] if self.folder else [])]
 
     @property
+    def pins_file(self) -> Path:
+        """What `pins=auto` stands for. With a built-in config, it is in the working folder."""
+        return Path(self.folder or "") / f"{self.name.removesuffix('.yaml')}.pins.json"
+
+    @property
     def own_file(self) -> Path | None:
         """The user's primary file, if there is one."""
         path = self.folders[-1] / f"{self.name.removesuffix('.yaml')}.yaml"

@@ -201,6 +201,11 @@ def show(value: Any, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def checked_as[R](kind: type[R], value: Any, key: str) -> R:
+    """Plain JSON values as a dataclass, checked as config is. A fault is named by its path from `key`."""
+    return typing.cast("R", instantiate(kind, check(describe(kind), value, key), Path()))
+
+
 def instantiate(annotation: Any, value: Any, folder: Path) -> Any:
     """A checked value as the annotation's own type. Relative paths start from `folder`."""
     bare, _ = unwrap(annotation)

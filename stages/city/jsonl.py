@@ -23,11 +23,13 @@ _RUN = re.compile(r"([^0-9])([0-9]*)")
 def encode(cells: Cells, tile: float) -> bytes:
     height, width = cells.shape
     lines = [json.dumps({"format": FORMAT, "width": width, "height": height, "tile": tile})]
-    for row in cells:
-        starts, lengths = runs(row[None])
-        pairs = zip(row[starts].tolist(), lengths.tolist(), strict=True)
-        lines.append('"' + "".join(f"{LETTERS[value]}{count if count > 1 else ''}" for value, count in pairs) + '"')
-    return "\n".join([*lines, ""]).encode()
+    return "\n".join([*lines, *(f'"{row_text(row)}"' for row in cells), ""]).encode()
+
+
+def row_text(row: Cells) -> str:
+    starts, lengths = runs(row[None])
+    pairs = zip(row[starts].tolist(), lengths.tolist(), strict=True)
+    return "".join(f"{LETTERS[value]}{count if count > 1 else ''}" for value, count in pairs)
 
 
 def read(path: Path) -> tuple[Cells, float]:
@@ -40,7 +42,7 @@ def read(path: Path) -> tuple[Cells, float]:
         for number, row in lines:  # noqa: B007 (the message below uses it)
             if len(rows) == height:
                 raise ValueError(f"expected {height} rows, as the header's height says, got more")
-            rows.append(_row(row, width))
+            rows.append(row_cells(row, width))
         if len(rows) < height:
             raise ValueError(f"the file ends after {len(rows)} rows, but the header's height is {height}")
     except ValueError as fault:
@@ -81,7 +83,7 @@ def checked_header(header: Any) -> tuple[int, int, float]:
     return int(header["width"]), int(header["height"]), float(header["tile"])
 
 
-def _row(text: Any, width: int) -> bytes:
+def row_cells(text: Any, width: int) -> bytes:
     if not isinstance(text, str) or text[:1].isdigit():
         raise ValueError(f'expected a row of letters and counts such as "a3bd12", got {json.dumps(text)[:40]}')
     row = bytearray()

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from pipeline.stages.model.earthwork import Earthworks
+from pipeline.stages.model.kept_plans import KeptPlan
 from pipeline.stages.model.road import Junction, Point, Road
 from pipeline.stages.model.scene import Part
 
@@ -78,6 +79,7 @@ class Place:
     parts: tuple[Part, ...] = ()
     figures: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    plan: KeptPlan = field(default_factory=KeptPlan)  # what a pin of it would hold
 
 
 @dataclass(frozen=True)
@@ -93,3 +95,4 @@ class Site:
     buildings: int = 0
     options: dict[str, Any] = field(default_factory=dict)
     bounds: tuple[tuple[tuple[float, float], ...], ...] = ()  # a street runs past its room, but not into these outlines
+    pinned: KeptPlan = field(default_factory=KeptPlan)  # empty, unless it is pinned

@@ -13,13 +13,16 @@ from pipeline.stages.geometry.chance import seed_for
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.water import dry_at, river_level_at, still_level_at, water_at
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.model.place import Site
+from pipeline.stages.model.pins import Pins, PlacePin, release
+from pipeline.stages.model.place import Kind, Site
 from pipeline.stages.places.keys import PlaceKeys, PlacesConfig, check_places
+from pipeline.stages.places.pinned import as_pinned, check_pinned_places, room_beside
 from pipeline.stages.places.prospect import Prospect, Setting, Siting, SitingConfig
 from pipeline.stages.places.village.edits import Edits, with_edits
 from pipeline.stages.roads.deck.start import Yard, YardConfig, default_start
 
 VERGE = 6.0  # m, at least, between two places
+ROUNDING = 0.2  # m by which two rooms, each rounded, may overlap their verge
 STREET_REACH = 250.0  # m from its node, and 10 m a building more, within which a street minds other places
 LEAST_SHARE = {"spot": 0.4, "village": 0.3, "street": 0.3, "city": 1.0}  # of its room, which a place cannot do without
 # Metres round its point that a place needs clear of rivers, and gets if it must move. Others need their room.
@@ -53,6 +56,7 @@ class Sites:
 @stage
 def places(
     watered: Heightfield,
+    pinned: Pins,
     ground_limit: object = None,  # so that a map too large to dig is refused before any planning
     *,
     given: PlacesConfig,
@@ -65,9 +69,10 @@ def places(
 ) -> Sites:
     """An item a place, whose value is its `Site`."""
     if given is None:
+        check_pinned_places({}, pinned.places)
         with_edits([], edits)
         return Sites()
-    siter = Siter(watered, shape_of(keep_out), seed, siting, sizes, yard)
+    siter = Siter(watered, shape_of(keep_out), seed, siting, sizes, yard, pinned.places)
     sites = siter.choose_all() if given == "auto" else siter.settle(given)
     notes = [
         f"places.{site.id}, a {site.kind}, stands at [{site.at[0]:g},{site.at[1]:g}]."
@@ -79,17 +84,28 @@ def places(
         for site in sites
         if given != "auto" and not isinstance(at := given[site.id].at, str) and tuple(at) != tuple(site.at)
     ]
-    shared = with_edits(share_room(sites), edits)
-    bounded = (replace(site, bounds=_bounds(site, shared)) if site.kind == "street" else site for site in shared)
+    shared = with_edits([_beside_pins(site, pinned.places) for site in share_room(sites)], edits)
+    bounded = (
+        replace(site, bounds=_bounds(site, shared)) if site.kind == "street" and not site.pinned.row else site
+        for site in shared
+    )
     return Sites(tuple(Item(site.id, site) for site in bounded), tuple(notes))
 
 
 class Siter:
     def __init__(
-        self, terrain: Heightfield, keep_out: shapely.Geometry, seed: int, siting: Siting, sizes: Sizes, yard: Yard
+        self,
+        terrain: Heightfield,
+        keep_out: shapely.Geometry,
+        seed: int,
+        siting: Siting,
+        sizes: Sizes,
+        yard: Yard,
+        pins: dict[str, PlacePin] | None = None,
     ) -> None:
         self._terrain, self._keep_out, self._seed = terrain, keep_out, seed
         self._siting, self._sizes, self._yard = siting, sizes, yard
+        self._pins = pins or {}
         self._surveyed: Prospect | None = None
 
     @property
@@ -100,6 +116,7 @@ class Siter:
     def settle(self, given: dict[str, PlaceKeys]) -> list[Site]:
         """In the config's order. Those at a point are settled first, and the rest keep clear of them."""
         check_places(given)
+        check_pinned_places(given, self._pins)
         sites: dict[str, Site] = {}
         for name in sorted(given, key=lambda name: (isinstance(given[name].at, str), given[name].at == "auto", name)):
             if (site := self._site(name, given[name], "any", list(sites.values()))) is None:
@@ -112,9 +129,10 @@ class Siter:
         return [sites[name] for name in given]
 
     def choose_all(self) -> list[Site]:
+        check_pinned_places({name: keys for name, (keys, *_) in WISHED.items()}, self._pins, chosen=True)
         sites: list[Site] = []
         for name, (keys, setting, width) in WISHED.items():
-            if self._prospect.width < width:
+            if name not in self._pins and self._prospect.width < width:
                 continue
             site = self._site(name, keys, setting, sites)
             if site and sites and not self._near_enough(site, sites):
@@ -129,6 +147,8 @@ class Siter:
         return VERGE <= gap <= 1.5 * self._siting.reach and not shapely.intersects_xy(self._keep_out, *site.at)
 
     def _site(self, name: str, keys: PlaceKeys, setting: Setting, others: list[Site]) -> Site | None:
+        pin = self._pins.get(name)
+        keys = as_pinned(keys, pin) if pin else keys
         buildings = self._siting.buildings.get(keys.kind, 0) if keys.buildings is None else keys.buildings
         options = {"size": self._siting.city_size} | keys.options if keys.kind == "city" else keys.options
         room = {
@@ -138,10 +158,10 @@ class Siter:
             "city": options.get("size", 0) * (self._sizes.tile or 3.0) / math.sqrt(2) + VERGE,
         }[keys.kind]
         at: tuple[float, float] | None
-        if keys.at == "auto":
-            # The level's seed chooses, so that a place's own seed gives another layout on the same site.
-            core = room * (0.42 if keys.kind == "village" else 1.0)
-            at = self._prospect.best(core, keys.kind != "spot", setting, seed_for(self._seed, name), others)
+        if pin:
+            at = pin.at
+        elif keys.at == "auto":
+            at = self._chosen(name, keys.kind, room, setting, others)
         elif keys.at == "summit":
             at = default_start(self._terrain, np.array(others[0].at) if others else None, self._yard)
         else:
@@ -151,6 +171,25 @@ class Siter:
         seed = seed_for(self._seed, name) if keys.seed is None else keys.seed
         title = name.replace("_", " ").title() if keys.title is None else keys.title
         return Site(name, keys.kind, at, title, seed, round(room, 1), buildings, options)
+
+    def _chosen(
+        self, name: str, kind: Kind, room: float, setting: Setting, others: list[Site]
+    ) -> tuple[float, float] | None:
+        """The level's seed chooses, so that a place's own seed gives another layout on the same site.
+
+        Pinned places whose turn is still to come count only if they are in the way, so that pinning moves nothing.
+        """
+        wish = _core(kind, room), kind != "spot", setting, seed_for(self._seed, name)
+        at = self._prospect.best(*wish, others)
+        pinned = [Site(each, pin.kind, pin.at, "", pin.seed, pin.room) for each, pin in self._pins.items()]
+        if at and any(
+            math.dist(at, each.at)
+            < VERGE + max(room + _core(each.kind, each.room), each.room + room * LEAST_SHARE[kind])
+            for each in pinned
+            if each.id not in {other.id for other in others}
+        ):
+            return self._prospect.best(*wish, [*others, *pinned])
+        return at
 
     def _ashore(self, name: str, at: tuple[float, float], keys: PlaceKeys, room: float) -> tuple[float, float]:
         """The point itself, unless a river or its lake is too near: then the nearest with room, and the most level."""
@@ -189,6 +228,22 @@ class Siter:
         if not dry_at(terrain, *at):
             raise InputError(f"{lead} is on a lake's bank or inside terrain.keep_out_mask.")
         return at
+
+
+def _core(kind: Kind, room: float) -> float:
+    return room * (0.42 if kind == "village" else 1.0)
+
+
+def _beside_pins(site: Site, pins: dict[str, PlacePin]) -> Site:
+    if pin := pins.get(site.id):
+        return replace(site, room=pin.room, pinned=pin.plan)
+    room, other = room_beside(site, pins, VERGE - ROUNDING)
+    if room < _least_room(site):
+        raise InputError(
+            f"places.{site.id} is on the ground of places.{other}, which is pinned. Move places.{site.id}.at "
+            f"{math.ceil(_least_room(site) - room)} m further from it, or {release(f'places.{other}')}."
+        )
+    return replace(site, room=min(site.room, round(room, 1)))
 
 
 def _least_room(site: Site) -> float:

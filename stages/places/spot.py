@@ -10,9 +10,11 @@ import numpy as np
 from pipeline import BuildError, Key, Range
 from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.sounding import resculpted, sound
 from pipeline.stages.geometry.water import dry_at, water_at, water_level_at
 from pipeline.stages.model.earthwork import Earthworks, Pad
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.kept_plans import KeptClearing, KeptPlan
 from pipeline.stages.model.place import Footing, Gate, Place, Site
 from pipeline.stages.model.road import DECK, RoadClass
 
@@ -45,9 +47,9 @@ def lay_spot(terrain: Heightfield, site: Site, spot: Spot, classes: Mapping[str,
     # Roads' cut and fill are held against both surfaces, which part where the terrain is coarse.
     middle = float(base_at(terrain, *site.at) + ground_at(terrain, *site.at)) / 2
     widest = min(spot.radius, site.room)
-    radii = (
-        [site.options["radius"]] if "radius" in site.options else np.linspace(widest, min(spot.least_radius, widest))
-    )
+    kept = site.pinned.clearing
+    given = kept.radius if kept else site.options.get("radius")
+    radii = [given] if given else np.linspace(widest, min(spot.least_radius, widest))
     for radius in radii:
         outline = _round(site.at, radius, CORNERS)
         rim = base_at(terrain, *outline.T)
@@ -60,13 +62,17 @@ def lay_spot(terrain: Heightfield, site: Site, spot: Spot, classes: Mapping[str,
             f"Move places.{site.id}.at."
         )
     level = round(max(level, float(water_level_at(terrain, *site.at)) + FREEBOARD), 3)
+    sounded = np.vstack([site.at, _round(site.at, radius, 4)])
+    if kept and not resculpted(terrain, sounded, kept.ground).any():
+        level = kept.level
     gates = tuple(
         gate
         for number, point in enumerate(_round(site.at, radius, spot.gates))
         if (gate := _gate(terrain, site, point, level, round(number * 360 / spot.gates), classes))
     )
     footing = Footing(site.id, "spot", (site.at[0], level, site.at[1]), outline, gates)
-    return Place(footing, site.title, earthworks=Earthworks(pads=(Pad(site.id, outline, level),)))
+    plan = KeptPlan(KeptClearing(float(radius), level, tuple(sound(terrain, sounded).tolist())))
+    return Place(footing, site.title, earthworks=Earthworks(pads=(Pad(site.id, outline, level),)), plan=plan)
 
 
 def _gate(

@@ -19,12 +19,14 @@ from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.water import dry_at, water_at
 from pipeline.stages.model.earthwork import Bed, Earthworks, Pad
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.kept_plans import KeptPlan
 from pipeline.stages.model.place import Footing, Place, Site
 from pipeline.stages.model.road import Opening, RoadClass
 from pipeline.stages.model.scene import Part
 from pipeline.stages.places.city.boxes import placed_city, plinth_boxes, walls_over_drops
 from pipeline.stages.places.city.fit import Block, PlinthConfig, block_at, ground_under, too_large
 from pipeline.stages.places.city.frame import CityFrame
+from pipeline.stages.places.city.pinned import kept_city, kept_level, pinned_style
 from pipeline.stages.places.city.spokes import spokes_of
 from pipeline.stages.places.city.streets import LEAD, city_streets
 from pipeline.stages.places.city.style import CityStyle
@@ -51,6 +53,7 @@ def lay_city(
     keep_out: shapely.Geometry,
     config: CityPlace,
 ) -> Place:
+    style = pinned_style(site, style)
     key, cells, margin = f"places.{site.id}", style.cells_of(site), config.plinth.margin
     extent = [count * style.tile for count in cells.shape[::-1]]
     ground = ground_under(terrain, site.at, extent, margin, key)
@@ -68,6 +71,7 @@ def lay_city(
     ahead = np.array([base_at(terrain, *spoke.at(RUN_OUT).T) for spoke in spokes])
     best = ahead[np.argmin(np.ptp(ahead, axis=1) + OFF_MIDDLE * np.abs(ahead[:, 0] - middling.top.level)), :2].mean()
     level = round(float(np.clip(middling.top.level, best - AT_GATE, best + AT_GATE)), 3)
+    level = kept_level(terrain, site, extent, level)
     block = block_at(site.at, extent, level, ground, config.plinth, key)
     rim = shapely.get_coordinates(shape.exterior.segmentize(2.0))
     raised = level - base_at(terrain, *rim.T).min() > config.max_fill
@@ -93,6 +97,7 @@ def lay_city(
         earthworks=Earthworks(tuple(banks), tuple(pads)),
         parts=_parts(site, cells, style, frame, block if raised else replace(block, lowest=level), walls),
         figures={"plinth_m": round(level - block.lowest, 1)} if raised else {},
+        plan=KeptPlan(city=kept_city(terrain, site, cells, style.tile, level)),
     )
 
 

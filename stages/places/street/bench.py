@@ -86,13 +86,17 @@ def best_bench(
     barred: shapely.Geometry,
     lane: RoadClass,
     levelling: Levelling,
+    only: tuple[float, float] | None = None,
 ) -> Bench | None:
-    """The one that moves the least earth, of those on dry and free ground. `node` is (x, y, z)."""
+    """The one that moves the least earth, of those on dry and free ground, or on the `only` heading allowed.
+
+    `node` is (x, y, z).
+    """
     at, steepest = node[::2], min(levelling.steepest, street.rules.ramp_limit / 2, 0.8 * street.rules.crest)
     outward = math.atan2(*(at - terrain.extent / 2))
     best, least = None, math.inf
-    for angle in np.arange(street.headings) * math.tau / street.headings:
-        level = Bench(street, at, np.array([math.sin(angle), math.cos(angle)]), float(node[1]))
+    for angle in [math.atan2(*only)] if only else np.arange(street.headings) * math.tau / street.headings:
+        level = Bench(street, at, np.array(only or [math.sin(angle), math.cos(angle)]), float(node[1]))
         along = spaced(*level.reach, STEP)[:, None]
         x, z = np.moveaxis(beside(at, level.heading, along, spaced(-level.half, level.half, STEP)), -1, 0)
         if barred.intersects(level.shape) or not (dry_at(terrain, x, z) & ~water_at(terrain, x, z)).all():

@@ -18,6 +18,7 @@ from pipeline.stages.places.spot import SpotConfig, lay_spot
 from pipeline.stages.places.street.bench import LANE, Bench, LevellingConfig, best_bench
 from pipeline.stages.places.street.boxes import openings_of, street_boxes
 from pipeline.stages.places.street.buildings import MOST_BUILDINGS, BuildingKeys, ids_of
+from pipeline.stages.places.street.pinned import kept_row, pinned_bench, pinned_buildings
 from pipeline.stages.places.street.plan import Planning, PlanningConfig, plan_street, safe_houses
 from pipeline.stages.places.street.plots import Frontage
 from pipeline.stages.places.street.volumes import painted_name
@@ -42,20 +43,16 @@ def lay_street(
 ) -> Place:
     key, buildings = f"places.{site.id}", _buildings(site, config.buildings)
     clearing = lay_spot(terrain, site, config.spot, classes)
-    barred = shapely.union_all([keep_out, *map(shapely.Polygon, site.bounds)])
     paving = "lane" if "lane" in classes else list(classes)[-1]
-    for length in _lengths(buildings, config.planning, len(config.buildings)):
-        street = replace(config.planning.street, length=length)
-        if bench := best_bench(
-            terrain, street, np.array(clearing.footing.at), barred, classes[paving], config.levelling
-        ):
-            break
-    else:
-        raise BuildError(
-            f"{key}: no street of {length:.0f} m from [{site.at[0]:g},{site.at[1]:g}] stays on dry, free ground, clear "
-            f"of the other places and within street.most_moved={config.levelling.most_moved:g} m of the hill. "
-            f"Move {key}.at, or lower {key}.buildings."
+    node = np.array(clearing.footing.at)
+    if row := site.pinned.row:
+        bench = pinned_bench(
+            terrain, key, row, config.planning.street, node, keep_out, classes[paving], config.levelling
         )
+        buildings = pinned_buildings(row, buildings)
+    else:
+        bench = _new_bench(terrain, site, buildings, node, keep_out, classes[paving], config)
+    street = bench.street
     points = bench.line(LANE + street.stations)
     front = Frontage(Land(bench.as_ground(UNDER - PLAY)), street, points[0, ::2], bench.heading, points[:, 1])
     edits = {name: Edit(**fields) for name, fields in site.options.get("edits", {}).items()}
@@ -95,6 +92,28 @@ def lay_street(
         parts=(part,),
         figures={"buildings": len(lots)},
         notes=notes,
+        plan=replace(clearing.plan, row=kept_row(terrain, bench, planned)),
+    )
+
+
+def _new_bench(
+    terrain: Heightfield,
+    site: Site,
+    buildings: list[BuildingKeys],
+    node: np.ndarray,
+    keep_out: shapely.Geometry,
+    lane: RoadClass,
+    config: StreetPlace,
+) -> Bench:
+    key, barred = f"places.{site.id}", shapely.union_all([keep_out, *map(shapely.Polygon, site.bounds)])
+    for length in _lengths(buildings, config.planning, len(config.buildings)):
+        street = replace(config.planning.street, length=length)
+        if bench := best_bench(terrain, street, node, barred, lane, config.levelling):
+            return bench
+    raise BuildError(
+        f"{key}: no street of {length:.0f} m from [{site.at[0]:g},{site.at[1]:g}] stays on dry, free ground, clear "
+        f"of the other places and within street.most_moved={config.levelling.most_moved:g} m of the hill. "
+        f"Move {key}.at, or lower {key}.buildings."
     )
 
 

@@ -52,7 +52,7 @@ class Allotment:
                 self._place(name, outward, len(self.houses) + count, detached=True)
         self._place(HOUSE, outward, total)
         self._add_wings()
-        return self._with_party_walls()
+        return with_party_walls(self.houses, self.measures.storey)
 
     def _liking(self, form: Form, order: np.ndarray, total: int) -> list[int]:
         middles, noise = self.grid.middles[self.candidates], self.chance["seed"][self.candidates]
@@ -163,20 +163,21 @@ class Allotment:
                     self.taken[other] = index
                     break
 
-    def _with_party_walls(self) -> list[House]:
-        blocks = [(house, block) for house in self.houses for block in house.blocks]
-        tree = shapely.STRtree([polygon(block.ring) for _, block in blocks])
-        tops = np.array([house.seat.floor + block.storeys * self.measures.storey for house, block in blocks])
 
-        def hidden(block: Block) -> Block:
-            side, other = tree.query(
-                shapely.points(xz((block.ring + following(block.ring)) / 2 + 0.3 * normals(block.ring))), "within"
-            )
-            blind = np.full(len(block.ring), -np.inf)
-            np.maximum.at(blind, side, tops[other])
-            return replace(block, blind=tuple(blind.tolist()))
+def with_party_walls(houses: list[House], storey: float) -> list[House]:
+    blocks = [(house, block) for house in houses for block in house.blocks]
+    tree = shapely.STRtree([polygon(block.ring) for _, block in blocks])
+    tops = np.array([house.seat.floor + block.storeys * storey for house, block in blocks])
 
-        return [replace(house, blocks=tuple(map(hidden, house.blocks))) for house in self.houses]
+    def hidden(block: Block) -> Block:
+        side, other = tree.query(
+            shapely.points(xz((block.ring + following(block.ring)) / 2 + 0.3 * normals(block.ring))), "within"
+        )
+        blind = np.full(len(block.ring), -np.inf)
+        np.maximum.at(blind, side, tops[other])
+        return replace(block, blind=tuple(blind.tolist()))
+
+    return [replace(house, blocks=tuple(map(hidden, house.blocks))) for house in houses]
 
 
 def clash(seated: Seat, others: list[House], measures: Measures) -> House | None:

@@ -11,6 +11,7 @@ from pipeline import BuildError, InputError
 from pipeline.stages.model.character import Character
 from pipeline.stages.model.earthwork import Earthworks, Pad
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.kept_plans import KeptPlan
 from pipeline.stages.model.place import Building, Footing, Place, Site
 from pipeline.stages.model.road import RoadClass
 from pipeline.stages.model.scene import Part, Path
@@ -22,7 +23,8 @@ from pipeline.stages.places.village.dress.sheet import MATERIALS, Sheet
 from pipeline.stages.places.village.dress.waterfront import draw_harbour, dredging
 from pipeline.stages.places.village.harbour import JETTY_WIDTH
 from pipeline.stages.places.village.house import House, Measures
-from pipeline.stages.places.village.plan import Plan, Planner
+from pipeline.stages.places.village.pinned import kept_village, restored_village
+from pipeline.stages.places.village.plan import Plan, Planner, land_round
 from pipeline.stages.places.village.plane import lift, ring_of, unit, xz
 from pipeline.stages.places.village.rebuild import edited
 from pipeline.stages.places.village.settings import FEWEST, LANE, Palette, Village
@@ -48,7 +50,10 @@ def lay_village(
     def plan_for(buildings: int, counts: Mapping[str, int]) -> Plan | None:
         return Planner(terrain, replace(site, buildings=buildings), classes, keep_out, config, measures, counts).plan()
 
-    plan = plan_for(site.buildings, wishes.forms)
+    if kept := site.pinned.village:
+        plan: Plan | None = restored_village(kept, site, land_round(terrain, site, keep_out, config), config, measures)
+    else:
+        plan = plan_for(site.buildings, wishes.forms)
     if plan is None or len(plan.houses) < site.buildings:
         fit = site.buildings
         # A smaller village is planned afresh, so the number that is offered is one that has been built.
@@ -77,6 +82,7 @@ def lay_village(
         earthworks,
         (part,),
         {"buildings": len(houses), "streets": len(streets)},
+        plan=KeptPlan(village=kept_village(plan)),
     )
 
 

@@ -48,6 +48,17 @@ class Plan:
     outline: shapely.Polygon
 
 
+def _radii(site: Site) -> tuple[float, float]:
+    """That which a village may fill, and that which it would on a plain."""
+    size = np.sqrt(site.buildings)
+    return min(site.room, 70 + 26 * size), 14 + 6.2 * size
+
+
+def land_round(terrain: Heightfield, site: Site, keep_out: shapely.Geometry, config: Village) -> Land:
+    room, radius = _radii(site)
+    return Land(terrain, complex(*site.at), room + WAY_OUT + 10, radius, keep_out, config.cliff)
+
+
 class Planner:
     """`counts` are the forms that the user has counted."""
 
@@ -63,9 +74,8 @@ class Planner:
     ) -> None:
         self.site, self.config, self.measures, self.counts = site, config, measures, counts
         self.at, size = complex(*site.at), np.sqrt(site.buildings)
-        self.room = min(site.room, 70 + 26 * size)
-        self.radius = 14 + 6.2 * size
-        self.land = Land(terrain, self.at, self.room + WAY_OUT + 10, self.radius, keep_out, config.cliff)
+        self.room, self.radius = _radii(site)
+        self.land = land_round(terrain, site, keep_out, config)
         self.slope = self.land.slope
         self.grid = lay_grid(site.seed, self.at, self.room, self.land.contour, config.face, config.relaxation)
         self.square_radius = float(np.clip(9 + 0.75 * size, 10, 14.5) * np.interp(self.slope, [0.15, 0.45], [1, 0.78]))

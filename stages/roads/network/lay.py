@@ -57,10 +57,10 @@ def lay_link(
 
 def _by_road(ends: tuple[str, str], around: Surroundings) -> float:
     """Metres between two places along the roads so far, of any class."""
-    reached = {place for laid in around.earlier.values() for place in laid.places}
+    reached = {place for laid in around.before.values() for place in laid.places}
     if not reached.issuperset(ends):
         return math.inf
-    ways = [way for laid in around.earlier.values() for way in laid.ways]
+    ways = [way for laid in around.before.values() for way in laid.ways]
     graph = Graph(ways, [True] * len(ways), [around.places[name] for name in sorted(reached & {*around.places})], 1.0)
     start, end = (graph.nodes(np.array([around.places[name].at])) for name in ends)
     return float(graph.flood(start).costs[end[0]])

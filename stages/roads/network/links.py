@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -13,6 +13,7 @@ from pipeline.stages.geometry.chance import seed_for
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.water import dry_at, water_at
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.pins import RoadPin
 from pipeline.stages.model.place import Footing
 from pipeline.stages.model.road import DECK, RoadClass
 from pipeline.stages.roads.alignment.find import WIDE
@@ -20,6 +21,7 @@ from pipeline.stages.roads.alignment.request import Request, SearchConfig, Sway
 from pipeline.stages.roads.alignment.survey import Scope, Survey, roaming
 from pipeline.stages.roads.network.joining import joins, longest_detour
 from pipeline.stages.roads.network.keys import Joining, RoadKeys, check_roads
+from pipeline.stages.roads.network.pinned_links import check_pinned_roads, holding, pinned_item
 from pipeline.stages.roads.network.ports import BESIDE
 from pipeline.stages.roads.network.refusal import point_text
 from pipeline.stages.roads.network.ways import Link, Via
@@ -39,20 +41,30 @@ class Planner:
     search: SearchConfig
     keep_out: shapely.Geometry
     seed: int
+    pins: Mapping[str, RoadPin] = field(default_factory=dict)
 
     def items(self) -> list[Item[Link]]:
         check_roads(self.roads, self.places, self.classes, self.joining.joins)
+        check_pinned_roads(self.roads, self.pins, self.classes)
         named = self._in_order()
         pairs = [(a, b) for link in named for a, b in product(*map(self._places_of, link.ends)) if a != b]
-        at = {name: np.array(place.at[::2]) for name, place in self.places.items()}
-        tree, loops = joins(at, pairs, self._cost, self.joining)
-        added = [self._join(pair, cost, optional=pair in loops) for pair, cost in (tree | loops).items()]
+        added = self._joins(pairs)
+        held = {name: (pin.from_, pin.to) for name, pin in self.pins.items() if name not in {link.id for link in named}}
+        if not held.items() <= {link.id: link.ends for link in added}.items():
+            # Pinned joins that would not be chosen now count as named, and the rest are chosen round them.
+            added = [self._link(name, ends, self.joining.joins, named=False) for name, ends in held.items()]
+            added += [link for link in self._joins([*pairs, *held.values()]) if link.id not in held]
         self._check_changes([link.id for link in added])
         # A deck passes over roads in the ground, so comes after them.
         links = sorted((*named, *added), key=lambda link: DECK in link.classes)
         for link in links:
             self._check_vias(link)
-        return self._with_needs([replace(link, bounds=self._bounds(link)) for link in links])
+        return self._with_needs([holding(replace(link, bounds=self._bounds(link)), self.pins) for link in links])
+
+    def _joins(self, joined: list[tuple[str, str]]) -> list[Link]:
+        at = {name: np.array(place.at[::2]) for name, place in self.places.items()}
+        tree, loops = joins(at, joined, self._cost, self.joining)
+        return [self._join(pair, cost, optional=pair in loops) for pair, cost in (tree | loops).items()]
 
     def _link(self, name: str, ends: tuple[str, str], classes: Sequence[str], named: bool) -> Link:
         keys, joining = self.roads.get(name, RoadKeys()), self.joining
@@ -173,7 +185,11 @@ class Planner:
         outlines = np.array([shapely.Polygon(place.outline) for place in self.places.values()])
         items = []
         for number, link in enumerate(links):
+            if link.id in self.pins:
+                items.append(pinned_item(link, self.pins[link.id]))
+                continue
             near = np.flatnonzero(shapely.intersects(boxes, boxes[number]))
+            held = tuple(links[later].id for later in near[near > number] if links[later].id in self.pins)
             reserved = tuple(
                 Via(at, links[later].classes[0])
                 for later in near[near > number]
@@ -182,7 +198,7 @@ class Planner:
             )
             needs = {
                 "footing": sorted(names[shapely.intersects(outlines, boxes[number])].tolist()),
-                "link": [links[before].id for before in near[near < number]],
+                "link": [links[before].id for before in near[near < number]] + list(held),
             }
-            items.append(Item(link.id, replace(link, reserved=reserved), needs))
+            items.append(Item(link.id, replace(link, reserved=reserved, pinned_later=held), needs))
         return items

@@ -32,6 +32,11 @@ class Surroundings:
     places: Mapping[str, Footing]
     earlier: Mapping[str, Laid]
     areas: Sequence[shapely.Geometry]
+    later: Sequence[str] = ()  # of `earlier`, those that are there only by their pins: minded if met, but not sought
+
+    @property
+    def before(self) -> dict[str, Laid]:
+        return {name: laid for name, laid in self.earlier.items() if name not in self.later}
 
 
 def passes(points: np.ndarray, at: Sequence[float] | np.ndarray) -> float:
@@ -58,7 +63,11 @@ class Minding:
             for name, laid in around.earlier.items()
             if any(np.isin(point_ids(way.points[1:-1]), at_stops).any() for way in laid.ways)
         )
-        self._meet(name for name, at, way in self._from_ends() if could_share(job, at, self._far_from(at), way))
+        self._meet(
+            name
+            for name, at, way in self._from_ends()
+            if name not in around.later and could_share(job, at, self._far_from(at), way)
+        )
 
     def lay(self) -> tuple[list[Way], np.ndarray]:
         """The new ways, and the points of the whole route."""

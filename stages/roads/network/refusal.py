@@ -20,6 +20,14 @@ class Stuck(Exception):
         self.name, self.leg, self.why = name, leg, why
 
 
+class NotLaid(BuildError):
+    """A road was stopped `at` this (x, z)."""
+
+    def __init__(self, message: str, at: np.ndarray) -> None:
+        super().__init__(message)
+        self.at = at
+
+
 def point_text(at: np.ndarray | tuple[float, float]) -> str:
     return f"[{at[0]:.0f},{at[1]:.0f}]"
 
@@ -66,4 +74,4 @@ def refusal(
     if link.named and not why.cut_off and (other := next(filter(fits, lower), None)):
         remedies.insert(0, f"set roads.{link.id}.class={other}, which fits")
     advice = "; or ".join(remedies)
-    return BuildError(f"{lead}: {reason}. {advice[0].upper()}{advice[1:]}.")
+    return NotLaid(f"{lead}: {reason}. {advice[0].upper()}{advice[1:]}.", why.at)

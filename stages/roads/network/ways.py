@@ -1,9 +1,10 @@
 """What is asked of one road, and what laying it adds to the network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from pipeline.stages.model.pins import RoadPin
 from pipeline.stages.model.road import Road, Span
 from pipeline.stages.roads.alignment.request import Sway
 from pipeline.stages.roads.deck.link import Linking
@@ -38,6 +39,18 @@ class Link:
     bounds: tuple[tuple[float, float], tuple[float, float]] = ((0.0, 0.0), (0.0, 0.0))
     reserved: tuple[Via, ...] = ()
     deck: Linking | None = None  # only a deck carries these keys, so that they rerun no other road
+    pin: RoadPin | None = None
+    pinned_later: tuple[str, ...] = ()  # pinned links whose turn would have come after this one's
+
+
+@dataclass(frozen=True, eq=False)
+class Stopped:
+    """A link was stopped `at` (x, y, z), `short` metres from its end. `files` are the bytes of any picture of that."""
+
+    why: str
+    at: tuple[float, float, float]
+    short: float
+    files: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +84,7 @@ class Laid:
     uses: tuple[str, ...] = ()
     places: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    stopped: Stopped | None = None
 
 
 def point_ids(points: np.ndarray) -> np.ndarray:
