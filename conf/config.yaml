@@ -41,6 +41,7 @@ defaults:
 seed: 0
 places: null  # a level's places by id, or auto; null is the seeds' world: start, one deck, town and city
 draft: false  # true writes a world that breaks rules, with each fault marked, and exits 1
+pins: auto  # a file of what stays as it was built; auto is <config name>.pins.json beside the config, if it is there
 roads: {}  # roads that must exist, by id
 grade: 0.25  # rise over run at which the route is laid out
 start: null  # [x, z] in metres; null is the island's gate, or a usable summit
