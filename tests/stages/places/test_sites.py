@@ -8,6 +8,7 @@ from pipeline import BuildError, InputError, arguments
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.water import water_at
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.pins import Pins
 from pipeline.stages.model.place import Site
 from pipeline.stages.places.layout import place
 from pipeline.stages.places.sites import places
@@ -18,7 +19,7 @@ COAST = Heightfield(0.04 * (1300 - X) + 70 * np.exp(-((X - 400) ** 2 + (Z - 500)
 
 
 def sites(*overrides, terrain=COAST):
-    return {item.key: item.value for item in places(terrain, **arguments(places, *overrides)).items}
+    return {item.key: item.value for item in places(terrain, Pins(), **arguments(places, *overrides)).items}
 
 
 def spot(terrain, at, **options):
