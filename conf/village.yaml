@@ -1,5 +1,6 @@
 village:
   face: 7.8  # m; the side of a mean face of the grid, which is about the width of a house
+  main: [road, track, lane]  # the classes for which a street from a gate to the square leaves room: the first that fits
   setback: 1.3  # m from a street's edge to the fronts along it
   storey: 2.9  # m from floor to floor
   wall: 0.25  # m; how thick walls are

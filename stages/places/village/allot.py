@@ -1,6 +1,6 @@
 """Chooses the plots that are built on, and what stands on each: landmarks first, then houses from the middle out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from pipeline.stages.places.village.settings import HOUSE, Form
 
 CORE = 0.58  # the share of a village's buildings that stand wall to wall
 OVERLAP = 0.05  # m² that rounding may leave between neighbours
+WIDE_SEARCH = 14  # plots
 STEEPLE = 5.4  # m each way
 COTTAGE = (7.6, 6.0)  # m across and deep, at most
 DEPTHS = (8.5, 5.6, 4.2)  # m; a house on a slope is as deep as its footing and the hillside allow
@@ -67,33 +68,31 @@ class Allotment:
         return self.candidates[np.argsort(rank, kind="stable")].tolist()
 
     def _place(self, name: str, faces: list[int], until: int, detached: bool = False) -> None:
-        form = self.forms[name]
+        """Build on these faces in turn, `until` the village has that many buildings."""
         # A wide form looks a little way for two plots, and then makes do with one.
-        for wide, face in [
-            *((True, face) for face in faces[: 14 * (form.faces - 1)]),
-            *((False, face) for face in faces),
-        ]:
-            if len(self.houses) >= until:
-                return
-            if face in self.taken or (lot := self._lot(face)) is None:
-                continue
-            ring, plain = lot
-            if wide:
-                any(
-                    self._build(
-                        name,
-                        [face, other],
-                        [ring, self.plots.shallower(beside, np.ptp(dot(ring, plain.facing)))],
-                        detached,
-                    )
-                    for other, beside in self._beside(face, plain)
-                )
-            elif form.steeple:
-                self._build(name, [face], [_boxed(ring, plain, STEEPLE, STEEPLE)], detached)
-            elif not detached or (
-                not self._build(name, [face], [_boxed(_inset(ring, plain), plain, *COTTAGE)], True) and name != HOUSE
-            ):
-                self._build(name, [face], [ring], detached, plain)
+        for wide, tried in ((True, faces[: WIDE_SEARCH * (self.forms[name].faces - 1)]), (False, faces)):
+            for face in tried:
+                if len(self.houses) >= until:
+                    return
+                if face not in self.taken and (lot := self._lot(face)):
+                    for own, rings in self._shapes(name, face, *lot, wide=wide, detached=detached):
+                        if self._build(name, own, rings, detached, lot[1] if rings[-1] is lot[0] else None):
+                            break
+
+    def _shapes(
+        self, name: str, face: int, ring: np.ndarray, plain: Seat, *, wide: bool, detached: bool
+    ) -> Iterator[tuple[list[int], list[np.ndarray]]]:
+        """The faces and the rings that a building on a lot might take, the best first."""
+        if wide:
+            for other, beside in self._beside(face, plain):
+                yield [face, other], [ring, self.plots.shallower(beside, np.ptp(dot(ring, plain.facing)))]
+        elif self.forms[name].steeple:
+            yield [face], [_boxed(ring, plain, STEEPLE, STEEPLE)]
+        else:
+            if detached:
+                yield [face], [_boxed(_inset(ring, plain), plain, *COTTAGE)]
+            if not detached or name != HOUSE:
+                yield [face], [ring]
 
     def _lot(self, face: int) -> tuple[np.ndarray, Seat] | None:
         """As much of a plot as a plain house can take, and its seat."""
@@ -114,9 +113,7 @@ class Allotment:
             if self.inside[other] and (ring := self.plots.of(other)) is not None and area(ring) > 17
         ]
 
-    def _build(
-        self, name: str, faces: list[int], rings: list[np.ndarray], detached: bool, seated: Seat | None = None
-    ) -> bool:
+    def _build(self, name: str, faces: list[int], rings: list[np.ndarray], detached: bool, seated: Seat | None) -> bool:
         form, face = self.forms[name], faces[0]
         if min(map(len, rings)) < 3 or (seated := seated or seat(rings, self.network, self.measures)) is None:
             return False

@@ -77,7 +77,7 @@ def cut_back(
     for index, street in enumerate(streets):
         if needed[index] and len(ways) < MOST_GATES and not (index in ways or street.joins or street.quay):
             others = [each.points for other, each in (dict(enumerate(streets)) | ways).items() if other != index]
-            onward = _carried_on(network.streets[index], needed[index], walls, np.concatenate(others or [[]]))
+            onward = _carried_on(network.streets[index], needed[index], walls, np.concatenate([np.empty(0), *others]))
             if found := _way_out(network, onward, needed[index], outline):
                 extra[index] = found
     for index, found in sorted(extra.items(), key=lambda each: len(each[1].points) - needed[each[0]]):

@@ -43,8 +43,10 @@ def lay_village(
     config: Village,
     ground_cell: float = 1.0,
 ) -> Place:
-    if LANE not in classes:
-        raise InputError(f"road_classes.{LANE} is the class of a village's streets, and places.{site.id} is a village.")
+    if missing := [name for name in (LANE, *config.main) if name not in classes]:
+        raise InputError(
+            f"road_classes has no {missing[0]}. A village's streets are of class {LANE}, and of those in village.main."
+        )
     wishes, measures = Wishes.of(site, config), Measures.of(config, character, ground_cell, classes[LANE].width)
 
     def plan_for(buildings: int, counts: Mapping[str, int]) -> Plan | None:

@@ -80,8 +80,7 @@ class Planner:
         self.grid = lay_grid(site.seed, self.at, self.room, self.land.contour, config.face, config.relaxation)
         self.square_radius = float(np.clip(9 + 0.75 * size, 10, 14.5) * np.interp(self.slope, [0.15, 0.45], [1, 0.78]))
         self.lane = classes[LANE]
-        names = list(classes)
-        self.mains = [_serving_both(classes[name], self.lane) for name in names[: names.index(LANE) + 1]]
+        self.mains = [_serving_both(classes[name], self.lane) for name in config.main or (LANE,)]
 
     def plan(self) -> Plan | None:
         """The first plan that has all that is wanted, or else the best, which may have too few buildings."""

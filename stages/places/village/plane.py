@@ -48,7 +48,7 @@ def is_convex(ring: np.ndarray) -> bool:
     return bool(((following(sides) / sides).imag > -1e-6).all())
 
 
-def clip(ring: np.ndarray, outward: complex, through: complex) -> np.ndarray:
+def clip(ring: np.ndarray, outward: complex | np.ndarray, through: complex | np.ndarray) -> np.ndarray:
     """What lies of a convex ring behind the line that passes `through` a point and faces `outward`."""
     corners, over = ring.tolist(), dot(ring - through, outward).tolist()
     kept = []

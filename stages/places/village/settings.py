@@ -43,6 +43,7 @@ class Palette:
 @dataclass(frozen=True)
 class Village:
     face: Annotated[float, Range(ge=7, le=12)]
+    main: tuple[str, ...]
     setback: Annotated[float, Range(ge=0.8, le=3)]
     storey: Annotated[float, Range(ge=2.4, le=6)]
     wall: Annotated[float, Range(ge=0.1, le=0.5)]

@@ -60,7 +60,7 @@ def dress_wall(
     from_door = (house.seat.door - wall.start) / wall.along
     door = from_door.real if abs(from_door.imag) < 0.05 else np.inf
     bays = int((wall.length - 0.3) / BAY + 0.25)
-    seen = dot(wall.facing, house.seat.facing) > 0.7
+    seen = bool(dot(wall.facing, house.seat.facing) > 0.7)
     for storey, (floor, ceiling) in enumerate(pairwise(floors)):
         if wall.hidden > ceiling - 0.3:
             continue
@@ -141,9 +141,9 @@ def dress_door(sheet: Sheet, house: House, style: Style, measures: Measures, awn
         for first, paint in enumerate((style.shutter, WHITE)):
             sheet.add(np.r_[stripes[first::2], stripes[first::2, ::-1] - [0, 0.02, 0]], paint)
     if lantern:
-        at = seat.door + along * (width / 2 + 0.36) + 0.17 * seat.facing
-        sheet.post(at, along, 0.17, top - 0.3, top - 0.04, LIGHT)
-        sheet.post(at - 0.04 * seat.facing, along, 0.27, top - 0.04, top + 0.02, IRON)
+        lamp = seat.door + along * (width / 2 + 0.36) + 0.17 * seat.facing
+        sheet.post(lamp, along, 0.17, top - 0.3, top - 0.04, LIGHT)
+        sheet.post(lamp - 0.04 * seat.facing, along, 0.27, top - 0.04, top + 0.02, IRON)
 
 
 def sign_of(house: House, measures: Measures) -> tuple[tuple[float, float, float], tuple[float, float]]:

@@ -34,7 +34,8 @@ class Roof:
     def over(cls, block: Block, eave: float, pitch: float, hipped: bool) -> Roof:
         ring, middle = block.ring, block.ring.mean()
         after, length = following(ring), np.ptp(dot(block.ring, block.along))
-        span, ends, gables = area(ring) / length, [], []
+        span, ends = area(ring) / length, []
+        gables: list[int] = []
         for way in (block.along, -block.along):
             square = dot(normals(ring), way)
             side = int((square * np.minimum(abs(after - ring), 4)).argmax())

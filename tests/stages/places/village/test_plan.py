@@ -148,6 +148,19 @@ def test_signs_colours_and_far_ground_move_nothing_and_a_seed_moves_much():
     assert lines(lay(terrain, seed=2)).keys().isdisjoint(list(lines(plain))[1:])
 
 
+def test_main_streets_leave_room_for_a_class_of_the_users_own():
+    avenue = "road_classes.avenue={width:9,max_grade:0.06,radius:25,max_cut:5,max_fill:5,carries:cars}"
+    usual, wide = (
+        lay(GROUNDS["plain"], 6, overrides=(avenue, f"village.main=[{name}]")) for name in ("road", "avenue")
+    )
+    assert not any("avenue" in gate.classes for gate in usual.footing.gates)
+    assert {"avenue", "road", "lane"} <= set(wide.footing.gates[0].classes)
+    streets = [
+        shapely.LineString(each.points[:, ::2]) for each in wide.streets if each.id in wide.footing.gates[0].streets
+    ]
+    assert shapely.distance(shapely.union_all(streets), shapes(wide)).min() > 4.5 + 1
+
+
 def test_forms_come_in_the_numbers_asked_for():
     built = Counter(each.form for each in lay(GROUNDS["plain"], 14, forms={"tower": 3, "hall": 0, "barn": 4}).buildings)
     assert (built["tower"], built["hall"], built["barn"], built.total()) == (3, 0, 4, 14)
