@@ -1,5 +1,6 @@
 """The plants and rocks of one tile. Its neighbours' are worked out too, as far as they matter, so it has no seam."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +8,6 @@ from statistics import NormalDist
 
 import numpy as np
 import shapely
-from scipy.spatial import KDTree
 
 from pipeline.stages.geometry.chance import draw_at, noise_at
 from pipeline.stages.geometry.footprints import Footprint, covered_by
@@ -15,6 +15,7 @@ from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.water import nearest_sample, water_at, water_distance
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.scatter import Scatter
+from pipeline.stages.scatter.crowd import Crowd
 from pipeline.stages.scatter.keys import Layer
 from pipeline.stages.scatter.spacing import grown, reach_of, spaced_points, within
 from pipeline.stages.scatter.stencil import Stencil
@@ -57,6 +58,12 @@ class Patch:
     footprints: tuple[Footprint, ...]
     rules: tuple[Rule, ...]
 
+    @functools.cached_property
+    def from_water(self) -> np.ndarray:
+        """Metres at each sample, as far as any layer asks."""
+        along, reach = self.ground.coordinates(), max(rule.water_reach + rule.foot for rule in self.rules)
+        return water_distance(self.ground, along["x"], along["z"][:, None], reach)
+
 
 def _margins(rules: Sequence[Rule]) -> list[tuple[Rule, float]]:
     """In the order of planting, the sparsest first: each rule, and how far past the tile later ones must know it."""
@@ -76,17 +83,17 @@ def halo_of(rules: Sequence[Rule]) -> float:
 
 def plant(patch: Patch, verge: float, solid_within: float) -> Scatter:
     names = tuple(rule.name for rule in patch.rules)
-    standing: list[tuple[KDTree, float]] = []
+    standing = np.empty((0, 3))  # x, z and foot
     pieces: dict[str, Scatter] = {}
     play = covered_by(patch.footprints, solid_within, tolerance=solid_within / 50)
     for rule, margin in _margins(patch.rules):
-        habitat = Habitat(patch, rule, verge, tuple(standing))
+        known = grown(patch.box, margin + reach_of(rule.layer.spacing, rule.tries))
+        habitat = Habitat(patch, rule, verge, Crowd(standing + np.array([0, 0, rule.foot]), known))
         points = spaced_points(rule.layer.seed, rule.layer.spacing, grown(patch.box, margin), rule.tries, habitat.suits)
         density = _density(rule, points)
         kept = _luck(rule, "thin", points) < density
         points, density = points[kept], density[kept]
-        if margin:
-            standing.append((KDTree(points, balanced_tree=False), rule.foot))
+        standing = np.vstack([standing, np.insert(points, 2, rule.foot, axis=1)])
         own = within(patch.box, points)
         points, density, layer = points[own], density[own], rule.layer
         size = (_luck(rule, "size", points) * 2 - 1) * layer.vary
@@ -117,13 +124,13 @@ def _density(rule: Rule, points: np.ndarray) -> np.ndarray:
 class Habitat:
     """Where one layer may stand. Each test sees only the points that passed those before it, and the cheap go first."""
 
-    def __init__(self, patch: Patch, rule: Rule, verge: float, standing: Sequence[tuple[KDTree, float]]) -> None:
-        self._ground, self._rule, self._standing = patch.ground, rule, standing
-        self._taken = covered_by(patch.footprints, verge + rule.foot)
+    def __init__(self, patch: Patch, rule: Rule, verge: float, crowd: Crowd) -> None:
+        self._ground, self._rule, self._crowd = patch.ground, rule, crowd
+        self._patch, self._taken = patch, covered_by(patch.footprints, verge + rule.foot)
 
     def suits(self, points: np.ndarray) -> np.ndarray:
         left = np.arange(len(points))
-        for test in (self._lies_well, self._is_unmasked, self._is_clear, self._is_apart, self._is_near_water):
+        for test in (self._crowd.is_free, self._is_unmasked, self._is_near_water, self._lies_well, self._is_clear):
             if len(left):
                 left = left[test(points[left])]
         passed = np.zeros(len(points), bool)
@@ -155,14 +162,8 @@ class Habitat:
         good[good] = ~(water_at(ground, x, z) | ground.paved[nearest_sample(ground, x, z)]).any(axis=0)
         return good
 
-    def _is_apart(self, points: np.ndarray) -> np.ndarray:
-        good = np.ones(len(points), bool)
-        for others, foot in self._standing:
-            good[good] = np.isinf(others.query(points[good], distance_upper_bound=foot + self._rule.foot)[0])
-        return good
-
     def _is_near_water(self, points: np.ndarray) -> np.ndarray:
         if (band := self._rule.layer.water) is None:
             return np.ones(len(points), bool)
-        distance = water_distance(self._ground, *points.T, self._rule.water_reach + self._rule.foot)
+        distance = self._patch.from_water[nearest_sample(self._ground, *points.T)]
         return (distance >= band[0]) & (distance <= (np.inf if band[1] is None else band[1]))
