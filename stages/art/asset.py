@@ -1,6 +1,7 @@
 """A user's art for Godot: a scene in their game, or a file that is copied into the world with all that it names."""
 
 import functools
+import re
 from dataclasses import dataclass, field
 
 from pipeline import InputError, depends_on, expand_user, file_name
@@ -9,6 +10,7 @@ from pipeline.stages.art.surfaces import Surface, load_surfaces
 from pipeline.stages.model.names import IN_GAME
 
 SCENES = (".tscn", ".scn")
+BESIDE = re.compile(rb'^\[ext_resource [^\n]*\bpath="(?!res://|uid://)([^"]*)"', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,12 @@ def read_asset(given: str, key: str, home: str, number: int = 0) -> Asset:
         )
     stem = "/".join(map(file_name, home.split("/"))) + (f".{number + 1}" if number else "")
     if ending in SCENES:
-        return Asset(key, stem + ending, {stem + ending: source.read_bytes()})
+        if beside := BESIDE.search(data := source.read_bytes()):
+            raise InputError(
+                f"{key}: {source.name} needs {beside[1].decode(errors='replace')}, and a scene is copied alone. "
+                "Keep both in your game, and give the scene's res:// path."
+            )
+        return Asset(key, stem + ending, {stem + ending: data})
     model = read_model_file(source, key)
     if len(model.files) == 1:
         return Asset(key, stem + ending, {stem + ending: model.files[model.name]}, model)

@@ -33,10 +33,12 @@ def species(*, key: str, item: Layer) -> Species:
         for each in assets
     ]
     made = species_of(variants or stand_ins, item.spacing)
-    notes = [f"scatter.{key} keeps its model's own height, {made.tall:.2g} m. Give scatter.{key}.tall to change it."]
-    return replace(
-        made, textures=textures, notes=tuple(notes) * (item.tall is None and any(each.model for each in assets))
-    )
+    notes = []
+    if item.tall is None and any(each.model for each in assets):
+        notes.append(f"scatter.{key} keeps its model's own height, {made.tall:.2g} m. scatter.{key}.tall changes it.")
+    if item.tall is not None and not all(each.model for each in assets):
+        notes.append(f"scatter.{key}: a Godot scene keeps its own size. The height given is its stand-in's.")
+    return replace(made, textures=textures, notes=tuple(notes))
 
 
 @stage(over="scatter_layers", target="godot")

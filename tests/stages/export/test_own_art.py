@@ -6,6 +6,7 @@ import shapely
 from PIL import Image
 
 from pipeline import InputError
+from pipeline.stages.art.asset import read_asset
 from pipeline.stages.export.godot.building_scenes import BuildingScenes, Model, Models, with_buildings_replaced
 from pipeline.stages.export.godot.fitting import fitted
 from pipeline.stages.export.godot.own_art import OwnArt
@@ -55,6 +56,15 @@ def test_a_models_walls_never_block_the_way_in():
             walled += 1
             assert shapely.distance(way, shapely.linestrings(mesh.positions[mesh.triangles][..., ::2])).min() > 0.6
     assert walled > 60
+
+
+def test_a_scene_that_needs_a_file_beside_it_is_refused_by_that_name(tmp_path):
+    text = '[gd_scene format=3]\n[ext_resource type="Texture2D" path="%s" id="1"]\n[node name="A" type="Node3D"]\n'
+    (tmp_path / "hut.tscn").write_text(text % "res://thatch.png")
+    assert read_asset(str(tmp_path / "hut.tscn"), "key", "forms/hut").path == "forms/hut.tscn"
+    (tmp_path / "hut.tscn").write_text(text % "thatch.png")
+    with pytest.raises(InputError, match=r"key: hut\.tscn needs thatch\.png"):
+        read_asset(str(tmp_path / "hut.tscn"), "key", "forms/hut")
 
 
 @pytest.fixture(scope="module")
