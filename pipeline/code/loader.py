@@ -1,19 +1,22 @@
 """Imports stage code so that what runs is what was hashed, however long the process has lived."""
 
+import binascii
 import importlib
 import inspect
+import marshal
 import sys
 import threading
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from pipeline.code.kernels import use_own_cache
 from pipeline.declare import MARK, StageOptions
 from pipeline.errors import BuildError, InputError
+from pipeline.home import memo
 from pipeline.records import sha256
 
 if TYPE_CHECKING:
@@ -26,7 +29,19 @@ _watched: set[str] = set()
 _lock = threading.RLock()
 
 
-class _RecordingLoader(SourceFileLoader):
+class _CompilingOnce(SourceFileLoader):
+    """Keeps bytecode in `home()`. Python can keep none in a read-only install, and many containers tell it not to."""
+
+    def source_to_code(self, data: Any, path: Any, *others: Any, **options: Any) -> CodeType:  # type: ignore[override]
+        def compiled() -> str:
+            code = SourceFileLoader.source_to_code(self, data, path, *others, **options)  # type: ignore[arg-type]
+            return binascii.b2a_base64(marshal.dumps(code)).decode()
+
+        key = "bytecode", sys.version, sys.flags.optimize, str(path), sha256(data)
+        return marshal.loads(binascii.a2b_base64(memo(key, compiled)))
+
+
+class _RecordingLoader(_CompilingOnce):
     """Remembers the bytes that it ran, and trusts a .pyc file by them, not by the source's size and time."""
 
     def __init__(self, name: str, path: str) -> None:
@@ -47,13 +62,20 @@ class _Finder:
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if name not in _watched and not f"{name}.".startswith("pipeline.stages."):
-            return None
+            return _engine_spec(name, path) if name.startswith("pipeline.") else None
         from pipeline.code.sources import find_spec
 
         spec = find_spec(name, path)
         if spec and spec.origin and spec.origin.endswith(".py"):
             spec.loader = _RecordingLoader(name, spec.origin)
         return spec
+
+
+def _engine_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+    spec = PathFinder.find_spec(name, path)
+    if spec and spec.origin and type(spec.loader) is SourceFileLoader:
+        spec.loader = _CompilingOnce(name, spec.origin)
+    return spec
 
 
 def watch_imports() -> None:

@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from pipeline.errors import InputError
@@ -9,6 +10,8 @@ from pipeline.home import memo
 from pipeline.records import sha256
 
 DECORATORS = {"stage", "command", "overview", "comparison"}
+IMPORTERS = ("import_module", "__import__")
+BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _THIS_PARSER = sha256(Path(__file__).read_bytes())
 
 
@@ -22,15 +25,24 @@ def parse(path: Path, data: bytes) -> ast.Module:
         tree = ast.parse(data, filename=path)
     except (SyntaxError, ValueError) as error:
         raise InputError(f"{path} is not valid Python: {error}") from None
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(body := getattr(node, "body", None), list):
             body[:] = [statement for statement in body if not _is_docstring(statement)]
     return tree
 
 
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """The node and the statements within it, which are a tenth of its nodes."""
+    yield node
+    for block in BLOCKS:
+        for inner in getattr(node, block, ()):
+            yield from _statements(inner)
+
+
 def _summarise(path: Path, data: bytes) -> dict:
     tree, imports, declares = parse(path, data), set(), False
-    for node in ast.walk(tree):
+    code = ast.dump(tree)
+    for node in ast.walk(tree) if any(name in code for name in IMPORTERS) else _statements(tree):
         match node:
             case ast.Import(names=names):
                 imports |= {alias.name for alias in names}
@@ -39,9 +51,9 @@ def _summarise(path: Path, data: bytes) -> dict:
                 imports |= {base} | {f"{base}{'.' if module else ''}{alias.name}" for alias in names}
                 declares |= base == "pipeline" and any(alias.name in DECORATORS for alias in names)
             case ast.Call(func=function, args=[ast.Constant(value=str(name)), *_]):
-                if ast.unparse(function).endswith(("import_module", "__import__")):
+                if ast.unparse(function).endswith(IMPORTERS):
                     imports.add(name)
-    return {"code": sha256(ast.dump(tree).encode()), "imports": sorted(imports), "declares": declares}
+    return {"code": sha256(code.encode()), "imports": sorted(imports), "declares": declares}
 
 
 def _is_docstring(node: ast.AST) -> bool:

@@ -58,6 +58,20 @@ def test_an_edit_that_keeps_size_and_time_is_not_hidden_by_a_pyc_file(toy):
     assert toy.first_value() == (10 + 7) * 2
 
 
+def test_code_is_compiled_once_where_python_keeps_no_pyc_file(toy):
+    options = process_options(toy.folder)
+    options["env"]["PYTHONDONTWRITEBYTECODE"] = "1"
+    script = (
+        "import sys, pipeline; sys.pycache_prefix = 'none'; "
+        "sys.addaudithook(lambda event, given: event == 'compile' and print(given[1])); "
+        "import pipeline.shell, pipeline.stages.model.names"
+    )
+    for _ in range(2):
+        compiled = subprocess.run([sys.executable, "-c", script], check=True, **options | {"capture_output": True})
+    assert "shell.py" not in str(compiled.stdout)
+    assert "names.py" not in str(compiled.stdout)
+
+
 @pytest.mark.parametrize(
     "statement",
     [
