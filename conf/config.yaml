@@ -20,6 +20,7 @@ defaults:
   - route
   - rules
   - scatter
+  - shots
   - siting
   - smooth
   - spot

@@ -2,6 +2,7 @@ export:
   project: null  # whether godot/ is a project to play; null is true, unless out lies inside a Godot project
   navmesh: false  # whether world.tscn has navigation regions, which Godot bakes; their keys are under `navigation`
   godot_version: null  # the Godot that must bake them, such as "4.6", so that a team gets one mesh; null is any
+  drive_on: right  # right or left: the side on which the road graph's lanes run
   tolerance: 0.04  # m that the drawn ground may stray from the true ground where it is level
   triangles: 4000000  # the most that the drawn ground has in Godot, at its finest level of detail
   exact_up_to: 600000  # triangles; a terrain with no more than this is drawn with every sample

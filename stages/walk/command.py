@@ -11,12 +11,10 @@ from typing import Annotated, Any, Literal
 
 import pipeline
 from pipeline import InputError, Key, Range, command, find_godot, stage
-from pipeline.stages.export.godot.engine import run_godot
+from pipeline.stages.export.godot.engine import STANDING_ALONE, import_if_needed
 from pipeline.stages.model.character import CharacterConfig
 from pipeline.stages.walk.itinerary import legs_of
 from pipeline.stages.walk.trial import ENGINES, Trial, run_trial
-
-NEED_IMPORT = (".glb", ".gltf", ".import", ".uid")  # What we write loads as it is; what a user adds may not.
 
 
 @dataclass(frozen=True)
@@ -48,10 +46,8 @@ def walk_world(*overrides: str, watcher: pipeline.Watcher | None = None, **confi
             _copy_project(Path(settings.project).expanduser(), project)
             world = build("targets=[markers]", write=False)
         else:
-            # A res:// scene is in the user's game and not here, so its stand-in is walked.
-            world = build("export.stand_ins=true", "targets=[godot]", "export.project=true", f"out={project.parent}")
-        if any(path.suffix in NEED_IMPORT for path in project.rglob("*")):
-            run_godot(godot, project, "--import", seconds=1800)
+            world = build(*STANDING_ALONE, f"out={project.parent}")
+        import_if_needed(godot, project)
 
         legs = legs_of(world, navmesh=(project / "world/navigation/navigation.tscn").is_file())
         body = asdict(settings.character) | {"speed": settings.speed, "drop": settings.drop}

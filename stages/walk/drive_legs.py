@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pipeline.stages.export.road_graph import can_turn
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.scene import Path
 from pipeline.stages.walk.legs import Leg, Stop
@@ -16,7 +17,6 @@ STRETCH = 300.0  # m; the cars drive at once, so a long road is shared out
 RUN_UP = 20.0  # m by which stretches overlap, and that a turn takes of each road
 INSIDE = 3.0  # m from a dead end at which a car's middle stands
 CORNER = 2.0  # m more that a car may stray in a turn, where the corner is rounded
-SHARPEST_TURN = 130.0  # degrees; a driver would not double back more sharply
 
 
 def _stops(road: Path, line: Polyline, first: float, last: float) -> list[Stop]:
@@ -43,7 +43,7 @@ def drive_legs(roads: Sequence[Path]) -> list[Leg]:
     for node, leaving in arms.items():
         for (one, arrive), (other, leave) in itertools.permutations(leaving, 2):
             a, b = (Polyline(np.array([at for at, _ in stops[:3]])).headings[-1] for stops in (arrive, leave))
-            if -a @ b > math.cos(math.radians(SHARPEST_TURN)):
+            if can_turn(-a, b):
                 name, room = f"from {one.name} to {other.name} at {node}", max(one.width, other.width) / 2 + CORNER
                 legs.append(Leg.through("turn", name, arrive[::-1] + leave[1:], room=room))
     return legs

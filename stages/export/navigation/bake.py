@@ -13,12 +13,13 @@ import numpy as np
 from pipeline import BuildError, Key, Range, find_godot, godot_version, stage
 from pipeline.stages.export.godot.engine import run_script
 from pipeline.stages.export.navigation.source import TILE, WANTED, Source, corner_of, margin_of, touching
-from pipeline.stages.model.character import Character, CharacterConfig
+from pipeline.stages.model.character import CharacterConfig
 
 SQUARE = 64.0  # m; Recast fits at most 127 heights to a polygon, so a larger one would stray from the ground
-FINE, COARSE = 3, 1  # cells to the character's radius among structures, and in open country
-CELLS = 0.05, 0.5  # m, at least and at most
-LAYERS = 5  # cell heights to a cell
+FINE, COARSE = (4, 0.125), (1, 0.5)  # among structures and in open country: cells to a berth, and the largest in m
+RIDES = 0.85  # of the highest step that a capsule rides over head on, since it may come at a slant
+FINEST = 0.05  # m
+LAYERS = 10  # cell heights to a cell
 MOST_LAYERS = 8000  # Recast keeps a height in 13 bits
 BORDER = 3  # cells past the character's radius
 SAMPLED = 3.0  # m between the heights that are fitted
@@ -31,6 +32,12 @@ class Baking:
     character: CharacterConfig
     slope_margin: Annotated[float, Range(ge=0, lt=45)]
     tolerance: Annotated[float, Range(ge=0.05, le=0.5)]
+    clearance: Annotated[float, Range(ge=0, le=0.5)]
+
+    @property
+    def berth(self) -> float:
+        """Metres that the mesh keeps from a wall or an edge."""
+        return self.character.radius + self.clearance
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,22 +95,23 @@ def _faces_of(source: Source, low: np.ndarray, margin: float) -> tuple[np.ndarra
     return np.concatenate([dry, built, touching(source.trunks, low, high)]), len(built) > 0
 
 
-def _cell(character: Character, is_built: bool) -> float:
+def _cell(berth: float, is_built: bool) -> float:
     """A whole number of them make a square."""
-    wanted = np.clip(character.radius / (FINE if is_built else COARSE), *CELLS)
-    return SQUARE / math.ceil(SQUARE / wanted - UNDER)
+    cells, largest = FINE if is_built else COARSE
+    return SQUARE / math.ceil(SQUARE / np.clip(berth / cells, FINEST, largest) - UNDER)
 
 
 def _settings(faces: np.ndarray, is_built: bool, baking: Baking) -> tuple[dict[str, Any], float]:
     """A square's bounds and its NavigationMesh's properties, then the height from which they are measured."""
-    character, cell = baking.character, _cell(baking.character, is_built)
+    character, cell = baking.character, _cell(baking.berth, is_built)
     bottom = math.floor(faces[..., 1].min()) - 1
     tall = math.ceil(faces[..., 1].max() + character.height) + 1 - bottom
     layer = max(cell / LAYERS, tall / MOST_LAYERS)
     slope = max(character.slope_limit - baking.slope_margin, character.slope_limit / 2)
-    # Recast takes a slope for steps a cell long. Any higher step would stop a stock character, which climbs none.
-    climb = math.ceil(cell * math.tan(math.radians(slope)) / layer) + 1
-    radius = math.ceil(character.radius / cell - UNDER)
+    # Recast takes a slope for steps a cell long. A stock character climbs only what its round foot rides over.
+    rides = RIDES * character.radius * (1 - math.cos(math.radians(character.slope_limit)))
+    climb = max(round(cell * math.tan(math.radians(slope)) / layer), math.floor(rides / layer), 2)
+    radius = math.ceil(baking.berth / cell - UNDER)
     border = (radius + BORDER) * cell
     mesh = {
         "cell_size": cell,

@@ -50,7 +50,7 @@ class Source:
 
 def margin_of(character: Character) -> float:
     """Metres outside a tile within which things shape its mesh."""
-    return 2 * character.radius + 2.0
+    return 2 * character.radius + 3.0
 
 
 def corner_of(key: tuple[int, int]) -> np.ndarray:
