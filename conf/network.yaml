@@ -7,7 +7,7 @@ network:
   sharing: 0.65  # what a metre of existing road costs a road that joins places, beside 1 for a new one
   named_sharing: 0.9  # and what it costs a named road
   junction_price: 25.0  # for each junction
-  junction_grade: 0.05  # rise over run; the steepest that a road may be where another joins it
+  junction_grade: 0.07  # rise over run; the steepest that a road may be where another joins it; less is preferred
   junction_spacing: 30.0  # m; the least between two junctions
   rest_every: 220.0  # m between the stretches that a climbing road keeps gentle, so that others can join it
   variety: 0.08  # how far `seed` sways the lines; 0 leaves them to the terrain alone

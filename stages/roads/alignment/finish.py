@@ -7,11 +7,10 @@ import numpy as np
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.roads.alignment import steps
 from pipeline.stages.roads.alignment.corridor import Corridor, corridor, turns, within
+from pipeline.stages.roads.alignment.limits import REST_REACH
 from pipeline.stages.roads.alignment.profile import NoProfile, Profile, Rest, Tie, fit_profile
 from pipeline.stages.roads.alignment.request import Request
 from pipeline.stages.roads.alignment.smooth import smoothed
-
-REST_REACH = 8.0  # m to either side of a junction that is near level
 
 
 def finish(
@@ -28,12 +27,12 @@ def finish(
 
 def _rests(room: Corridor, request: Request) -> list[Rest]:
     """One in each part of the line, where the ground would best let another road leave it."""
-    line, reach = room.line, REST_REACH
+    line, reach = room.line, 8.0
     before, after = (np.interp(line.stations + side * 2 * reach, line.stations, room.ground) for side in (-1, 1))
     trouble = 3 * room.side_slope + np.abs(after - before) / (4 * reach) / request.kind.max_grade
     trouble += np.abs(turns(line)) / np.gradient(line.stations) * request.kind.radius
-    trouble[within(line, room.bridged, 3 * reach) | (room.side_slope > 0.5)] = np.inf
+    trouble[within(line, room.bridged, 3 * reach) | (room.side_slope > 0.6)] = np.inf
     usable = np.flatnonzero((line.stations > 3 * reach) & (line.stations < line.length - 3 * reach))
     parts = np.array_split(usable, max(round(line.length / request.rest_every), 1)) if len(usable) else []
     best = [part[np.argmin(trouble[part])] for part in parts if len(part) and np.isfinite(trouble[part]).any()]
-    return [Rest(line.stations[i] - reach, line.stations[i] + reach, 0.95 * request.rest_grade) for i in best]
+    return [Rest(line.stations[i] - REST_REACH, line.stations[i] + REST_REACH, request.rest_grade) for i in best]

@@ -7,11 +7,19 @@ HAIRPIN_GRADE = 0.75  # the share of the class's grade that a hairpin may have
 OVER_WATER = 1.2  # m from water up to the surface of a bridge
 FREEBOARD = 0.25  # m by which a road on dry ground stays over the sea or a lake
 VERGES = 3.2  # m between the edges of two roads: a cell's diagonal of level ground beside each, and a little more
+REST_REACH = 6.0  # m to either side of a junction's place that a climbing road keeps gentle
 BANK = 0.8  # m more between them for each metre that one stands over the other, beyond the verges
 
 
 def vertical_radius(kind: RoadClass) -> float:
     return VERTICAL_RADII * kind.radius
+
+
+def grade_between_rests(kind: RoadClass, rest_grade: float, every: float) -> float:
+    """The mean grade at which a road can climb, with a rest and its vertical curves `every` so many metres."""
+    lost = max(kind.max_grade - rest_grade, 0.0)
+    length = 2 * REST_REACH + 0.5 * kind.radius + lost * vertical_radius(kind)
+    return kind.max_grade - lost * min(length / every, 0.5)
 
 
 def sheerest(kind: RoadClass) -> float:

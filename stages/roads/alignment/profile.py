@@ -18,7 +18,7 @@ from pipeline.stages.roads.alignment.limits import vertical_radius
 
 EVEN_RADII, EVEN_LEAST = 7.0, 25.0  # waves of the ground shorter than so many radii, or metres, are evened out
 UNDER_BRIDGE = 0.002  # what height over the ground counts for on a bridge, beside a fill
-REST = 25.0  # squared metres of cut or fill along a metre that a rest is worth, for each metre of the class's radius
+REST = 120.0  # squared metres of cut or fill along a metre that a rest is worth, for each metre of the class's radius
 SLACK = 1e-5  # how far an end may miss its height or grade, since the solver needs an interior
 SHORTEST_FILL = 12.0  # m between two bridges; with less they are one
 
@@ -105,7 +105,7 @@ def _solve(room: Corridor, kind: RoadClass, start: Tie, end: Tie, rests: Sequenc
     sharpest = np.full(pieces, step / vertical_radius(kind))
     limits = [(height, low, high), (grade, least, most), (bend, -sharpest, sharpest)]
     for number, rest in enumerate(rests):
-        resting = np.flatnonzero((knots > rest.first - step) & (knots < rest.last + step))
+        resting = np.flatnonzero((knots > rest.first - 0.6 * step) & (knots < rest.last + 0.6 * step))
         missed = rows(np.full(len(resting), pieces + 2 + number), np.ones(1))
         gentle, free = np.full(len(resting), rest.grade), np.full(len(resting), np.inf)
         limits += [(grade[resting] - missed, -free, gentle), (grade[resting] + missed, -gentle, free)]

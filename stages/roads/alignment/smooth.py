@@ -42,7 +42,8 @@ def smoothed(points: np.ndarray, bridged: np.ndarray, land: steps.Land, request:
     held = np.zeros(len(points), dtype=bool)
     held[[0, 1, -2, -1]] = True
     offsets = raw.plan - raw.plan[0]
-    share = (land.grade / kind.max_grade + 2) / 3
+    share = land.grade / kind.max_grade + 0.015
+    spare = max(before.shortfall(points[0, 1], points[-1, 1], share).max(), 0.0) + 1e-5
     for _ in range(ROUNDS):
         firm = np.where(held, 1e5 * wave**6, weights)
         plan = raw.plan[0] + solveh_banded(np.r_[bands[:3], [bands[3] + firm]], firm[:, None] * offsets)
@@ -52,7 +53,7 @@ def smoothed(points: np.ndarray, bridged: np.ndarray, land: steps.Land, request:
         faults = np.abs(turns(line)) * 1.015 * kind.radius > np.gradient(line.stations)
         faults |= (room.wet & ~before.bridged) | (np.abs(room.ground - before.ground) > 0.25 * kind.max_fill + 0.1)
         faults |= (_trespasses(land, plan, points[:, 1]) | _crowded(line, kind.width + VERGES)) & ~excused
-        faults |= room.shortfall(points[0, 1], points[-1, 1], share) > 0
+        faults |= room.shortfall(points[0, 1], points[-1, 1], share) > spare
         if not faults.any():
             return room
         weights = np.minimum(weights * np.where(within(raw, faults, 1.5 * land.radius), 10.0, 1.0), 1e3 * wave**6)

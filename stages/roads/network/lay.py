@@ -36,6 +36,8 @@ def lay_link(
         except Stuck as stuck:
             # A class that was only too dear is better than no road.
             jobs += [replace(job, choosy=False)] * (stuck.why.hopeless and not link.optional)
+            if stuck.crossed and not (link.named or link.optional or job.borrows):
+                jobs.insert(jobs.index(job) + 1, replace(job, borrows=True))
             failures += [stuck] * (not stuck.why.hopeless)
             continue
         lower = f"No {link.classes[0]} fits between {link.ends[0]} and {link.ends[1]}, so a {job.name} joins them."
@@ -73,10 +75,11 @@ def _lay(job: Job, around: Surroundings) -> Laid:
     stops = _stops(job, around)
     for number, ((_, start), (end, _)) in enumerate(pairwise(stops)):
         ahead = [stop for pair in stops[number + 1 :] for stop in pair if stop is not end]
+        leg = Minding(job, start, end, around, tuple(ways), _posts(job, ahead, end))
         try:
-            made, route = Minding(job, start, end, around, tuple(ways), _posts(job, ahead, end)).lay()
+            made, route = leg.lay()
         except NoStretch as failure:
-            raise Stuck(job.name, number, failure) from None
+            raise Stuck(job.name, number, failure, leg.unusable()) from None
         if ways and made and start.port.leads:
             made[0] = _joined(ways.pop(), made[0])
         ways += made

@@ -20,12 +20,16 @@ from pipeline.stages.roads.network.ways import Link, Way
 from pipeline.stages.roads.search.spread import FORD_PRICE
 
 ASTRAY_PRICE = 300.0  # m, for a road to a road that reaches it only through a place or along a third
+REST_SHARE = 0.8  # of the steepest junction: the grade of a rest
 MOST_CROSSINGS = 6  # of other roads, in one leg
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """A link in one of its classes. It is `choosy` while a lower class is left to try."""
+    """A link in one of its classes. It is `choosy` while a lower class is left to try.
+
+    One that `borrows` may run on roads of a lower class.
+    """
 
     terrain: Heightfield
     link: Link
@@ -33,6 +37,7 @@ class Job:
     classes: Mapping[str, RoadClass]
     routing: Routing
     choosy: bool = False
+    borrows: bool = False
 
     @property
     def kind(self) -> RoadClass:
@@ -41,7 +46,7 @@ class Job:
     def can_use(self, way: Way) -> bool:
         if way.link == self.link.id or way.road_class not in self.classes:
             return False
-        return serves(self.classes[way.road_class], self.kind)
+        return self.borrows or serves(self.classes[way.road_class], self.kind)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +156,7 @@ def _request(job: Job, stops: np.ndarray, ways: list[Way], met: Met, vias: np.nd
         search=routing.search,
         sway=job.link.sway,
         rest_every=routing.rest_every,
-        rest_grade=routing.junction_grade,
+        rest_grade=REST_SHARE * routing.junction_grade,
         dearest=routing.dearest if job.choosy else math.inf,
     )
 

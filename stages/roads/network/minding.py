@@ -85,6 +85,10 @@ class Minding:
             if not (self._ran_into_any(made, lines) or self._entered_an_area(lines)):
                 return made, route
 
+    def unusable(self) -> list[str]:
+        """The links that it has met and may not run on."""
+        return sorted({way.link for way in self._met().ways if not self._job.can_use(way)} - {self._job.link.id})
+
     def _met(self) -> Met:
         ways = [way for name in sorted(self._links) for way in self._around.earlier[name].ways]
         places = tuple(self._around.places[name] for name in sorted(self._places))

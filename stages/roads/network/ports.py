@@ -23,9 +23,9 @@ from pipeline.stages.roads.network.ways import Way, point_ids
 
 LEAST_FORK = math.radians(55)  # between two roads that leave one node
 SKEWS = np.radians([90, -90, 66, -66, 114, -114])  # at which a road may leave another
-SKEW_PRICE, TILT_PRICE = 8.0, 300.0  # m, for a junction that is not square, and for each unit of its trunk's grade
+SKEW_PRICE, TILT_PRICE = 8.0, 50.0  # m, for a junction that is not square, and for one on the steepest trunk
 CORNER = 3.5  # m of level, straight road beyond the trunk's edge, for the rounded corners
-EVERY = 12.0  # m between the junctions that are offered along a road
+EVERY = 10.0  # m between the junctions that are offered along a road
 BESIDE = 1.5  # m from a road's edge to a place or a keep-out area
 LONGEST_STUB = 60.0  # m from a gate to the open ground outside its place
 
@@ -107,7 +107,7 @@ def junction_openings(
     for span in way.spans:
         bridged[span.first : span.last + 1] = True
     mouth = kind.width / 2 + CORNER
-    fit = ~within(line, np.abs(tilt) > routing.junction_grade, mouth) & ~within(line, bridged, mouth + 4)
+    fit = ~within(line, np.abs(tilt) > routing.junction_grade, kind.width / 2 + 1.0) & ~within(line, bridged, mouth + 4)
     fit &= ~within(line, np.abs(turns(line)) * 1.2 * mouth > np.gradient(line.stations), mouth)
     spaced = np.abs(point_ids(way.points)[:, None] - ends).min(1) >= routing.junction_spacing
     free = np.flatnonzero(fit & spaced)
@@ -130,7 +130,12 @@ def junction_openings(
     good = (good & ~water_at(terrain, leads[..., 0], leads[..., 2])).all(1)
     for i in np.flatnonzero(good & nodes[index]):
         good[i] = not forks(arms_at(ways, leads[i, 0]), heading[i])
-    cost = routing.junction_price + length + SKEW_PRICE * (square < 0.99) + TILT_PRICE * np.abs(tilt[index])
+    cost = (
+        routing.junction_price
+        + length
+        + SKEW_PRICE * (square < 0.99)
+        + TILT_PRICE * (tilt[index] / routing.junction_grade) ** 2
+    )
     return Openings.of(list(leads[good]), heading[good], grade[good], stub[good], cost[good])
 
 

@@ -13,11 +13,11 @@ from pipeline.stages.roads.network.ways import Link
 
 
 class Stuck(Exception):
-    """No road of the class `name` was found on this `leg` of a link."""
+    """No road of the class `name` was found on this `leg` of a link, which ran into the lower roads `crossed`."""
 
-    def __init__(self, name: str, leg: int, why: NoStretch) -> None:
+    def __init__(self, name: str, leg: int, why: NoStretch, crossed: list[str]) -> None:
         super().__init__()
-        self.name, self.leg, self.why = name, leg, why
+        self.name, self.leg, self.why, self.crossed = name, leg, why, crossed
 
 
 class NotLaid(BuildError):
@@ -68,6 +68,9 @@ def refusal(
         )
         remedies = [f"move {moves}", f"raise road_classes.{name}.max_grade, .max_cut and .max_fill"]
 
+    if stuck.crossed:
+        reason += f", and has to cross {' and '.join(stuck.crossed)} at a near-level junction"
+        remedies.insert(0, f"set roads.{stuck.crossed[0]}.class={name} or roads.{stuck.crossed[0]}.seed")
     lower = sorted(
         (each for each in classes if classes[each].max_grade > kind.max_grade), key=lambda n: -classes[n].width
     )
