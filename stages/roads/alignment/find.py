@@ -25,15 +25,15 @@ class Attempt:
     stride: float = 1.0
 
 
-NEAR, WIDE = Scope(room=0.4, nodes=14_000), Scope(room=1.2, nodes=90_000, blur=0.3, grade=0.98, earth=0.88)
+NEAR, WIDE = Scope(room=0.4, nodes=14_000), Scope(room=1.2, nodes=90_000, blur=0.3, grade=0.96, earth=0.88)
 # Most roads fall to the first attempt. A hard end is best left first, so the attempts take turns from either end.
 ATTEMPTS = (
     Attempt(NEAR, False, 25_000, 1.4, 0.7),
     Attempt(NEAR, True, 25_000, 1.7, 0.7),
     Attempt(WIDE, False, 120_000, 2.0, 1.5, 0.7),
     Attempt(WIDE, True, 120_000, 2.0, 1.5, 0.7),
-    Attempt(replace(WIDE, grade=0.93), False, 300_000, 3.5, 4.0, 0.55),
-    Attempt(replace(WIDE, grade=0.93), True, 300_000, 3.5, 4.0, 0.55),
+    Attempt(replace(WIDE, grade=0.9), False, 300_000, 3.5, 4.0, 0.55),
+    Attempt(replace(WIDE, grade=0.9), True, 300_000, 3.5, 4.0, 0.55),
 )
 STEPS_A_METRE = 20  # more for each attempt, by the guide's cost of the road
 MOST_STEPS = 4_000_000

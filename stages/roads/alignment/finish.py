@@ -20,19 +20,19 @@ def finish(
     start, end = Tie(points[0, 1], grades[0]), Tie(points[-1, 1], grades[1])
     if room := smoothed(points, bridged, land, request):
         with suppress(NoProfile):
-            return fit_profile(room, request.kind, start, end, _rests(room, request))
+            return fit_profile(room, request.kind, start, end, _rests(room, points[:, 1], request))
     room = corridor(request.terrain, Polyline(points[:, ::2]), request.kind, bridged)
-    return fit_profile(room, request.kind, start, end, _rests(room, request))
+    return fit_profile(room, request.kind, start, end, _rests(room, points[:, 1], request))
 
 
-def _rests(room: Corridor, request: Request) -> list[Rest]:
-    """One in each part of the line, where the ground would best let another road leave it."""
-    line, reach = room.line, 8.0
-    before, after = (np.interp(line.stations + side * 2 * reach, line.stations, room.ground) for side in (-1, 1))
-    trouble = 3 * room.side_slope + np.abs(after - before) / (4 * reach) / request.kind.max_grade
+def _rests(room: Corridor, heights: np.ndarray, request: Request) -> list[Rest]:
+    """One in each part of the line, where the search's `heights` are gentle and another road could best leave it."""
+    line, clear = room.line, 4 * REST_REACH
+    before, after = (np.interp(line.stations + side * REST_REACH, line.stations, heights) for side in (-1, 1))
+    trouble = 3 * room.side_slope + np.abs(after - before) / REST_REACH / request.kind.max_grade
     trouble += np.abs(turns(line)) / np.gradient(line.stations) * request.kind.radius
-    trouble[within(line, room.bridged, 3 * reach) | (room.side_slope > 0.6)] = np.inf
-    usable = np.flatnonzero((line.stations > 3 * reach) & (line.stations < line.length - 3 * reach))
+    trouble[within(line, room.bridged, clear) | (room.side_slope > 0.6)] = np.inf
+    usable = np.flatnonzero((line.stations > clear) & (line.stations < line.length - clear))
     parts = np.array_split(usable, max(round(line.length / request.rest_every), 1)) if len(usable) else []
     best = [part[np.argmin(trouble[part])] for part in parts if len(part) and np.isfinite(trouble[part]).any()]
     return [Rest(line.stations[i] - REST_REACH, line.stations[i] + REST_REACH, request.rest_grade) for i in best]

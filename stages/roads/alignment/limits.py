@@ -15,11 +15,14 @@ def vertical_radius(kind: RoadClass) -> float:
     return VERTICAL_RADII * kind.radius
 
 
-def grade_between_rests(kind: RoadClass, rest_grade: float, every: float) -> float:
-    """The mean grade at which a road can climb, with a rest and its vertical curves `every` so many metres."""
-    lost = max(kind.max_grade - rest_grade, 0.0)
+def rest_length(kind: RoadClass, grade: float) -> float:
+    """Metres at a rest's `grade` that the search must set aside for it, and for its vertical curves.
+
+    There are none if cut and fill can make up the height that it loses.
+    """
+    lost = max(kind.max_grade - grade, 0.0)
     length = 2 * REST_REACH + 0.5 * kind.radius + lost * vertical_radius(kind)
-    return kind.max_grade - lost * min(length / every, 0.5)
+    return length if lost * length > 0.4 * (kind.max_cut + kind.max_fill) else 0.0
 
 
 def sheerest(kind: RoadClass) -> float:

@@ -42,7 +42,7 @@ def smoothed(points: np.ndarray, bridged: np.ndarray, land: steps.Land, request:
     held = np.zeros(len(points), dtype=bool)
     held[[0, 1, -2, -1]] = True
     offsets = raw.plan - raw.plan[0]
-    share = land.grade / kind.max_grade + 0.015
+    share = land.grade / kind.max_grade + 0.01
     spare = max(before.shortfall(points[0, 1], points[-1, 1], share).max(), 0.0) + 1e-5
     for _ in range(ROUNDS):
         firm = np.where(held, 1e5 * wave**6, weights)

@@ -46,6 +46,9 @@ class Land(NamedTuple):
     half: float
     sheer: float
     grade: float
+    rest_grade: float
+    rest_length: float
+    rest_every: float
     cut: float
     fill: float
     radius: float
@@ -146,7 +149,8 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
             elif taken == probes and not aloft:
                 return False
             ceiling = math.inf if aloft else ceiling
-        rise = gap * min(grade, run / land.vertical)
+        resting = not aloft and 0.0 < run % land.rest_every - land.rest_every / 2 < land.rest_length
+        rise = gap * min(grade, run / land.vertical, land.rest_grade if resting else grade)
         low, high = max(low - rise, floor), min(high + rise, ceiling)
         if low > high:
             return False

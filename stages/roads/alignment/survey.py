@@ -12,7 +12,7 @@ from pipeline.stages.geometry.water import nearest_sample, sea_level_of, still_l
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.road import RoadClass
 from pipeline.stages.roads.alignment import guide, steps
-from pipeline.stages.roads.alignment.limits import HAIRPIN_GRADE, VERGES, grade_between_rests, sheerest, vertical_radius
+from pipeline.stages.roads.alignment.limits import HAIRPIN_GRADE, VERGES, rest_length, sheerest, vertical_radius
 from pipeline.stages.roads.alignment.request import Ports, Request
 from pipeline.stages.roads.alignment.wet import inland_water, nodes_near
 from pipeline.stages.roads.search.spread import NEIGHBOURS
@@ -33,7 +33,7 @@ class Scope:
     room: float  # round the stops, in lengths of the shortest road that could join them
     nodes: int
     blur: float = 0.8  # of the guide's ground, in nodes
-    grade: float = 0.99
+    grade: float = 0.975
     earth: float = 0.9
 
 
@@ -112,7 +112,10 @@ class Survey:
             probe=float(np.clip(terrain.cell * 0.7, 1.5, min(4.0, max(0.4 * kind.radius, 2.5)))),
             half=kind.width / 2,
             sheer=sheerest(kind),
-            grade=scope.grade * grade_between_rests(kind, request.rest_grade, request.rest_every),
+            grade=scope.grade * kind.max_grade,
+            rest_grade=0.95 * request.rest_grade,
+            rest_length=rest_length(kind, request.rest_grade),
+            rest_every=float(request.rest_every),
             cut=scope.earth * kind.max_cut,
             fill=scope.earth * kind.max_fill,
             radius=max(1.08 * kind.radius, 0.56 * (kind.width + VERGES)),
