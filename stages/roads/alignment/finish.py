@@ -7,7 +7,7 @@ import numpy as np
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.roads.alignment import steps
 from pipeline.stages.roads.alignment.corridor import Corridor, corridor, turns, within
-from pipeline.stages.roads.alignment.limits import REST_REACH
+from pipeline.stages.roads.alignment.limits import REST_REACH, REST_SLOPE
 from pipeline.stages.roads.alignment.profile import NoProfile, Profile, Rest, Tie, fit_profile
 from pipeline.stages.roads.alignment.request import Request
 from pipeline.stages.roads.alignment.smooth import smoothed
@@ -31,7 +31,7 @@ def _rests(room: Corridor, heights: np.ndarray, request: Request) -> list[Rest]:
     before, after = (np.interp(line.stations + side * REST_REACH, line.stations, heights) for side in (-1, 1))
     trouble = 3 * room.side_slope + np.abs(after - before) / REST_REACH / request.kind.max_grade
     trouble += np.abs(turns(line)) / np.gradient(line.stations) * request.kind.radius
-    trouble[within(line, room.bridged, clear) | (room.side_slope > 0.6)] = np.inf
+    trouble[within(line, room.bridged, clear) | (room.side_slope > REST_SLOPE)] = np.inf
     usable = np.flatnonzero((line.stations > clear) & (line.stations < line.length - clear))
     parts = np.array_split(usable, max(round(line.length / request.rest_every), 1)) if len(usable) else []
     best = [part[np.argmin(trouble[part])] for part in parts if len(part) and np.isfinite(trouble[part]).any()]

@@ -8,6 +8,7 @@ OVER_WATER = 1.2  # m from water up to the surface of a bridge
 FREEBOARD = 0.25  # m by which a road on dry ground stays over the sea or a lake
 VERGES = 3.2  # m between the edges of two roads: a cell's diagonal of level ground beside each, and a little more
 REST_REACH = 6.0  # m to either side of a junction's place that a climbing road keeps gentle
+REST_SLOPE = 0.55  # the steepest hillside on which a junction has a chance
 BANK = 0.8  # m more between them for each metre that one stands over the other, beyond the verges
 
 
@@ -18,11 +19,11 @@ def vertical_radius(kind: RoadClass) -> float:
 def rest_length(kind: RoadClass, grade: float) -> float:
     """Metres at a rest's `grade` that the search must set aside for it, and for its vertical curves.
 
-    There are none if cut and fill can make up the height that it loses.
+    There are none if it loses little height beside the cut and fill, since the profile then finds room for it.
     """
     lost = max(kind.max_grade - grade, 0.0)
     length = 2 * REST_REACH + 0.5 * kind.radius + lost * vertical_radius(kind)
-    return length if lost * length > 0.4 * (kind.max_cut + kind.max_fill) else 0.0
+    return length if lost * length > 0.3 * (kind.max_cut + kind.max_fill) else 0.0
 
 
 def sheerest(kind: RoadClass) -> float:

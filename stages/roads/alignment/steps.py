@@ -8,7 +8,7 @@ import numpy as np
 from pipeline import kernel
 from pipeline.stages.geometry.base_ground import base_height_at
 from pipeline.stages.geometry.ground import height_at
-from pipeline.stages.roads.alignment.limits import BANK, FREEBOARD, HAIRPIN_GRADE, OVER_WATER, VERGES
+from pipeline.stages.roads.alignment.limits import BANK, FREEBOARD, HAIRPIN_GRADE, OVER_WATER, REST_SLOPE, VERGES
 
 # A step's columns. Y follows the ground as nearly as the grade lets it, and is OFF it by so much. RUN is the length so
 # far, and TURN, LENGTH and KIND are those of the step itself.
@@ -149,7 +149,7 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
             elif taken == probes and not aloft:
                 return False
             ceiling = math.inf if aloft else ceiling
-        resting = not aloft and 0.0 < run % land.rest_every - land.rest_every / 2 < land.rest_length
+        resting = side_slope < REST_SLOPE and 0.0 < run % land.rest_every - land.rest_every / 2 < land.rest_length
         rise = gap * min(grade, run / land.vertical, land.rest_grade if resting else grade)
         low, high = max(low - rise, floor), min(high + rise, ceiling)
         if low > high:
