@@ -23,7 +23,8 @@ from pipeline.stages.scatter.stencil import Stencil
 NUDGE = 1e-3  # cells over which a slope is measured, so that it is the triangle's own
 FACE = 45.0  # degrees; steeper ground that was dug or filled is a rock face or a wall
 MOVED = 0.2  # m
-GROVE_ROUNDS = 3  # groves are thinned anyway, so their gaps need little filling
+FARTHEST = 400.0  # m; a sparse layer has fewer rounds, or each tile would read much of the map
+FEW_ROUNDS = 3  # groves are thinned anyway, so their gaps need little filling
 NOISE, FRINGE = 1 / 3, 0.22  # the standard deviation of the noise, and the range of it over which a grove thins out
 YOUNG = 0.7  # the size of a plant on the fringe, beside one in the thick of it
 AROUND = np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])[:, None]
@@ -42,7 +43,8 @@ class Rule:
 
     @property
     def tries(self) -> int:
-        return min(self.rounds, GROVE_ROUNDS) if self.layer.clumps else self.rounds
+        most = FEW_ROUNDS if self.layer.clumps else max(FEW_ROUNDS, int(FARTHEST / self.layer.spacing))
+        return min(self.rounds, most)
 
     @property
     def water_reach(self) -> float:

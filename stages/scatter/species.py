@@ -76,7 +76,7 @@ def species_of(variants: list[Variant], spacing: float) -> Species:
     is_low = height <= max(KNEE * tall, height.min())
     low = radius[is_low]
     stem = float(np.median(low))
-    near, far = (_outline(points, colours, tall, *each, variants[0].plain.material) for each in FAR)
+    near, far = (_outline(points, colours, tall, sides, shares, variants[0].plain.material) for sides, shares in FAR)
     if stem < SLENDER * spread:
         near = _on_trunk(near, stem, colours[is_low].mean(axis=0))
     trunk = 1.7 * stem, 0.8 * tall, 1.7 * stem

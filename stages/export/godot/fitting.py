@@ -11,6 +11,8 @@ EAVES = 0.06  # of a model's width, by which its walls are taken to stand inside
 WALL = 0.2  # m thick
 GANGWAY = 1.0  # m kept free to each side of the way from the door to the middle of the floor
 
+type Corner = tuple[float, float]
+
 
 def fitted(building: Part, path: str, bounds: np.ndarray | None, tall: float | None, has_own_size: bool) -> list[Part]:
     """The scene's node, and for a model that is scaled, its walls. A street form `has_own_size`."""
@@ -38,7 +40,7 @@ def fitted(building: Part, path: str, bounds: np.ndarray | None, tall: float | N
     return [form, Part(f"{building.id}/Walls", "forms", colliders=tuple(box_meshes(boxes)))]
 
 
-def _walls(size: np.ndarray, forward: float, door: np.ndarray) -> list[tuple[tuple[float, float], ...]]:
+def _walls(size: np.ndarray, forward: float, door: np.ndarray) -> list[tuple[Corner, Corner]]:
     """The corners in plan of each wall round the model, with a gap on the way in. One too small to enter has none."""
     half, deep = (0.5 - EAVES) * size[::2]
     back, front = forward - deep, forward + deep

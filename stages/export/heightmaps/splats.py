@@ -49,7 +49,8 @@ class Splats:
         """Pictures of the same size and names as the height files, and a list of them."""
         if not self:
             return {}
-        textures, files = [BARE, *self._names], {}
+        textures = [BARE, *self._names]
+        files: Files = {}
         for name in self._names:
             mask = whole_mask(self._tiles, name, whole.ground)
             files |= dict(_pictures(mask, f"{folder}/masks/{{}}.{file_name(name)}.png", whole, shape))
