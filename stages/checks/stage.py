@@ -8,6 +8,7 @@ from pipeline import Key, stage
 from pipeline.stages.deck.boxes import make_boxes
 from pipeline.stages.model.finding import Finding, Findings, refuse_broken
 from pipeline.stages.model.materials import Material
+from pipeline.stages.model.pins import Pins, release
 from pipeline.stages.model.scene import Label, Marker, Part, Scene
 
 BEACON = 30.0  # m tall
@@ -24,12 +25,24 @@ class Margins:
 
 
 @stage(gathers=["findings"], guards=["emit_boxes", "scene"])
-def check_rules(findings: dict[str, Findings], *, draft: Annotated[bool, Key("draft")]) -> Margins:
-    found = [finding for each in findings.values() for finding in each.findings]
+def check_rules(findings: dict[str, Findings], pinned: Pins, *, draft: Annotated[bool, Key("draft")]) -> Margins:
+    found = [_with_pin(finding, pinned) for each in findings.values() for finding in each.findings]
     if not draft:
         refuse_broken(found)
     broken = tuple(finding for finding in found if finding.broken)
     return Margins(tuple(each.record() for each in found), tuple(each.sentence() for each in broken), broken)
+
+
+def _with_pin(finding: Finding, pins: Pins) -> Finding:
+    """A pinned thing cannot give way, so a fault on it says so. The ids of its parts begin with its own."""
+    holders = [
+        each for each in pins.ids if f"{finding.on.rpartition(' ')[2]}_".startswith(f"{each.partition('.')[2]}_")
+    ]
+    if not (finding.broken and holders) or "unpin" in finding.rule.fix:
+        return finding
+    holder = max(holders, key=len)
+    fix = f"{finding.rule.fix} {holder} is pinned: to lay it afresh, {release(holder)}."
+    return replace(finding, rule=replace(finding.rule, fix=fix))
 
 
 @stage

@@ -15,6 +15,7 @@ from pipeline.stages.checks.stage import check_rules
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.level import Level
+from pipeline.stages.model.pins import Pins
 from pipeline.stages.model.road import DECK, Road, Span
 from pipeline.stages.model.scene import Area, Part, Scene
 from tests.worlds import heightfield
@@ -41,7 +42,9 @@ def recheck(bake, hill):
     def check(*overrides):
         keys = arguments(deck_findings, *hill, *overrides)
         return check_rules(
-            {"decks": deck_findings(Heightfield(own.height, ground.cell), own.level, own.scene, **keys)}, draft=False
+            {"decks": deck_findings(Heightfield(own.height, ground.cell), own.level, own.scene, **keys)},
+            Pins(),
+            draft=False,
         )
 
     return own, check

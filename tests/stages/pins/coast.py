@@ -22,6 +22,11 @@ PLACES = (
     "east:{at:[540,410]},top:{at:[300,110]},mine:{at:[520,70]}}"
 )
 ROADS = "roads={main:{from:port,to:east,class:road},climb:{from:top,to:main,class:track},ore:{from:mine,to:east}}"
+EVERY_KIND = (
+    "places={port:{kind:village,at:[150,470],buildings:10},east:{at:[540,410]},camp:{at:auto},top:{at:summit},"
+    "row:{kind:street,at:[80,100],buildings:3},town:{kind:city,at:[500,120],size:32}}",
+    "roads={main:{from:port,to:east,class:road},climb:{from:top,to:main,class:track}}",
+)
 
 
 def mound(at, height, radius=40):
@@ -71,8 +76,14 @@ class Built:
 
     @classmethod
     def of(cls, world):
-        scene = world.out / "godot/world/world.tscn"
-        nodes = re.findall(r'\[node name="(.+?)".*? parent="(.+?)"', scene.read_text()) if scene.exists() else ()
+        scenes = {"": world.out / "godot/world/world.tscn"}
+        scenes |= {f"Villages/{path.stem}/": path for path in world.out.glob("godot/world/parts/villages/*.tscn")}
+        nodes = {
+            f"{under}{parent}/{name}"
+            for under, path in scenes.items()
+            if path.exists()
+            for name, parent in re.findall(r'\[node name="(.+?)".*? parent="(.+?)"', path.read_text())
+        }
         return cls(
             json.loads((world.out / "markers.json").read_text()),
             json.loads((world.out / "build.json").read_text())["files"],
@@ -81,7 +92,7 @@ class Built:
             world.read("ground", Heightfield).height,
             world.read("link", Laid),
             world.read("footing", Footing),
-            {f"{parent}/{name}" for name, parent in nodes},
+            nodes,
         )
 
     def place(self, name):

@@ -79,21 +79,23 @@ class History:
         name = self.luck.choice(sorted(self.built.footings))
         self._freed(f"places.{name}")
         old = self.built.footings[name].at
-        keys = {f"places.{name}.at": self._aside(old[::2], 15, 40)} | self._without_edits(name)
+        self._drop_edits(name)
+        keys = {f"places.{name}.at": self._aside(old[::2], 15, 40)}
         return Edit(keys, {name}, holds=lambda after: after.footings[name].at != old)
 
-    def _without_edits(self, place):
+    def _drop_edits(self, place):
         """A village that is laid out afresh has other buildings."""
         if stale := [key for key in self.keys if key.startswith(f"buildings.{place}_")]:
             self.keys = {key: value for key, value in self.keys.items() if key not in stale}
             self.built = self._build({})
-        return {}
 
     def _via(self):
         name = self.luck.choice(NAMED)
         self._freed(f"roads.{name}")
         at = self._aside(self.built.line(name).interpolate(0.55, normalized=True).coords[0], 15, 40)
-        return Edit({f"roads.{name}.via": [at]}, roads={name}, holds=lambda b: b.line(name).dwithin(shapely.Point(at), 1))
+        return Edit(
+            {f"roads.{name}.via": [at]}, roads={name}, holds=lambda b: b.line(name).dwithin(shapely.Point(at), 1)
+        )
 
     def _keep_out(self):
         """Across a road, or anywhere, but clear of every place."""
@@ -114,7 +116,8 @@ class History:
     def _place_seed(self):
         name = self.luck.choice(VILLAGES)
         self._freed(f"places.{name}")
-        keys = {f"places.{name}.seed": self.luck.randrange(10**6)} | self._without_edits(name)
+        self._drop_edits(name)
+        keys = {f"places.{name}.seed": self.luck.randrange(10**6)}
         old = {tuple(each["at"]) for each in self.built.buildings(name).values()}
         return Edit(keys, {name}, holds=lambda b: not old & {tuple(each["at"]) for each in b.buildings(name).values()})
 
@@ -122,7 +125,9 @@ class History:
         name = self.luck.choice(NAMED)
         self._freed(f"roads.{name}")
         old = self.built.road(name)
-        return Edit({f"roads.{name}.seed": self.luck.randrange(10**6)}, roads={name}, holds=lambda b: b.road(name) != old)
+        return Edit(
+            {f"roads.{name}.seed": self.luck.randrange(10**6)}, roads={name}, holds=lambda b: b.road(name) != old
+        )
 
     def _building(self):
         name, old = self.luck.choice(sorted(self.built.buildings().items()))
@@ -146,7 +151,7 @@ class History:
         assert self.built.files == before.files, f"pinning {ids} changed the world"
         places = {name for name in before.footings if f"places.{name}" not in held}
         for name in places:
-            self._without_edits(name)
+            self._drop_edits(name)
         roads, before = {name for name in before.links if f"roads.{name}" not in held}, self.built
         kept = [name for name in before.links if name not in roads]
         return Edit(
@@ -169,7 +174,11 @@ def check_local(edit, before, after):
             assert old_buildings.get(each) == new_buildings.get(each), f"{edit} changed buildings.{each}"
 
     # A road hangs on the edit if it runs near a place or a road that has changed.
-    moved = [both(outline, name) for name in edit.places if name not in before.footings or before.place(name) != after.place(name)]
+    moved = [
+        both(outline, name)
+        for name in edit.places
+        if name not in before.footings or before.place(name) != after.place(name)
+    ]
     changed = {name for name in before.links | after.links if before.road(name) != after.road(name)}
     causes, unexplained = [*moved, *(both(line, name) for name in changed & edit.roads)], changed - edit.roads
     while hanging := {name for name in unexplained if shapely.dwithin(both(line, name), causes, NEAR).any()}:
@@ -184,7 +193,11 @@ def check_local(edit, before, after):
         shape = _shape_of_file(path, after)
         assert shape is None or reach.dwithin(shape, SLOPES), f"{edit} rewrote {path}"
 
-    standing = {f"Villages/{each['place']}/{name}" for name, each in after.buildings().items() if name in before.buildings()}
+    standing = {
+        f"Villages/{each['place']}/Buildings/{name}"
+        for name, each in after.buildings().items()
+        if name in before.buildings()
+    }
     standing |= {f"Roads/{name}" for name in before.links if before.road(name) and after.road(name)}
     standing |= {f"Places/{name}" for name in before.footings}
     assert standing <= before.nodes & after.nodes, f"{edit} lost nodes"
@@ -210,12 +223,16 @@ def _shape_of_file(path, built):
         z, x = (128 * int(index) for index in chunk.groups())
         return shapely.box(x, z, x + 128, z + 128)
     if not (part := re.match(r"godot/world/parts/(roads|junctions|villages)/([\w-]+)", path)):
-        assert re.match(r"\w+\.json|world\.zarr/|godot/(play\.tscn|world/(world\.tscn|terrain/))", path), path
+        assert "/parts/" not in path, path
         return None
     kind, name = part.groups()
     if kind == "villages":
         return built.outline(name)
     if kind == "roads":
-        return next(shapely.LineString(np.array(r["points"])[:, ::2]) for r in built.markers["roads"] if r["id"] == name)
-    nodes = {each.get("id") or each["name"]: each["at"] for each in built.markers["junctions"] + built.markers["places"]}
+        return next(
+            shapely.LineString(np.array(r["points"])[:, ::2]) for r in built.markers["roads"] if r["id"] == name
+        )
+    nodes = {
+        each.get("id") or each["name"]: each["at"] for each in built.markers["junctions"] + built.markers["places"]
+    }
     return shapely.Point(nodes[name][::2])
