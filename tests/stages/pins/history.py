@@ -221,7 +221,8 @@ def _shape_of_file(path, built):
         return shapely.box(x, z, x + 128, z + 128)
     if chunk := re.fullmatch(r"godot/world/terrain/meshes/chunk_(\d+)_(\d+)\.res", path):
         z, x = (128 * int(index) for index in chunk.groups())
-        return shapely.box(x, z, x + 128, z + 128)
+        # Chunks share the vertices on their edges, and those follow from the detail up to half a chunk away.
+        return shapely.box(x - 64, z - 64, x + 192, z + 192)
     if not (part := re.match(r"godot/world/parts/(roads|junctions|villages)/([\w-]+)", path)):
         assert "/parts/" not in path, path
         return None
