@@ -25,8 +25,8 @@ village:
   # The colours that buildings choose among, by the village's setting. places.<id>.palette replaces them.
   palettes:
     harbour:
-      walls: ["#f0dfc0", "#e9b872", "#d98668", "#f3ede0", "#9dbfcb", "#e3a79a", "#c9604c", "#ecd28a"]
-      roofs: ["#b65a3a", "#a64e35", "#c46c45", "#96503c"]
+      walls: ["#e6d5b6", "#dcb06e", "#a9c2a8", "#e9e3d6", "#9dbfcb", "#d9a596", "#e2c884", "#c98a6a"]
+      roofs: ["#a85a3e", "#975038", "#b46c48", "#86503e"]
       shutters: ["#2f6b6a", "#3c5f8a", "#47704a", "#f0ece0"]
     hill:
       walls: ["#dcc9a4", "#cdb78f", "#e6d8b8", "#c2ab88", "#d9b585", "#b9a88e"]

@@ -31,6 +31,7 @@ from pipeline.stages.places.village.plane import (
 )
 
 TERRACED = 0.12  # the slope from which a garden is terraced
+SHY = 3.0  # m that gardens keep from water and cliffs
 LOW_WALL = 0.7  # m
 GAP = 1.7  # m, for a way into a garden
 LAWNS = [Paint.of("greenery", colour) for colour in ("#5f7f42", "#6b8546", "#587840", "#75874c")]
@@ -56,7 +57,7 @@ class Gardens:
         shapes = shapely.polygons(xz(rings))
         sound = (
             shapely.is_valid(shapes)
-            & (land.read(land.clearance, rings).min(axis=1) > 0)
+            & (land.read(land.clearance, rings).min(axis=1) > SHY)
             & np.isfinite(land.height(rings)).all(axis=1)
         )
         slope = abs(land.read(land.uphill, rings)).mean(axis=1)
