@@ -46,7 +46,7 @@ class Row:
     def __str__(self) -> str:
         ratio = self.theirs / self.ours
         verdict = (
-            "" if self.target is None else f"{self.target:.2g}×, {'met' if ratio >= self.target else '**missed**'}"
+            "" if self.target is None else f"{self.target:.3g}×, {'met' if ratio >= self.target else '**missed**'}"
         )
         return f"| {self.work} | {_time(self.ours)} | {self.peer} | {_time(self.theirs)} | {ratio:.2f}× | {verdict} |"
 

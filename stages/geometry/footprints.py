@@ -52,3 +52,13 @@ def covered_by(footprints: Sequence[Footprint], margin: float = 0.0, tolerance: 
     )
     shapely.prepare(shape)
     return shape
+
+
+def outermost(footprints: Sequence[Footprint]) -> list[Footprint]:
+    """Without those that lie wholly inside a place, which add nothing to the ground that is covered."""
+    cores = np.array([each.core for each in footprints], dtype=object)
+    places = np.array([each.kind == PLACE for each in footprints], bool)
+    outer, inner = shapely.STRtree(cores).query(cores[places], "contains_properly")
+    room = shapely.distance(shapely.boundary(cores[places][outer]), cores[inner])
+    hidden = set(inner[2 * room >= [footprints[index].width for index in inner]].tolist())
+    return [each for index, each in enumerate(footprints) if index not in hidden]

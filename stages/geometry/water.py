@@ -56,17 +56,32 @@ def water_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
     return wet if vars(terrain)["river"] is None else wet | terrain.tiled("river").at(*nearest_sample(terrain, x, z))
 
 
-def water_distance(terrain: Heightfield, x: ArrayLike, z: ArrayLike, reach: float) -> np.ndarray:
-    """Metres from the sample nearest each point to the nearest one in water, or `reach` if that is less."""
-    from scipy import ndimage
+class Shore:
+    """The water's edge on a window of the map, which needs a halo as wide as any `reach` that is asked for."""
 
+    def __init__(self, terrain: Heightfield) -> None:
+        from scipy.spatial import KDTree
+
+        along = terrain.coordinates()
+        self._terrain, self._wet = terrain, water_at(terrain, along["x"], along["z"][:, None])
+        wet = np.pad(self._wet, 1, "edge")
+        inner = wet[:-2, 1:-1] & wet[2:, 1:-1] & wet[1:-1, :-2] & wet[1:-1, 2:]
+        self._edge = KDTree(np.argwhere(self._wet & ~inner))
+
+    def distance(self, x: ArrayLike, z: ArrayLike, reach: float) -> np.ndarray:
+        """Metres from the sample nearest each point to the nearest one in water, or `reach` if that is less."""
+        cell, (rows, cols) = self._terrain.cell, np.broadcast_arrays(*nearest_sample(self._terrain, x, z))
+        cells = self._edge.query(np.stack([rows, cols], axis=-1), distance_upper_bound=reach / cell)[0]
+        return np.where(self._wet[rows, cols], 0.0, np.minimum(cells * cell, reach))
+
+
+def water_distance(terrain: Heightfield, x: ArrayLike, z: ArrayLike, reach: float) -> np.ndarray:
+    """As `Shore.distance`, reading only the ground near the points."""
     xs, zs = np.broadcast_arrays(x, z)
-    if xs.size:
-        near = terrain.around((xs.min() - reach, zs.min() - reach), (xs.max() + reach, zs.max() + reach), margin=1)
-        along = near.coordinates()
-        if (wet := water_at(near, along["x"], along["z"][:, None])).any():
-            return np.minimum(ndimage.distance_transform_edt(~wet)[nearest_sample(near, xs, zs)] * near.cell, reach)
-    return np.full(xs.shape, float(reach))
+    if not xs.size:
+        return np.empty(xs.shape)
+    near = terrain.around((xs.min() - reach, zs.min() - reach), (xs.max() + reach, zs.max() + reach), margin=1)
+    return Shore(near).distance(xs, zs, reach)
 
 
 def _clear_of_lakes(lakes: tuple[Lake, ...], x: np.ndarray, z: np.ndarray, height: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import shapely
 from pipeline.stages.geometry.chance import draw_at, noise_at
 from pipeline.stages.geometry.footprints import Footprint, covered_by
 from pipeline.stages.geometry.ground import ground_at
-from pipeline.stages.geometry.water import nearest_sample, water_at, water_distance
+from pipeline.stages.geometry.water import Shore, nearest_sample, water_at
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.scatter import Scatter
 from pipeline.stages.scatter.crowd import Crowd
@@ -61,10 +61,8 @@ class Patch:
     rules: tuple[Rule, ...]
 
     @functools.cached_property
-    def from_water(self) -> np.ndarray:
-        """Metres at each sample, as far as any layer asks."""
-        along, reach = self.ground.coordinates(), max(rule.water_reach + rule.foot for rule in self.rules)
-        return water_distance(self.ground, along["x"], along["z"][:, None], reach)
+    def shore(self) -> Shore:
+        return Shore(self.ground)
 
 
 def _margins(rules: Sequence[Rule]) -> list[tuple[Rule, float]]:
@@ -167,5 +165,5 @@ class Habitat:
     def _is_near_water(self, points: np.ndarray) -> np.ndarray:
         if (band := self._rule.layer.water) is None:
             return np.ones(len(points), bool)
-        distance = self._patch.from_water[nearest_sample(self._ground, *points.T)]
+        distance = self._patch.shore.distance(*points.T, self._rule.water_reach + self._rule.foot)
         return (distance >= band[0]) & (distance <= (np.inf if band[1] is None else band[1]))

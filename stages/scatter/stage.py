@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from pipeline import InputError, Item, Key, Range, stage
-from pipeline.stages.geometry.footprints import FootprintIndex, Footprints
+from pipeline.stages.geometry.footprints import FootprintIndex, Footprints, outermost
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.scatter import DENSITY, Scatter, Species
 from pipeline.stages.scatter.keys import Layer
@@ -42,7 +42,7 @@ def scatter_tiles(
     stencils = {
         rule.name: stencil[rule.name].over(extent, f"scatter.{rule.name}.mask") for rule in rules if rule.layer.mask
     }
-    index, halo = FootprintIndex(footprints.all), halo_of(rules)
+    index, halo = FootprintIndex(outermost(footprints.all)), halo_of(rules)
     side, items = tile_side(extent), []
     for row, col in tiles_under(0 * extent, extent, extent):
         corner = np.array([col, row]) * side

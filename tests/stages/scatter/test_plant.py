@@ -7,7 +7,7 @@ from PIL import Image
 from scipy.spatial import KDTree
 
 from pipeline import InputError
-from pipeline.stages.geometry.footprints import PLACE, Footprint
+from pipeline.stages.geometry.footprints import PLACE, Footprint, outermost
 from pipeline.stages.scatter.forms import FORMS, variants_of
 from pipeline.stages.scatter.plant import plant
 from tests.stages.art.models import write_pyramid
@@ -29,6 +29,11 @@ def test_plants_stand_on_the_ground_and_off_roads_and_places():
     assert not planted.all.solid[past_edge > 41].any()
     assert np.ptp(planted.all.yaw) > 6
     assert (planted.all.scale.min(), planted.all.scale.max()) == pytest.approx((0.7, 1.3), abs=0.01)
+
+
+def test_only_what_lies_wholly_inside_a_place_is_left_out_of_a_tiles_footprints():
+    inside, over_edge = (Footprint("lane", np.array([[50.0, z], [90.0, z]]), 4.0) for z in (203.0, 201.0))
+    assert outermost([ROAD, inside, YARD, over_edge]) == [ROAD, YARD, over_edge]
 
 
 @pytest.mark.parametrize(
