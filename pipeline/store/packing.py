@@ -7,6 +7,7 @@ import json
 import math
 import typing
 from collections import abc
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,11 @@ POOL = "packed_"
 PACKED = {"pool", "start", "shape"}
 PAIRS = "__pairs__"  # a dict whose keys are not all text
 SEQUENCES = (tuple, list, abc.Sequence, np.ndarray)  # any of which may be given for another, as for a point
-PLAIN = (str, int, float, bool)
+PLAIN = frozenset({str, int, float, bool, NoneType})
 
 
 def is_record(annotation: Any) -> bool:
-    return isinstance(annotation, type) and dataclasses.is_dataclass(annotation)
+    return isinstance(annotation, type) and hasattr(annotation, "__dataclass_fields__")
 
 
 @functools.lru_cache(maxsize=512)
@@ -60,19 +61,19 @@ class Packer:
     def encode(self, value: Any, in_item: bool = False) -> Any:
         """An item refers to stored tiles. Anywhere else they are copied, so that what is published is complete."""
         kind: type = type(value)
-        if value is None or kind in PLAIN:
+        if kind in PLAIN:
             return value
+        if isinstance(value, (list, tuple)):
+            return [each if type(each) in PLAIN else self.encode(each, in_item) for each in value]
         if isinstance(value, np.generic):
             return value.item()
         if in_item and isinstance(value, Tiled) and value.digest:
             tiles = list(value.tiles.values())
             return {"tiles": tiles, "shape": value.shape, "offset": value.offset, "dtype": value.dtype.str}
-        if isinstance(value, np.ndarray | Tiled):
+        if isinstance(value, (np.ndarray, Tiled)):
             return self._pack(value)
         if is_record(kind):
             return {name: self.encode(unread(value, name), in_item or kind is Item) for name in fields_of(kind)}
-        if isinstance(value, list | tuple):
-            return [each if type(each) in PLAIN else self.encode(each, in_item) for each in value]
         if is_dataset(kind):
             variables = {name: [each.dims, self._pack(each.values)] for name, each in value.variables.items()}
             return {"variables": variables, "attrs": self.encode(value.attrs)}
@@ -97,20 +98,21 @@ class Unpacker:
     fetch: Fetch | None
 
     def decode(self, hint: Any, value: Any) -> Any:
-        if not isinstance(value, list | dict):
+        """A scene has tens of thousands of values and a dozen stages read it, so plain ones are spared the call."""
+        if type(value) in PLAIN:
             return value
         origin, arguments = _taken_apart(hint)
         if origin is typing.Union:
-            fitting = [each for each in arguments if _could_be(each, value)]
+            fitting = [each for each in arguments if each is not NoneType and _could_be(each, value)]
             exact = [each for each in fitting if is_record(each) and fields_of(each).keys() == set(value)]
             return self.decode((*exact, *fitting, Any)[0], value)
-        if isinstance(value, list):
+        if type(value) is list:
             if origin is np.ndarray:
                 return np.asarray(self.decode(Any, value))
-            if origin is tuple and arguments and ... not in arguments:
-                return tuple(self.decode(each, item) for each, item in zip(arguments, value, strict=True))
-            inner = arguments[0] if arguments else Any
-            items = [item if type(item) in PLAIN else self.decode(inner, item) for item in value]
+            if origin is tuple and arguments and arguments[-1] is not ...:
+                return tuple([self.decode(each, item) for each, item in zip(arguments, value, strict=True)])
+            inner, is_flat = arguments[0] if arguments else Any, PLAIN.issuperset(map(type, value))
+            items = value if is_flat else [self.decode(inner, item) for item in value]
             return tuple(items) if origin in (tuple, abc.Sequence) else items
         if value.keys() == PACKED and value["pool"] in self.pools:
             start, shape = value["start"], value["shape"]
@@ -123,15 +125,18 @@ class Unpacker:
             return Item(as_key(value["key"]), self.decode((*arguments, Any)[0], value["value"]), needs)
         if is_record(origin):
             fields = fields_of(origin)
-            return origin(
-                **{name: self.decode(fields[name][0], each) for name, each in value.items() if name in fields}
-            )
+            given = {
+                name: each if type(each) in PLAIN else self.decode(fields[name][0], each)
+                for name, each in value.items()
+                if name in fields
+            }
+            return origin(**given)
         if is_dataset(origin):
             variables = {name: (dims, self.decode(Any, place)) for name, (dims, place) in value["variables"].items()}
             return origin(variables, attrs=self.decode(Any, value["attrs"]))
         inner = arguments[1] if len(arguments) == 2 else Any
-        pairs = value[PAIRS] if PAIRS in value else value.items()
-        return {as_key(key): each if type(each) in PLAIN else self.decode(inner, each) for key, each in pairs}
+        pairs = [(as_key(key), each) for key, each in value[PAIRS]] if PAIRS in value else value.items()
+        return {key: each if type(each) in PLAIN else self.decode(inner, each) for key, each in pairs}
 
     def _tiled(self, tiles: list[list[Any]], shape: list[int], offset: list[int], dtype: str) -> Tiled:
         indices = windows((shape[0] + offset[0], shape[1] + offset[1]), CHUNKS) if tiles else {}

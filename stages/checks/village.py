@@ -4,13 +4,13 @@ Nothing here is shared with the code that lays villages out.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 import shapely
 
-from pipeline import Key, stage
+from pipeline import Item, Key, stage
 from pipeline.stages.checks.passage import Obstacles
 from pipeline.stages.geometry.areas import KeepOut, shape_of
 from pipeline.stages.geometry.ground import ground_at
@@ -37,33 +37,66 @@ SPACING = 0.5  # m between the samples of a floor
 STRIDE = 0.05  # m between those of a way in
 STOCK_STEP = 0.1  # m; the most that a stock character climbs
 SLIVER = 0.1  # m² that rounding may leave
+MARGIN = 8  # samples of land round a village
 
 
-@stage(joins="findings")
+@dataclass(frozen=True, eq=False)
+class Village:
+    """Its entries in markers.json, its streets and the roads that come near, and the land round it."""
+
+    buildings: list[dict[str, Any]]
+    roads: list[Path]
+    terrain: Heightfield
+    ground: Heightfield
+
+
+@stage
+def villages_to_check(watered: Heightfield, ground: Heightfield, scene: Scene) -> list[Item[Village]]:
+    """An item a village, so that an edit elsewhere checks none again."""
+    roads, items = scene.roads, []
+    reaches = shapely.STRtree([shapely.LineString(road.points[:, ::2]).envelope.buffer(road.width) for road in roads])
+    for name in (part.metadata["id"] for part in scene.layer("villages")):
+        buildings = [each for each in scene.sections.get("buildings", ()) if each["place"] == name]
+        streets = [road.points[:, ::2] for road in roads if road.metadata.get("place") == name]
+        plan = np.vstack([*streets, *(each["footprint"] for each in buildings)])
+        low, high = plan.min(axis=0), plan.max(axis=0)
+        near = [_stretch(roads[index], low, high) for index in sorted(reaches.query(shapely.box(*low, *high)))]
+        near = [road for road in near if len(road.points)]
+        land = (each.around(low, high, margin=MARGIN) for each in (watered, ground))
+        items.append(Item(name, Village(buildings, near, *land), {"place_parts": [name]}))
+    return items
+
+
+def _stretch(road: Path, low: np.ndarray, high: np.ndarray) -> Path:
+    """As much of a road as may touch the box, with nothing that a junction further off would change."""
+    first, second = road.points[:-1, ::2], road.points[1:, ::2]
+    near = (np.maximum(first, second) + road.width >= low) & (np.minimum(first, second) - road.width <= high)
+    pieces = np.flatnonzero(near.all(axis=1))
+    points = road.points[pieces[0] : pieces[-1] + 2] if len(pieces) else road.points[:0]
+    return Path("", points, road.width, {"place": road.metadata.get("place")})
+
+
+@stage(over="villages_to_check", joins="findings")
 def village_findings(
-    watered: Heightfield,
-    ground: Heightfield,
-    scene: Scene,
+    place_parts: dict[str, Scene],
     *,
+    key: str,
+    item: Village,
     character: CharacterConfig,
     keep_out: KeepOut,
     reach: Annotated[float, Key("village.door_reach")],
     footing: Annotated[float, Key("village.max_footing")],
 ) -> Findings:
-    findings, barred = [], shape_of(keep_out)
-    for village in scene.layer("villages"):
-        name = village.metadata["id"]
-        buildings = [each for each in scene.sections.get("buildings", ()) if each["place"] == name]
-        streets = [road for road in scene.roads if road.metadata.get("place") == name]
-        obstacles = Obstacles.of(village.colliders)
-        found = [
-            *check_floors(buildings, watered, ground, barred, footing),
-            *check_plans(buildings, scene.roads),
-            *check_ways_in(buildings, streets, obstacles, ground, character, reach),
-        ]
-        closest = {each.rule.name: each for each in sorted(found, key=lambda each: -each.margin)}
-        findings += [each for each in found if each.broken or each is closest[each.rule.name]]
-        findings += [replace(each, on=name) for each in check_streets(streets, obstacles, character)]
+    streets = [road for road in item.roads if road.metadata["place"] == key]
+    obstacles = Obstacles.of([mesh for part in place_parts[key].layer("villages") for mesh in part.colliders])
+    found = [
+        *check_floors(item.buildings, item.terrain, item.ground, shape_of(keep_out), footing),
+        *check_plans(item.buildings, item.roads),
+        *check_ways_in(item.buildings, streets, obstacles, item.ground, character, reach),
+    ]
+    closest = {each.rule.name: each for each in sorted(found, key=lambda each: -each.margin)}
+    findings = [each for each in found if each.broken or each is closest[each.rule.name]]
+    findings += [replace(each, on=key) for each in check_streets(streets, obstacles, character)]
     return Findings(tuple(findings))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from pipeline import BuildError, Key, from_dataset, stage
-from pipeline.stages.level.accounts import account_of
+from pipeline.stages.level.accounts import Told, account_of
 from pipeline.stages.level.claims import Names
 from pipeline.stages.level.extras import extra_boxes_of, extra_marks_part
 from pipeline.stages.level.soundness import check_part
@@ -35,9 +35,10 @@ def scene(
         ]
     made += [(name, extra_marks_part(name, result)) for name, result in extra_markers.items()]
     accounts = [account for each in scenes.values() for account in each.accounts]
+    extras = {name: from_dataset(Told, result) for name, result in (extra_boxes | extra_markers).items()}
     accounts += [
         account_of(name.replace("_parts", "").replace("_", " ").capitalize(), result)
-        for name, result in (parts | extra_boxes | extra_markers).items()
+        for name, result in (scenes | extras).items()
     ]
     return replace(
         gathered(made, seeds=places is None), accounts=tuple(each for each in accounts if each.figures or each.notes)
