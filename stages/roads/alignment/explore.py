@@ -111,8 +111,8 @@ def _arrive(land: Land, steps: np.ndarray, links: np.ndarray, pose: int, count: 
                 return -1
             _link(links, count, last, pose)
             last, count = count, count + 1
-    # A vertical curve into the port takes some of the height that the grade allows.
-    spare = min(land.grade**2 * land.vertical / 2, 0.3 * (steps[last, HIGH] - steps[last, LOW]))
+    # A vertical curve into the port, and rests at the ends, take some of the height that the grade allows.
+    spare = min(land.grade**2 * land.vertical / 2 + goal[OFF], 0.3 * (steps[last, HIGH] - steps[last, LOW]))
     if last == pose or not steps[last, LOW] + spare <= goal[Y] <= steps[last, HIGH] - spare:
         return -1
     missed = abs(steps[last, Y] - goal[Y])

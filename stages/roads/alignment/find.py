@@ -125,6 +125,9 @@ def _attempt(
     seeds, goals = sources.stubs.copy(), targets.stubs.copy()
     seeds[:, steps.COST] += (attempt.greed - 1) * leaving.cost[sources.chosen]
     goals[:, steps.COST] += (attempt.greed - 1) * arriving.cost[targets.chosen]
+    goals[:, steps.OFF] = (
+        (arriving.rest[targets.chosen] + leaving.rest.max()) * max(land.grade - land.rest_grade, 0) / 2
+    )
     rows[: len(seeds)] = seeds
     hairpin_price = request.search.hairpin_price * land.radius
     last, _ = explore.explore(
@@ -157,9 +160,9 @@ def _attempt(
     points, bridged = along_arcs(arcs, request)
     points[-1] = arriving.at[reached]
     source, target = (left, reached)[::order]
-    grades = ends[0].grade[source], -ends[1].grade[target]
+    ports = ends[0][np.array([source])] + ends[1][np.array([target])]
     try:
-        profile = finish(request, land, points[::order], bridged[::order], grades)
+        profile = finish(request, land, points[::order], bridged[::order], ports)
     except NoProfile as failure:
         raise NoStretch(failure.at) from None
     return Stretch(profile, source, target, float(cost), estimate)

@@ -9,20 +9,24 @@ from pipeline.stages.roads.alignment import steps
 from pipeline.stages.roads.alignment.corridor import Corridor, corridor, turns, within
 from pipeline.stages.roads.alignment.limits import REST_REACH, REST_SLOPE
 from pipeline.stages.roads.alignment.profile import NoProfile, Profile, Rest, Tie, fit_profile
-from pipeline.stages.roads.alignment.request import Request
+from pipeline.stages.roads.alignment.request import Ports, Request
 from pipeline.stages.roads.alignment.smooth import smoothed
 
 
-def finish(
-    request: Request, land: steps.Land, points: np.ndarray, bridged: np.ndarray, grades: tuple[float, float]
-) -> Profile:
-    """Smoothed, if the smooth line has a profile too. `grades` are those at its two ends."""
-    start, end = Tie(points[0, 1], grades[0]), Tie(points[-1, 1], grades[1])
+def finish(request: Request, land: steps.Land, points: np.ndarray, bridged: np.ndarray, ends: Ports) -> Profile:
+    """Smoothed, if the smooth line has a profile too. `ends` are its two ports."""
+    start, end = Tie(points[0, 1], ends.grade[0]), Tie(points[-1, 1], -ends.grade[1])
+
+    def fit(room: Corridor) -> Profile:
+        length = room.line.length
+        at_ends = [(0.0, ends.rest[0]), (length - ends.rest[1], length)]
+        rests = [Rest(first, last, request.rest_grade) for first, last in at_ends if last > first]
+        return fit_profile(room, request.kind, start, end, rests + _rests(room, points[:, 1], request))
+
     if room := smoothed(points, bridged, land, request):
         with suppress(NoProfile):
-            return fit_profile(room, request.kind, start, end, _rests(room, points[:, 1], request))
-    room = corridor(request.terrain, Polyline(points[:, ::2]), request.kind, bridged)
-    return fit_profile(room, request.kind, start, end, _rests(room, points[:, 1], request))
+            return fit(room)
+    return fit(corridor(request.terrain, Polyline(points[:, ::2]), request.kind, bridged))
 
 
 def _rests(room: Corridor, heights: np.ndarray, request: Request) -> list[Rest]:

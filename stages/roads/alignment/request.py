@@ -31,6 +31,7 @@ class Ports:
     """The poses at which a stretch may end, each facing along it, with what it costs to use each.
 
     The stretch leaves `at` (x, y, z) at `grade`, and runs straight for `stub` metres, over which it minds no obstacle.
+    For its first `rest` metres it should be gentle enough for a junction.
     """
 
     at: np.ndarray
@@ -38,6 +39,7 @@ class Ports:
     grade: np.ndarray
     stub: np.ndarray
     cost: np.ndarray
+    rest: np.ndarray
 
     def __len__(self) -> int:
         return len(self.at)

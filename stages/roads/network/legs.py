@@ -122,7 +122,7 @@ def _openings(job: Job, ways: list[Way], met: Met) -> tuple[Openings, Openings]:
         others = [outline for name, outline in outlines.items() if name != place.id]
         gates += gate_openings(place, job.name, job.kind, ways).clear_of([*others, *met.areas], room)
     for way in (way for way in ways if way.road_class in job.classes):
-        junctions += junction_openings(job.terrain, way, ways, job.kind, job.routing)
+        junctions += junction_openings(job.terrain, way, ways, met.places, job.kind, job.routing)
     return gates, junctions.clear_of(list(outlines.values()), room + 4).clear_of(met.areas, room)
 
 

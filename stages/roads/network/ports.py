@@ -25,6 +25,7 @@ LEAST_FORK = math.radians(55)  # between two roads that leave one node
 SKEWS = np.radians([90, -90, 66, -66, 114, -114])  # at which a road may leave another
 SKEW_PRICE, TILT_PRICE = 8.0, 50.0  # m, for a junction that is not square, and for one on the steepest trunk
 CORNER = 3.5  # m of level, straight road beyond the trunk's edge, for the rounded corners
+FROM_GATE = 14.0  # m from a gate's node to the nearest junction outside
 EVERY = 10.0  # m between the junctions that are offered along a road
 BESIDE = 1.5  # m from a road's edge to a place or a keep-out area
 LONGEST_STUB = 60.0  # m from a gate to the open ground outside its place
@@ -38,9 +39,11 @@ class Openings:
     leads: list[np.ndarray]
 
     @classmethod
-    def of(cls, leads: Sequence[np.ndarray], heading: object, grade: object, stub: object, cost: object) -> Openings:
+    def of(
+        cls, leads: Sequence[np.ndarray], heading: object, grade: object, stub: object, cost: object, rest: float = 0.0
+    ) -> Openings:
         at = np.array([lead[-1] for lead in leads]).reshape(-1, 3)
-        columns = (np.broadcast_to(np.asarray(each, float), len(at)) for each in (grade, stub, cost))
+        columns = (np.broadcast_to(np.asarray(each, float), len(at)) for each in (grade, stub, cost, rest))
         return cls(Ports(at, np.asarray(heading, float).reshape(-1, 2), *columns), list(leads))
 
     @property
@@ -92,11 +95,13 @@ def gate_openings(place: Footing, name: str, kind: RoadClass, ways: Sequence[Way
             line = Polyline(lead)
             grades[i], lengths[i] = line.grades[-1], line.length
         free[i] &= not forks(arms[tuple(lead[0])], arm(lead) if len(lead) > 1 else outward[i])
-    return Openings.of(leads, outward, grades, ahead[outside.argmax(1)], lengths).where(free)
+    # A place with few gates needs room for roads to fork just outside each.
+    rest = 0.0 if place.kind == "spot" else FROM_GATE + 10.0
+    return Openings.of(leads, outward, grades, ahead[outside.argmax(1)], lengths, rest).where(free)
 
 
 def junction_openings(
-    terrain: Heightfield, way: Way, ways: Sequence[Way], kind: RoadClass, routing: Routing
+    terrain: Heightfield, way: Way, ways: Sequence[Way], places: Sequence[Footing], kind: RoadClass, routing: Routing
 ) -> Openings:
     """Where the way is near level and clear of other junctions, or across from one, and the ground takes a lead."""
     line = Polyline(way.points)
@@ -109,9 +114,12 @@ def junction_openings(
     mouth = kind.width / 2 + CORNER
     fit = ~within(line, np.abs(tilt) > routing.junction_grade, kind.width / 2 + 1.0) & ~within(line, bridged, mouth + 4)
     fit &= ~within(line, np.abs(turns(line)) * 1.2 * mouth > np.gradient(line.stations), mouth)
-    spaced = np.abs(point_ids(way.points)[:, None] - ends).min(1) >= routing.junction_spacing
+    gates = [point_ids(gate.lead[-1]) for place in places if place.kind != "spot" for gate in place.gates]
+    spacing = np.where(np.isin(ends, gates), FROM_GATE, routing.junction_spacing)
+    spaced = (np.abs(point_ids(way.points)[:, None] - ends) >= spacing).all(1)
     free = np.flatnonzero(fit & spaced)
     _, first = np.unique(line.stations[free] // EVERY, return_index=True)
+    first = np.union1d(first, np.flatnonzero(np.diff(free, append=-9) != 1))  # and the end of each stretch
     fit[[0, -1]] = False
     index = np.repeat(np.r_[free[first], np.flatnonzero(fit & nodes)], len(SKEWS))
     skew = np.resize(SKEWS, len(index))
