@@ -11,8 +11,9 @@ from pipeline.stages.geometry.ground import height_at
 from pipeline.stages.roads.alignment.limits import BANK, FREEBOARD, HAIRPIN_GRADE, OVER_WATER, REST_SLOPE, VERGES
 
 # A step's columns. Y follows the ground as nearly as the grade lets it, and is OFF it by so much. RUN is the length so
-# far, and TURN, LENGTH and KIND are those of the step itself.
-X, Z, ANGLE, Y, OFF, LOW, HIGH, COST, RUN, TURN, LENGTH, KIND, COLUMNS = range(13)
+# far, which was RESTED at the end of the last rest. The last GENTLE metres were fit for one.
+# TURN, LENGTH and KIND are those of the step itself.
+X, Z, ANGLE, Y, OFF, LOW, HIGH, COST, RUN, RESTED, GENTLE, TURN, LENGTH, KIND, COLUMNS = range(15)
 OPEN, STUB, BRIDGE = 0.0, 1.0, 2.0
 BARRED, DRY, WET, ASKEW = 0, 1, 2, 3  # ASKEW is over inland water at one edge of the road and not at the other
 SKEW_PRICE = 3.0  # times the price of a bridge, for a metre that is askew; so bridges cross square on
@@ -127,6 +128,7 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
     sin, cos = math.sin(twist), math.cos(twist)
     grade = land.grade * (HAIRPIN_GRADE if abs(turn) * 1.4 * land.radius > length or kind == BRIDGE else 1.0)
     cost += land.curve_price * (turn * land.radius) ** 2 / length
+    rested, gentle = steps[source, RESTED], steps[source, GENTLE]
     aloft, off, taken = False, 0.0, 0
     while taken < probes or aloft:
         x, z, run, taken = x + chord * dx, z + chord * dz, run + gap, taken + 1
@@ -149,7 +151,7 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
             elif taken == probes and not aloft:
                 return False
             ceiling = math.inf if aloft else ceiling
-        resting = side_slope < REST_SLOPE and 0.0 < run % land.rest_every - land.rest_every / 2 < land.rest_length
+        resting = side_slope < REST_SLOPE and land.rest_length > 0.0 and run - rested > land.rest_every
         rise = gap * min(grade, run / land.vertical, land.rest_grade if resting else grade)
         low, high = max(low - rise, floor), min(high + rise, ceiling)
         if low > high:
@@ -159,6 +161,8 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
         if kind != STUB and obstructed(land, row * land.price.shape[1] + col, x, y, z, 0.5):
             return False
         off = y - ground
+        gentle = gentle + gap if abs(y - before) < 1.01 * gap * land.rest_grade else 0.0
+        rested = run if gentle >= land.rest_length else rested
         cost += gap * land.price[row, col] + max(land.climb_price * (before - y), 0.0)
         if aloft:
             cost += gap * land.bridge_price * (found == DRY) * (1 + off / TALL)
@@ -169,6 +173,7 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
         dx, dz = dx * cos + dz * sin, dz * cos - dx * sin
     steps[to, X], steps[to, Z], steps[to, ANGLE], steps[to, Y], steps[to, OFF] = x, z, angle + turn, y, off
     steps[to, LOW], steps[to, HIGH], steps[to, COST], steps[to, RUN] = low, high, cost, run
+    steps[to, RESTED], steps[to, GENTLE] = rested, gentle
     steps[to, TURN], steps[to, LENGTH], steps[to, KIND] = turn, taken * gap, kind
     return True
 
