@@ -9,7 +9,7 @@ network:
   junction_price: 25.0  # for each junction
   junction_grade: 0.07  # rise over run; the steepest that a road may be where another joins it; less is preferred
   junction_spacing: 30.0  # m; the least between two junctions
-  rest_every: 260.0  # m between the stretches that a climbing road keeps gentle, so that others can join it
+  rest_every: 300.0  # m of unbroken climb after which a road eases for a few metres, so that others can join it
   variety: 0.08  # how far `seed` sways the lines; 0 leaves them to the terrain alone
   reroll: 0.9  # how far a road's own seed sways its line
   search:

@@ -1,5 +1,6 @@
 """From the search's line to a road in plan and profile."""
 
+import math
 from contextlib import suppress
 
 import numpy as np
@@ -37,6 +38,6 @@ def _rests(room: Corridor, heights: np.ndarray, request: Request) -> list[Rest]:
     trouble += np.abs(turns(line)) / np.gradient(line.stations) * request.kind.radius
     trouble[within(line, room.bridged, clear) | (room.side_slope > REST_SLOPE)] = np.inf
     usable = np.flatnonzero((line.stations > clear) & (line.stations < line.length - clear))
-    parts = np.array_split(usable, max(round(line.length / request.rest_every), 1)) if len(usable) else []
+    parts = np.array_split(usable, math.ceil(line.length / request.rest_every)) if len(usable) else []
     best = [part[np.argmin(trouble[part])] for part in parts if len(part) and np.isfinite(trouble[part]).any()]
     return [Rest(line.stations[i] - REST_REACH, line.stations[i] + REST_REACH, request.rest_grade) for i in best]

@@ -17,13 +17,8 @@ def vertical_radius(kind: RoadClass) -> float:
 
 
 def rest_length(kind: RoadClass, grade: float) -> float:
-    """Metres at a rest's `grade` that the search must set aside for it, and for its vertical curves.
-
-    There are none if it loses little height beside the cut and fill, since the profile then finds room for it.
-    """
-    lost = max(kind.max_grade - grade, 0.0)
-    length = 2 * REST_REACH + 0.5 * kind.radius + lost * vertical_radius(kind)
-    return length if lost * length > 0.3 * (kind.max_cut + kind.max_fill) else 0.0
+    """Metres at a rest's `grade` that lose as much height as the rest and its vertical curves."""
+    return 2 * REST_REACH + 0.5 * kind.radius + max(kind.max_grade - grade, 0.0) * vertical_radius(kind)
 
 
 def sheerest(kind: RoadClass) -> float:

@@ -75,6 +75,6 @@ class Request:
     discs: np.ndarray
     search: SearchConfig
     sway: Sway
-    rest_every: float = math.inf
+    rest_every: float = 1e9
     rest_grade: float = 0.0
     dearest: float = math.inf

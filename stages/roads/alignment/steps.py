@@ -151,7 +151,7 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
             elif taken == probes and not aloft:
                 return False
             ceiling = math.inf if aloft else ceiling
-        resting = side_slope < REST_SLOPE and land.rest_length > 0.0 and run - rested > land.rest_every
+        resting = side_slope < REST_SLOPE and run - rested > land.rest_every
         rise = gap * min(grade, run / land.vertical, land.rest_grade if resting else grade)
         low, high = max(low - rise, floor), min(high + rise, ceiling)
         if low > high:
