@@ -15,8 +15,8 @@ from pipeline.stages.roads.network.graph import Graph
 from pipeline.stages.roads.network.keys import Routing
 from pipeline.stages.roads.network.legs import Job, Stop
 from pipeline.stages.roads.network.minding import ON_THE_ROAD, Minding, Posts, Surroundings, passes
-from pipeline.stages.roads.network.ports import via_openings
 from pipeline.stages.roads.network.refusal import Stuck, refusal
+from pipeline.stages.roads.network.vias import via_openings
 from pipeline.stages.roads.network.ways import Laid, Link, Way, point_ids
 
 
@@ -107,12 +107,11 @@ def _stops(job: Job, around: Surroundings) -> list[tuple[Stop, Stop]]:
         plan[end] = ends[end][np.hypot(*(ends[end][:, ::2] - plan[beside]).T).argmin(), ::2]
     stops = [(Stop(plan[0], ends[0]),) * 2]
     usable = [way for laid in around.earlier.values() for way in laid.ways if job.can_use(way)]
-    for index, at in enumerate(plan[1:-1], 1):
+    for at, (back, on) in zip(plan[1:-1], via_openings(job.terrain, np.array(plan), job.kind), strict=True):
         passing = [way.points for way in usable if passes(way.points, at) <= ON_THE_ROAD]
         if passing:
             stops.append((Stop(at, passing[0][None, np.hypot(*(passing[0][:, ::2] - at).T).argmin()]),) * 2)
         else:
-            back, on = via_openings(job.terrain, np.array(plan), index, job.kind)
             stops.append((Stop(at, np.zeros((0, 3)), back), Stop(at, np.zeros((0, 3)), on)))
     return [*stops, (Stop(plan[-1], ends[1]),) * 2]
 

@@ -35,7 +35,8 @@ def restore_link(
 ) -> Laid:
     kind = None if pin.class_ == DECK else classes[pin.class_]
     width = float(kind.width if kind else pin.width or 0)
-    trunks, ways = [way for laid in around.earlier.values() for way in laid.ways], []
+    trunks = [way for laid in around.earlier.values() for way in laid.ways]
+    ways: list[Way] = []
     for kept in pin.ways:
         table, spans = np.array(kept.points), tuple(Span("bridge", *each) for each in kept.bridges)
         way = Way(name, pin.class_, width, table[:, :3].copy(), spans, kept.landings)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.geometry.water import dry_at, water_at
 from pipeline.stages.model.heightfield import Heightfield
@@ -71,7 +70,7 @@ class Openings:
 NONE = Openings.of([], [], 0.0, 0.0, 0.0)
 
 
-def _least_stub(kind: RoadClass) -> float:
+def least_stub(kind: RoadClass) -> float:
     return 1.5 * point_spacing(kind)
 
 
@@ -84,7 +83,7 @@ def gate_openings(place: Footing, name: str, kind: RoadClass, ways: Sequence[Way
     """The gates that take the class `name`, and that no road has taken or comes too near."""
     gates = [gate for gate in place.gates if name in gate.classes]
     leads, outward = [gate.lead[::-1] for gate in gates], np.array([gate.outward for gate in gates]).reshape(-1, 2)
-    ahead = np.arange(_least_stub(kind), LONGEST_STUB, 0.5)
+    ahead = np.arange(least_stub(kind), LONGEST_STUB, 0.5)
     onward = np.array([lead[-1, ::2] for lead in leads]).reshape(-1, 1, 2) + ahead[:, None] * outward[:, None]
     round_place = shapely.Polygon(place.outline).buffer(kind.width / 2 + BESIDE + 0.6)
     outside = ~shapely.contains_xy(round_place, onward[..., 0], onward[..., 1])
@@ -128,7 +127,7 @@ def junction_openings(
     heading = np.c_[np.sin(along), np.cos(along)]
     grade, square = tilt[index] * np.cos(skew), np.abs(np.sin(skew))
     length = (way.width / 2 + CORNER) / square
-    stub = np.maximum(((way.width + kind.width) / 2 + VERGES + 0.7) / square - length, _least_stub(kind))
+    stub = np.maximum(((way.width + kind.width) / 2 + VERGES + 0.7) / square - length, least_stub(kind))
     shares = np.linspace(0, 1, math.ceil((way.width / 2 + CORNER) / 0.9 / point_spacing(kind)) + 1)
     step = np.c_[heading[:, 0], grade, heading[:, 1]] * length[:, None]
     leads = way.points[index, None] + shares[:, None] * step[:, None]
@@ -145,36 +144,3 @@ def junction_openings(
         + TILT_PRICE * (tilt[index] / routing.junction_grade) ** 2
     )
     return Openings.of(list(leads[good]), heading[good], grade[good], stub[good], cost[good])
-
-
-def via_openings(terrain: Heightfield, stops: np.ndarray, index: int, kind: RoadClass) -> tuple[Openings, Openings]:
-    """The two ports at `stops[index]`: the one that faces back, and the one that faces on.
-
-    Its line depends on the road's two ends and on the ground, and on the stops beside it only for which way is on,
-    so that moving one stop moves no other. Stops that are too close for a curve between them do steer each other.
-    """
-    at, reach = stops[index], 2.5 * max(kind.radius, 4.0)
-    near = [math.dist(at, stops[index + side]) < 3 * reach for side in (-1, 1)]
-    before, after = stops[index - 1 if any(near) else 0], stops[index + 1 if any(near) else -1]
-    wanted = _bisector(before, at, after)
-    angles = np.arctan2(*wanted) + np.radians(np.arange(-90, 90, 5))
-    headings, offsets = np.c_[np.sin(angles), np.cos(angles)], np.linspace(-reach, reach, 9)
-    x, z = np.moveaxis(at + offsets[:, None] * headings[:, None], -1, 0)
-    base, low, high = earth_limits(terrain, at, kind)
-    height, ground = float(np.clip(base, max(low, dry_floor_at(terrain, *at)), high)), base_at(terrain, x, z)
-    grades = np.clip(ground @ offsets / (offsets @ offsets), -0.7 * kind.max_grade, 0.7 * kind.max_grade)
-    moved = np.abs(ground - height - grades[:, None] * offsets).max(1)
-    trouble = np.nan_to_num(moved, nan=1e3) / (0.2 * kind.max_fill + 0.2) + 2 * (1 - headings @ wanted)
-    best = np.argmin(trouble + 10 * (~dry_at(terrain, x, z)).sum(1))
-    on = 1.0 if headings[best] @ _bisector(*stops[index - 1 : index + 2]) >= 0 else -1.0
-    lead, grade = np.array([[at[0], height, at[1]]]), np.nan_to_num(grades[best])
-    back, ahead = (
-        Openings.of([lead], side * headings[best], side * grade, _least_stub(kind), 0.0) for side in (-on, on)
-    )
-    return back, ahead
-
-
-def _bisector(before: np.ndarray, at: np.ndarray, after: np.ndarray) -> np.ndarray:
-    into, out = ((step / max(np.hypot(*step), 1e-9)) for step in (at - before, after - at))
-    both = into + out if np.hypot(*(into + out)) > 1e-3 else np.array([into[1], -into[0]])
-    return np.asarray(both / np.hypot(*both))

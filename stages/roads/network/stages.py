@@ -41,7 +41,8 @@ def links(
     """The roads that the config names, and those that join the places which they leave apart."""
     items = Planner(watered, footing, roads, classes, joining, search, shape_of(keep_out), seed, pinned.roads).items()
     return [
-        replace(each, value=replace(each.value, deck=deck)) if DECK in each.value.classes else each for each in items
+        replace(each, value=replace(each.value, deck=deck)) if each.value and DECK in each.value.classes else each
+        for each in items
     ]
 
 

@@ -100,6 +100,13 @@ def test_via_points_are_passed_in_order_within_a_metre(seed):
     assert len(built.level.roads) == 1
 
 
+def test_close_via_points_trace_a_line():
+    via = [(200 + 30 * i, 500 + 60 * np.sin(i / 2.5)) for i in range(20)]
+    line = laid(hills(1), ENDS, {"main": ("a", "b", "road", via)}).line("main")
+    assert shapely.distance(line, shapely.points(via)).max() < 1
+    assert line.length < 1.05 * shapely.LineString([ENDS["a"], *via, ENDS["b"]]).length
+
+
 def test_a_road_that_must_cross_itself_does_so_at_a_junction():
     via = [(700, 500), (700, 250), (400, 250), (400, 800)]
     built = laid(land(), {"a": (100, 500), "b": (900, 900)}, {"main": ("a", "b", "road", via)})
