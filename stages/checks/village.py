@@ -32,6 +32,7 @@ OVERLAP = Rule("overlap", "{} of a building lie in another or on a road", FIX, "
 ROOM = Rule("room", "{} of a building's rectangle lie outside its footprint", FIX, "m²")
 SITED = Rule("dry and free", "{} of a building stand in water or on ground to keep out of", FIX, "%")
 BLOCKED = Rule("clear street", "something solid stands {} into a street", "Change the village's seed or at.")
+LIP = Rule("paving", "paving stands {} over the middle of a street", "Change the village's seed or at.")
 
 SPACING = 0.5  # m between the samples of a floor
 STRIDE = 0.05  # m between those of a way in
@@ -189,12 +190,14 @@ def check_ways_in(
 
 
 def check_streets(streets: Sequence[Path], obstacles: Obstacles, character: Character) -> list[Finding]:
-    depths, places = [], []
+    depths, lips, places = [], [], []
     for street in streets:
         line = Polyline(np.asarray(street.points))
         path = line.at(line.even_stations(1.0))
         for stretch in np.array_split(path, len(path) // 12 + 1):
             near = obstacles.near(stretch, street.width / 2, character.height)
             depths.append(street.width / 2 - near.clearance(stretch, 2 * character.radius, character.height))
+            lips.append(np.nan_to_num(near.underfoot(stretch) - stretch[:, 1], nan=-1.0))
             places.append(stretch)
-    return BLOCKED.at_most(0.0, np.concatenate(depths), np.concatenate(places))
+    at = np.concatenate(places)
+    return BLOCKED.at_most(0.0, np.concatenate(depths), at) + LIP.at_most(STOCK_STEP, np.concatenate(lips), at)

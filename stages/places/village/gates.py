@@ -13,6 +13,7 @@ from pipeline.stages.places.village.plane import polygons_in, xz
 from pipeline.stages.places.village.trace import APART
 
 PAST_DOOR = 3  # m that a street runs on
+PAST_JUNCTION = 6  # m that a street runs on level before it may make for a gate
 LONGEST_LINK = 36  # m of bare lane that are kept to close a loop
 EASE, LEVEL, LEAD = 8, 3, 4  # m over which a main street flattens, runs level to its junction, and on to the outline
 MOST_GATES = 4
@@ -53,7 +54,7 @@ def _needed_lengths(network: Network, houses: Sequence[House], harbour: Harbour 
             met = int(np.flatnonzero(network.points == street.points[end])[0])
             if (other := network.owner[met]) < index:
                 needed[other] = max(
-                    needed[other], met - network.firsts[other] + 1 + 6 * network.streets[other].leads_out
+                    needed[other], met - network.firsts[other] + 1 + PAST_JUNCTION * network.streets[other].leads_out
                 )
     return needed.tolist()
 
@@ -129,8 +130,10 @@ def _way_out(network: Network, street: Street, needed: int, outline: shapely.Pol
     free = land.read(land.clearance, street.points) >= street.width / 2 + 1
     outside = ~shapely.dwithin(outline, shapely.points(xz(street.points)), street.width / 2 + 2)
     y, grade = street.y[last], street.y[last] - street.y[last - 1]
+    # A junction's level patch is left as it is.
+    held = PAST_JUNCTION * (abs(network.junctions - street.points[last]).min() < PAST_JUNCTION - 0.5)
     best: tuple[float, np.ndarray] | None = None
-    for gate in range(last + EASE + LEVEL + LEAD, len(street.points) - 6, 2):
+    for gate in range(last + held + EASE + LEVEL + LEAD, len(street.points) - 6, 2):
         ahead = street.points[gate] + street.tangents[gate] * np.arange(0, 24, 3)
         if not free[last:gate].all() or (best and best[0] < FURTHER * gate):
             break
@@ -140,7 +143,7 @@ def _way_out(network: Network, street: Street, needed: int, outline: shapely.Pol
             continue
         # The street's grade eases into another, which makes for the ground, and that into the level.
         run, stretch = np.arange(1, gate - last + 1), slice(needed, gate + 1)
-        leaving, arriving = np.clip(1 - run / EASE, 0, 1), np.clip((run[-1] - LEVEL - LEAD - run) / EASE, 0, 1)
+        leaving, arriving = np.clip(1 - (run - held) / EASE, 0, 1), np.clip((run[-1] - LEVEL - LEAD - run) / EASE, 0, 1)
         grades = np.linspace(-1, 1, 21)[:, None] * limits.max_grade * 0.95
         choices = y + np.cumsum((grade * leaving + grades * (1 - leaving)) * arriving, axis=1)
         choices = choices[((choices >= low[stretch]) & (choices <= high[stretch])).all(axis=1)]

@@ -105,7 +105,7 @@ def _dress(
     for house in houses:
         draw_building(sheet, house, config.forms[house.form], plan.setting, palette, measures, plan.network)
     quays = harbour.shape if harbour else shapely.Polygon()
-    paving = Paving(plan, houses, quays, config.setback)
+    paving = Paving(plan, houses, quays, measures)
     ways = shapely.union_all([quays, *(house.seat.path(measures.door[0] + 0.8) for house in houses)])
     gardens = Gardens(plan, houses, paving.shape, ways, measures.smear)
     gardens.draw(sheet)

@@ -20,6 +20,7 @@ from pipeline.stages.places.village.plane import polygon, unit, xz
 
 EASING = 0.04  # grade gained for each metre from a junction's level patch
 PATCH = 1.5  # m that the level patch reaches past the edge of a junction's widest street
+TURNING = 3  # m of paving past a dead end
 SPARE = 0.97  # the share of a class's limits that is used
 
 
@@ -193,8 +194,11 @@ class Network:
 
     def cuttings(self, points: np.ndarray, margin: float) -> np.ndarray:
         """The highest ground that any street's cutting leaves at points that lie close together."""
-        near = abs(self.points - points.mean()) < 30
-        beyond = np.maximum(abs(points[:, None] - self.points[near]) - self.halves[near] - margin, 0)
+        near = np.flatnonzero(abs(self.points - points.mean()) < 30)
+        ends = near[np.isin(near + 1, self.firsts) | (near + 1 == len(self.points))]
+        line = np.r_[self.points[near], self.points[ends] + self.tangents[ends] * (TURNING + 1)]
+        near = np.r_[near, ends]
+        beyond = np.maximum(abs(points[:, None] - line) - self.halves[near] - margin, 0)
         return np.asarray((self.y[near] + beyond).min(axis=1, initial=np.inf))
 
     def ground(self, points: np.ndarray, margin: float) -> np.ndarray:

@@ -75,6 +75,7 @@ def test_a_sound_house_breaks_no_rule():
             6,
         ),
         ({"house": HOUSE | {"footprint": [[17, 11], [23, 11], [23, 19], [17, 19]]}}, "overlap", 3),
+        ({"quads": [*SOUND, [[5, 0.15, 9], [5, 0.15, 11], [8, 0.15, 11], [8, 0.15, 9]]]}, "paving", 0.15),
         ({"house": HOUSE | {"size": [7, 3, 5]}}, "room", 5),
         ({"keep_out": shapely.box(0, 12, 40, 40)}, "dry and free", 100),
     ],

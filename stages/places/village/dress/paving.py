@@ -11,8 +11,8 @@ import shapely
 from pipeline.stages.model.earthwork import Bed, Earthworks, Pad
 from pipeline.stages.places.village.dress import props
 from pipeline.stages.places.village.dress.sheet import FLAGS, STONE, Sheet
-from pipeline.stages.places.village.house import House
-from pipeline.stages.places.village.network import Street
+from pipeline.stages.places.village.house import House, Measures
+from pipeline.stages.places.village.network import TURNING, Street
 from pipeline.stages.places.village.plan import Plan
 from pipeline.stages.places.village.plane import (
     from_xz,
@@ -30,7 +30,6 @@ UNDER = 0.02  # m that paving lies under a street's own surface
 BEDDING = 0.07  # m that the ground lies under a street's surface
 FORECOURT = 2.0  # m past the setback within which paving runs on to a wall
 NOOK = 1.4  # m; half the width of the widest gap that is paved over
-TURNING = 3  # m of paving past a dead end
 PARAPET = 0.85  # m
 DROP = 1.2  # m, from which an edge has a parapet
 LAMPS_APART = 24  # m
@@ -71,7 +70,8 @@ class Strip:
 class Paving:
     """`paved` is what has flagstones, and `shape` that and all the rest of the streets."""
 
-    def __init__(self, plan: Plan, houses: Sequence[House], quays: shapely.Geometry, setback: float) -> None:
+    def __init__(self, plan: Plan, houses: Sequence[House], quays: shapely.Geometry, measures: Measures) -> None:
+        setback = measures.setback
         self.plan, self.network, self.houses, self.setback = plan, plan.network, houses, setback
         self.square = plan.network.plaza
         self.built = shapely.union_all([house.seat.shape for house in houses])
@@ -87,11 +87,11 @@ class Paving:
             for index, street in enumerate(streets)
         ]
         laid = shapely.union_all([self.square, *(strip.shape for strip in self.strips)])
-        self.nooks = self._nooks(laid.union(quays))
+        self.nooks = self._nooks(laid.union(quays), measures.smear, measures.footing)
         self.paved = shapely.union_all([laid, *(polygon(from_xz(nook[:, ::2])) for nook in self.nooks)])
         self.shape = shapely.union_all([self.paved, *(_band(street, setback) for street in streets)])
 
-    def _nooks(self, laid: shapely.Geometry) -> list[np.ndarray]:
+    def _nooks(self, laid: shapely.Geometry, smear: float, footing: float) -> list[np.ndarray]:
         """Rings of (x, y, z) round the corners and gaps beside the paving that are too small to be anything else."""
         closed = laid.union(self.built).buffer(NOOK, quad_segs=2).buffer(-NOOK, quad_segs=2)
         gaps = closed.intersection(laid.buffer(2 * NOOK, quad_segs=1)).difference(laid).difference(self.built)
@@ -101,7 +101,9 @@ class Paving:
             if not gap.interiors and shapely.dwithin(laid, gap, 0.01):
                 ring = ring_of(gap.buffer(0.05, join_style="bevel").simplify(0.03))
                 y = self.network.y[self.network.nearest(ring)[1]]
-                if np.ptp(y) < 0.25 * np.ptp(xz(ring), axis=0).max():
+                beside = (house.seat for house in self.houses if shapely.dwithin(house.seat.shape, gap, 2 * smear))
+                undermines = any(seat.floor - y.min() > footing - 0.4 for seat in beside)
+                if np.ptp(y) < 0.25 * np.ptp(xz(ring), axis=0).max() and not undermines:
                     nooks.append(lift(ring, y - 2.5 * UNDER))
         return nooks
 
