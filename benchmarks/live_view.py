@@ -1,72 +1,121 @@
-"""Times `serve` from a change of grade to the new deck being handed to the socket.
+"""Times `serve` from an edit to its road, and then its whole world, being handed to the socket.
 
-python -m benchmarks.live_view [key=value ...]
+python -m benchmarks.live_view [--config-name showcase] [key=value ...]
+
+In a level the edit moves the last spot by 50 m, and in the seeds' world it changes the grade.
 """
 
+import argparse
 import contextlib
 import io
+import os
 import queue
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Sequence
 
-from pipeline import BuildError, World
-from pipeline.config.compose import ConfigFiles
+import numpy as np
+
+from pipeline import BuildError, ConfigFiles, World, config_options
 from pipeline.run.tuning import tune_process
+from pipeline.stages.export.live.builds import Order
 from pipeline.stages.export.live.session import Session
+from pipeline.stages.export.live.things import Thing
 from pipeline.stages.export.live.viewer import Viewer
+from pipeline.stages.model.level import Level
+from pipeline.stages.serve import pinner
 
-GRADES = [f"{0.2 + 0.005 * step:.3f}" for step in range(20) if step != 10]
-events: queue.Queue[tuple[float, float, World] | BuildError | None] = queue.Queue()
+FLOOR = "import numpy, scipy.ndimage, xarray, zarr, dask, numba, hydra"
+ROAD, WORLD, FILES = "road sent", "world sent", "files written"
+MOVE = 50.0  # m
+
+events: queue.Queue[tuple[str, float, float] | BuildError] = queue.Queue()
+
+
+def note(what: str) -> None:
+    events.put((what, time.perf_counter(), time.process_time()))
 
 
 class TimedViewer(Viewer):
-    def show(self, world: World, overrides: Sequence[str], began: float) -> None:
-        super().show(world, overrides, began)
-        events.put((time.perf_counter(), time.process_time(), world))
+    def sketch(self, level: Level) -> None:
+        super().sketch(level)
+        note(ROAD)
+
+    def show(self, world: World, order: Order, began: float) -> None:
+        super().show(world, order, began)
+        note(WORLD)
+        self.stages = world.stages
 
     def written(self, world: World) -> None:
-        events.put(None)
+        note(FILES)
 
-    def failed(self, error: BuildError, overrides: Sequence[str]) -> None:
+    def failed(self, error: BuildError) -> None:
+        events.put(error)
+
+    def unwritten(self, error: BuildError) -> None:
+        events.put(error)
+
+    def refused(self, label: str, error: BuildError) -> None:
         events.put(error)
 
 
-def next_world() -> tuple[float, float, World]:
-    """When it was sent, by the clock and in CPU time. Returns once its files are written too."""
-    sent = events.get()
-    if not isinstance(sent, tuple):
-        raise SystemExit(str(sent))
-    if error := events.get():
-        raise SystemExit(str(error))
-    return sent
+def until_written() -> dict[str, tuple[float, float]]:
+    """When each thing happened, by the clock and in CPU time."""
+    seen: dict[str, tuple[float, float]] = {}
+    while FILES not in seen:
+        if isinstance(event := events.get(), BuildError):
+            raise SystemExit(str(event))
+        seen[event[0]] = event[1:]
+    return seen
+
+
+def floor() -> tuple[float, float]:
+    clock, cpu = time.perf_counter(), sum(os.times()[2:4])
+    subprocess.run([sys.executable, "-c", FLOOR], check=True)
+    return time.perf_counter() - clock, sum(os.times()[2:4]) - cpu
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(parents=[config_options()])
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("--edits", type=int, default=8)
+    options = parser.parse_intermixed_args()
     tune_process()  # as the command line does
-    times: dict[str, list[float]] = defaultdict(list)
+    times: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    stages: dict[str, float] = defaultdict(float)
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
-        session = Session([f"out={folder}/world", f"cache={folder}/cache", *sys.argv[1:]], ConfigFiles())
-        viewer = TimedViewer(session, 0)
-        next_world()
-        for grade in GRADES:
+        overrides = [f"out={folder}/world", f"cache={folder}/cache", *options.overrides]
+        session = Session(overrides, ConfigFiles(options.config_dir, options.config_name))
+        viewer = TimedViewer(session, pinner, 0)
+        until_written()
+        spots = [place for place in viewer.editor.things.places.values() if place.kind == "spot"]
+        for number in range(options.edits):
+            times["the floor"].append(floor())
             clock, cpu = time.perf_counter(), time.process_time()
-            session.change({"grade": grade})
-            sent_clock, sent_cpu, world = next_world()
-            times["deck sent"].append(sent_clock - clock)
-            times["deck sent, CPU"].append(sent_cpu - cpu)
-            times["files written"].append(time.perf_counter() - clock)
-            times["files written, CPU"].append(time.process_time() - cpu)
-            for stage in world.stages:
-                if stage["status"] == "ran":
-                    times[f"  {stage['name']}"].append(stage["seconds"])
+            if spots:
+                turn = 2 * np.pi * number / options.edits
+                to = spots[-1].at[::2] + MOVE * np.array([np.cos(turn), np.sin(turn)])
+                viewer.editor.move(Thing("place", spots[-1].id), to)
+            else:
+                session.change("Grade", {"grade": round(0.202 + 0.005 * number, 3)})
+            for what, (then, cpu_then) in until_written().items():
+                times[what].append((then - clock, cpu_then - cpu))
+            for stage in viewer.stages:
+                stages[stage["name"].partition("[")[0]] += stage["seconds"] * (stage["status"] == "ran")
         viewer.stop()
-    print(f"{'ms over ' + str(len(GRADES)) + ' new grades':24}{'median':>8}{'least':>8}{'most':>8}")
+    print(f"{f'ms over {options.edits} edits':24}{'median':>8}{'least':>8}{'most':>8}{'CPU':>8}")
     for name, each in times.items():
-        print(f"{name:24}" + "".join(f"{1000 * of(each):8.0f}" for of in (statistics.median, min, max)))
+        clocks, cpus = zip(*each, strict=True)
+        figures = statistics.median(clocks), min(clocks), max(clocks), statistics.median(cpus)
+        print(f"{name:24}" + "".join(f"{1000 * figure:8.0f}" for figure in figures))
+    for name in sorted(stages, key=lambda name: -stages[name])[:12]:
+        print(f"  {name:22}{1000 * stages[name] / options.edits:8.0f}")
+    if ROAD in times:
+        clock, cpu = np.median(times[ROAD], axis=0) / np.median(times["the floor"], axis=0)
+        print(f"The road takes {clock:.2f} of the floor by the clock, and {cpu:.2f} in CPU time. The target is 0.5.")
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from pipeline.config.compose import ConfigFiles
     from pipeline.config.overrides import parse_override
     from pipeline.config.patch import Patch, as_overrides, difference, patched
+    from pipeline.config.rebuild import NO_PART_OF_A_WORLD
     from pipeline.config.recipe import plain_text
     from pipeline.config.saving import save_config
     from pipeline.config.schema import checked_as
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 __all__ = [
+    "NO_PART_OF_A_WORLD",
     "BuildError",
     "ConfigFiles",
     "Dims",
@@ -101,6 +103,7 @@ __all__ = [
 # A worker or a module that only declares stages has no use for these.
 _LAZY = {
     "ConfigFiles": "config.compose",
+    "NO_PART_OF_A_WORLD": "config.rebuild",
     "Patch": "config.patch",
     "Progress": "cli.terminal",
     "Tiled": "store.tiles",

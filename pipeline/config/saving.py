@@ -11,15 +11,15 @@ from pipeline.config.compose import BUILT_IN_NAME, ConfigFiles
 from pipeline.config.jobs import Request, job_configs
 from pipeline.config.overrides import Override, parse_override
 from pipeline.config.patch import Patch, difference
-from pipeline.config.rebuild import NO_PART_OF_A_WORLD, config_arguments
+from pipeline.config.rebuild import config_arguments
 from pipeline.errors import BuildError
 from pipeline.records import write_whole
 
 NEW = "defaults: [config, _self_]\n"
 
 
-def save_config(overrides: Sequence[str], files: ConfigFiles, path: Path) -> tuple[ConfigFiles, list[str]]:
-    """Make `path` build alone what these build. Returns how to name it, and the overrides that are not for keeping."""
+def save_config(overrides: Sequence[str], files: ConfigFiles, path: Path) -> ConfigFiles:
+    """Make `path` build alone what these build. Returns how to name it. `out`, `cache` and the like are left out."""
     try:
         from ruamel.yaml import YAMLError
     except ImportError:
@@ -45,7 +45,7 @@ def save_config(overrides: Sequence[str], files: ConfigFiles, path: Path) -> tup
         _replace(path.resolve(), document.encoded())
     except (OSError, YAMLError) as error:
         raise BuildError(f"{path} is not saved: {error}") from None
-    return saved, [each for each in overrides if parse_override(each).key in NO_PART_OF_A_WORLD]
+    return saved
 
 
 def _config(overrides: Sequence[str], files: ConfigFiles) -> dict[str, Any]:

@@ -43,8 +43,8 @@ def config(files, *overrides, **options):
 def saved(files, *overrides, path="level.yaml"):
     """The file's text, once it is known to give alone what the overrides gave."""
     wanted = config(files, *overrides)
-    now, left = save_config([*overrides, "out=there"], files, Path(path))
-    assert (difference(wanted, config(now)), left) == ({}, ["out=there"])
+    now = save_config([*overrides, "out=there"], files, Path(path))
+    assert difference(wanted, config(now)) == {}
     assert not list(Path().rglob(".*"))
     return Path(path).read_bytes().decode()
 
@@ -76,7 +76,7 @@ def test_deleting_an_entry_keeps_every_comment_but_those_on_its_own_lines(level,
 
 def test_with_no_file_of_the_users_a_new_one_takes_groups_and_relative_paths(level, tmp_path):
     given = ["terrain=file", f"terrain.path={tmp_path}/hill.npy", "route=search", r"town.name=\${a} 東京"]
-    files, _ = save_config(given, ConfigFiles(), Path("levels/new.yaml"))
+    files = save_config(given, ConfigFiles(), Path("levels/new.yaml"))
     assert difference(configure(*given), config(files)) == {"terrain.path": "hill.npy"}
 
 

@@ -11,12 +11,12 @@ from pipeline.stages.export.strokes import strokes_of
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.scene import Scene
 
-EVERYTHING = "World"
+EVERYTHING, LAND = "World", "Land"
 NEAR = 0.9  # m; viser hangs the sky 1 m from the camera
 FIELD = np.radians(50)  # from the top of the view to the bottom
 SMALLEST = 45.0  # m of radius that the view shows
 ASIDE, ABOVE = 0.75, 0.54  # radians
-MOST_BUTTONS = 4
+MOST_BUTTONS = 8
 
 
 class Camera:
@@ -26,13 +26,15 @@ class Camera:
         self._extent = (0.0, 0.0)
         self._control: viser.GuiButtonGroupHandle | viser.GuiDropdownHandle | None = None
         self._order = server.gui.add_html("").order
-        server.on_client_connect(self._fit_lens)
+        server.on_client_connect(self._welcome)
 
     def follow(self, scene: Scene, sights: list[Sight], ground: Heightfield) -> None:
         reached = [each.points for each in sights] + [each.points for each in strokes_of(scene)]
-        corners = np.array([[0, 0, 0], np.insert(ground.extent, 1, 0)])
+        level = np.vstack(reached)[:, 1].min() if reached else 0.0
+        corners = np.array([[0, level, 0], np.insert(ground.extent, 1, level)])
         offered = list(self._points)
-        self._points = {EVERYTHING: np.vstack(reached or [corners])} | {each.id: each.points for each in sights}
+        self._points = {EVERYTHING: np.vstack(reached or [corners]), LAND: corners}
+        self._points |= {each.id: each.points for each in sights}
         if list(self._points) != offered:
             self._offer(list(self._points))
         if (extent := tuple(ground.extent.tolist())) != self._extent:
@@ -40,8 +42,7 @@ class Camera:
             initial.near, initial.far, initial.fov = NEAR, 30 * max(extent), FIELD
             self._look_at(EVERYTHING, initial, 1.0)
             for client in self._server.get_clients().values():
-                self._fit_lens(client)
-                self._look_at(EVERYTHING, client.camera, client.camera.aspect)
+                self._welcome(client)
 
     def _offer(self, names: list[str]) -> None:
         if self._control:
@@ -69,8 +70,10 @@ class Camera:
         toward = np.array([np.cos(ABOVE) * np.sin(away), np.sin(ABOVE), np.cos(ABOVE) * np.cos(away)])
         camera.position, camera.look_at = middle + distance * toward, middle
 
-    def _fit_lens(self, client: viser.ClientHandle) -> None:
+    def _welcome(self, client: viser.ClientHandle) -> None:
+        """Only now is the shape of its window known."""
         if span := max(self._extent):
             initial = self._server.initial_camera
             client.camera.far, client.camera.near, client.camera.fov = initial.far, initial.near, initial.fov
             client.camera.max_orbit_distance = 5 * span
+            self._look_at(EVERYTHING, client.camera, client.camera.aspect)

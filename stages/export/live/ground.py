@@ -1,9 +1,10 @@
-"""The ground as the live view draws it, in a stage so that it is meshed and sent only when it changes."""
+"""The ground as the live view draws it: in chunks, so that an edit sends only those that it digs in."""
 
+import math
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-import xarray as xr
 
 from pipeline import Range, stage
 from pipeline.stages.export.detail import threshold_for
@@ -13,13 +14,30 @@ from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.model.earthwork import Ground
 
 
+@dataclass(frozen=True, eq=False)
+class DrawnGround:
+    """The bytes of .glb files: the chunks' one after another, each up to its place in `ends`, and the water's."""
+
+    chunks: np.ndarray
+    ends: dict[str, int]
+    water: np.ndarray
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        pieces = np.split(self.chunks, list(self.ends.values()))
+        return {name: piece.tobytes() for name, piece in zip(self.ends, pieces, strict=False)}
+
+
 @stage(config="view")
-def view_ground(ground: Ground, terrain_detail: Detail, *, triangles: Annotated[int, Range(ge=10_000)]) -> xr.Dataset:
-    """The bytes of two .glb files."""
-    document, landscape = Gltf(), Landscape(ground, terrain_detail)
-    threshold = max(terrain_detail.threshold, threshold_for(landscape.ranks, triangles))
+def view_ground(ground: Ground, terrain_detail: Detail, *, triangles: Annotated[int, Range(ge=10_000)]) -> DrawnGround:
+    landscape, threshold = Landscape(ground, terrain_detail), terrain_detail.threshold
+    if (least := threshold_for(landscape.ranks, triangles)) > threshold:
+        threshold = 2 ** (math.ceil(4 * math.log2(least)) / 4)  # in steps, or any edit would change every chunk
+    chunks, ends = bytearray(), {}
     for row, col in landscape.chunks():
         if mesh := landscape.mesh(row, col, threshold):
-            document.node(f"Chunk_{row}_{col}", mesh, at=landscape.corner(row, col))
-    files = {"terrain": document.encode(), "water": glb(water_meshes(ground))}
-    return xr.Dataset({name: (f"{name}_byte", np.frombuffer(data, np.uint8)) for name, data in files.items()})
+            document = Gltf()
+            document.node("Chunk", mesh, at=landscape.corner(row, col))
+            chunks += document.encode()
+            ends[f"chunk_{row}_{col}"] = len(chunks)
+    return DrawnGround(np.frombuffer(chunks, np.uint8), ends, np.frombuffer(glb(water_meshes(ground)), np.uint8))

@@ -5,14 +5,14 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import viser
 import xarray as xr
 
-from pipeline import BuildError, World
-from pipeline.stages.export.live.session import as_build_error
+from pipeline import BuildError
+from pipeline.stages.export.live.builds import Order, as_build_error
 from pipeline.stages.export.live.view import linear_bytes
 from pipeline.stages.export.shapes import FACES
 
@@ -39,22 +39,22 @@ class Replay:
     def __init__(
         self,
         server: viser.ViserServer,
-        build: Callable[[Sequence[str]], World],
         failed: Callable[[BuildError], None],
     ) -> None:
-        self._server, self._build, self._failed = server, build, failed
+        self._server, self._failed = server, failed
         self._shown = server.gui.add_checkbox("Show traffic", False, disabled=True)
+        self._working = server.gui.add_html('<div class="block notice">Simulating the traffic…</div>', visible=False)
         self._speed = server.gui.add_slider("Speed", 0.0, 8.0, 0.5, 1.0, hint="0 pauses")
         self._time = server.gui.add_slider("Time (s)", 0.0, 1.0, 0.1, 0.0)
-        self._wanted: tuple[Sequence[str], list[float]] | None = None
+        self._wanted: tuple[Order, list[float]] | None = None
         self._traffic: xr.Dataset | None = None
         self._movers: viser.BatchedMeshHandle | None = None
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._play, daemon=True)
         self._thread.start()
 
-    def follow(self, overrides: Sequence[str], city: dict | None) -> None:
-        self._wanted = (overrides, city["origin"]) if city else None
+    def follow(self, order: Order, city: dict | None) -> None:
+        self._wanted = (order, city["origin"]) if city else None
         self._shown.disabled = not city
         self._shown.hint = "Simulated when first shown" if city else "This world has no city: give it city.at"
 
@@ -80,18 +80,21 @@ class Replay:
                 if clock != posed:
                     self._pose(self._traffic, posed := clock)
 
-    def _load(self, wanted: tuple[Sequence[str], list[float]] | None) -> None:
+    def _load(self, wanted: tuple[Order, list[float]] | None) -> None:
         self._traffic = None
         if self._movers:
             self._movers.visible = False
         if wanted is None:
             return
+        self._working.visible = True
         try:
-            traffic = self._build([*wanted[0], "targets=[traffic]"])["traffic"]
+            traffic = wanted[0].build("targets=[traffic]")["traffic"]
         except Exception as error:
             self._shown.value = False
             self._failed(as_build_error(error))
             return
+        finally:
+            self._working.visible = False
         kinds, count = traffic["type"].values, traffic.sizes["mover"]
         people = kinds == "person"
         self._sizes = np.insert(traffic["size"].values, 1, np.where(people, PERSON_HEIGHT, CAR_HEIGHT), axis=1)

@@ -25,6 +25,11 @@ class Saves:
             known = {path for stamps in self._seen.values() for path in stamps}
         self.watch(glob.escape(str(path.absolute())) for path in paths if str(path) not in known)
 
+    def accept(self) -> None:
+        """Take the files as they are now, after writing one."""
+        with self._lock:
+            self._seen = {pattern: _stamps(pattern) for pattern in self._seen}
+
     def settled_on_a_change(self) -> bool:
         """True once after a save, when a look finds nothing more to have changed: a file is not read half written."""
         with self._lock:
@@ -35,10 +40,10 @@ class Saves:
 
 
 def _stamps(pattern: str) -> dict[str, Stamp]:
-    return {path: _stamp(Path(path)) for path in glob.glob(pattern, recursive=True)}  # noqa: PTH207
+    return {path: stamp(Path(path)) for path in glob.glob(pattern, recursive=True)}  # noqa: PTH207
 
 
-def _stamp(path: Path) -> Stamp:
+def stamp(path: Path) -> Stamp:
     try:
         status = path.stat()
     except OSError:

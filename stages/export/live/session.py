@@ -1,123 +1,161 @@
-"""Keeps a world up to date with its overrides and its files. It knows nothing of the browser.
+"""Keeps a world up to date with its document and its files. It knows nothing of the browser.
 
-One thread builds just what is drawn. Another then brings `out` up to date, and gives way to any newer change.
+One thread builds just what is drawn, the roads first. An edit that cannot be built is taken back.
 """
 
+import contextlib
 import threading
 import time
-import traceback
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
-from pipeline import (
-    BuildError,
-    ConfigFiles,
-    Watcher,
-    World,
-    build,
-    command_line,
-    configure,
-    parse_override,
-    relative_path,
-    source_patterns,
-)
+from pipeline import BuildError, ConfigFiles, Patch, World, patched, relative_path, source_patterns
+from pipeline.stages.export.live.builds import Interruptible, Order, Overtaken, as_build_error
+from pipeline.stages.export.live.document import Document
 from pipeline.stages.export.live.saves import Saves
+from pipeline.stages.export.live.tuning import Step, Tuning
+from pipeline.stages.export.live.writer import FilesDisplay, Writer
+from pipeline.stages.model.level import Level
 
-DRAWN = "targets=[scene,ground,view_ground,view_plants]"
-PATIENCE = 1.0  # s; a build this young is finished even if overtaken, so that a dragged slider shows worlds on the way
-QUIET = 0.25  # s without a change before the files are written
+DRAWN = "targets=[scene,ground,view_ground,view_plants,fault_marks,pinned]"
+PATIENCE = 1.0  # s; a build this young is finished even if overtaken, so that quick changes show worlds on the way
 POLL = 0.15  # s, at least, between looks at the files
 REST = 20  # times as long as a look took
 
 
-class Display(Protocol):
+class Display(FilesDisplay, Protocol):
+    def asked(self) -> None: ...
     def building(self, stage: str) -> None: ...
-    def show(self, world: World, overrides: Sequence[str], began: float) -> None: ...
-    def written(self, world: World) -> None: ...
-    def failed(self, error: BuildError, overrides: Sequence[str]) -> None: ...
-
-
-class Overtaken(Exception):
-    pass
-
-
-class _Interruptible(Watcher):
-    def __init__(self, overtaken: Callable[[], bool], on_start: Callable[[str], None]) -> None:
-        self._overtaken, self._on_start = overtaken, on_start
-
-    def started(self, task: Any) -> None:
-        if self._overtaken():
-            raise Overtaken
-        self._on_start(task.name)
+    def sketch(self, level: Level) -> None: ...
+    def show(self, world: World, order: Order, began: float) -> None: ...
+    def failed(self, error: BuildError) -> None: ...
+    def refused(self, label: str, error: BuildError) -> None: ...
+    def tell(self, words: str) -> None: ...
 
 
 class Session:
+    """A method that changes the document raises BuildError if it cannot."""
+
     def __init__(self, overrides: Sequence[str], files: ConfigFiles) -> None:
-        self._given, self._files = [str(parse_override(each)) for each in overrides], files
-        self._overrides = self._good = self._given
+        self.document = Document(overrides, files)
         self._state = threading.Condition()
         self._asked, self._answered = 1, 0  # counts of changes
-        self._saved, self._failing = True, False
+        self._file_saved = True
+        self._anchor, self._proven = self.document.tuning, False  # whence the edits below began, and whether it builds
+        self._edits: list[Step] = []
+        self._floor = 0  # steps that Undo leaves, since they came before the saved file that broke the world
+        self._jobs: list[tuple[str, Callable[[], None]]] = []
         self._stopped = threading.Event()
-        self._unwritten: list[str] | None = None
         self._saves = Saves()
         self._threads: list[threading.Thread] = []
 
-    def change(self, values: Mapping[str, str | None]) -> None:
-        """Set these keys, or with None leave them to the config. Changes that are still waiting merge into one."""
-        with self._state:
-            kept = [each for each in self._overrides if parse_override(each).key not in values]
-            self._ask(kept + [f"{key}={text}" for key, text in values.items() if text is not None])
-
-    def reset(self) -> None:
-        with self._state:
-            self._ask(self._given)
-
-    def undo(self) -> None:
-        """Back to the overrides of the last good world."""
-        with self._state:
-            self._ask(self._good)
-
-    def is_latest(self, overrides: Sequence[str]) -> bool:
-        return self._overrides == overrides
-
-    def command_line(self, world: World, overrides: Sequence[str]) -> str:
-        """What builds the drawn world, fit to be passed on: it names `out` only if that is in the working folder."""
-        words = [word for word in world.overrides if word != DRAWN]
-        if any(parse_override(each).key == "out" for each in overrides) and world.out.absolute().is_relative_to(
-            Path.cwd()
-        ):
-            words.append(f"out={relative_path(str(world.out))}")
-        return command_line(words)
-
-    def build(self, overrides: Sequence[str], *, write: bool = False, watcher: Watcher | None = None) -> World:
-        files = self._files
-        return build(*overrides, config_dir=files.folder, config_name=files.name, write=write, watcher=watcher)
-
-    def config(self, overrides: Sequence[str]) -> dict[str, Any]:
-        return configure(*overrides, config_dir=self._files.folder, config_name=self._files.name)
-
     def start(self, display: Display) -> None:
         self._display = display
-        self._threads = [threading.Thread(target=each, daemon=True) for each in (self._draw, self._write, self._watch)]
+        self.writer = Writer(display, lambda world: self._saves.watch_files(world.source_files))
+        work = self._draw, self.writer.run, self._watch
+        self._threads = [threading.Thread(target=each, daemon=True) for each in work]
         for thread in self._threads:
             thread.start()
 
     def stop(self) -> None:
         with self._state:
             self._stopped.set()
-            self._ask(self._overrides)
+            self._asked += 1
+            self._state.notify_all()
+        self.writer.stop()
         for thread in self._threads:
             thread.join()
 
-    def _ask(self, overrides: list[str]) -> None:
-        self._overrides = overrides
+    @contextlib.contextmanager
+    def editing(self, label: str) -> Iterator[dict[str, Any]]:
+        """Gives the config, whose changes become one step."""
+        with self._state:
+            yield (config := self.document.config)
+            if step := self.document.step_to(label, config):
+                self.document.do(step)
+                self._edits.append(step)
+                self._ask()
+
+    def change(self, label: str, patch: Patch) -> None:
+        with self.editing(label) as config:
+            config |= patched(config, patch)
+
+    def reset(self) -> None:
+        with self.editing("Reset") as config:
+            config |= self.document.starting_config
+
+    @property
+    def to_undo(self) -> Step | None:
+        done = self.document.tuning.done
+        return done[-1] if len(done) > self._floor and self.document.is_read else None
+
+    @property
+    def to_redo(self) -> Step | None:
+        undone = self.document.tuning.undone
+        return undone[-1] if undone and self.document.is_read else None
+
+    def undo(self) -> None:
+        with self._state:
+            if step := self.to_undo:
+                self.document.undo()
+                self._start_afresh(wrote=bool(step.pins))
+
+    def redo(self) -> None:
+        with self._state:
+            if step := self.to_redo:
+                self.document.redo()
+                self._start_afresh(wrote=bool(step.pins))
+
+    def save(self) -> None:
+        """Once the edits so far are known to build."""
+
+        def save() -> None:
+            if not self._proven:
+                raise BuildError("This world does not build. Its tuning is kept, and can be saved once it does.")
+            with self._state:
+                path = self.document.save()
+                self._start_afresh(wrote=True)
+            self.tell(f"Saved as {relative_path(str(path))}.")
+
+        self._queue("Save", save)
+
+    def repin(self, label: str, change: Callable[[Order], Sequence[str]]) -> None:
+        """`change` rewrites the pins file of the config that it is given, and returns what it has to say."""
+
+        def repin() -> None:
+            before = self.document.pins
+            notes = change(self._order(self.document.tuning))
+            with self._state:
+                self.document.do(Step(label, pins=(before, self.document.pins)))
+                self._start_afresh(wrote=True)
+            self.tell(" ".join(notes))
+
+        self._queue(label, repin)
+
+    def tell(self, words: str) -> None:
+        self._display.tell(words)
+
+    def _queue(self, label: str, job: Callable[[], None]) -> None:
+        with self._state:
+            self._jobs.append((label, job))
+            self._state.notify_all()
+
+    def _start_afresh(self, wrote: bool) -> None:
+        """After a change that is not to be taken back, such as one that `wrote` a watched file."""
+        self._anchor, self._proven, self._edits = self.document.tuning, False, []
+        if wrote:
+            self._saves.accept()
+            self._watch_sources()
+        self._ask()
+
+    def _ask(self) -> None:
         self._asked += 1
+        self.writer.hold()
+        self._display.asked()
         self._state.notify_all()
 
-    def _busy(self) -> bool:
-        return self._asked != self._answered
+    def _order(self, tuning: Tuning) -> Order:
+        return Order(self.document.overrides(tuning), tuning.files)
 
     def _watch(self) -> None:
         took = 0.0
@@ -125,73 +163,101 @@ class Session:
             began = time.thread_time()
             if self._saves.settled_on_a_change():
                 with self._state:
-                    self._saved = True
-                    self._ask(self._overrides)
+                    self._file_saved = True
+                    self._ask()
+            self.writer.look()
             took = time.thread_time() - began
 
     def _draw(self) -> None:
         while True:
             with self._state:
-                self._state.wait_for(self._busy)
+                self._state.wait_for(lambda: self._asked != self._answered or self._jobs)
                 if self._stopped.is_set():
                     return
-                asked, overrides, saved, self._saved = self._asked, self._overrides, self._saved, False
-            try:
-                self._draw_once(asked, overrides, saved)
-                self._unwritten, self._good, self._failing = overrides, overrides, False
-            except Overtaken:
-                pass
-            except Exception as error:
-                self._failing = True
-                self._display.failed(as_build_error(error), overrides)
-            with self._state:
-                self._answered = asked
-                self._state.notify_all()
+                job = self._jobs.pop(0) if self._asked == self._answered else None
+            if job:
+                try:
+                    job[1]()
+                except Exception as error:
+                    self._display.refused(job[0], as_build_error(error))
+            else:
+                self._answer()
 
-    def _draw_once(self, asked: int, overrides: list[str], saved: bool) -> None:
-        began = time.perf_counter()
-        if saved:
-            self._saves.watch(source_patterns(overrides, self._files))
-
-        def overtaken() -> bool:
-            return self._asked != asked and time.perf_counter() - began > PATIENCE
-
-        world = self.build([*overrides, DRAWN], watcher=_Interruptible(overtaken, self._display.building))
-        self._display.show(world, overrides, began)
-        if saved:
-            self._saves.watch_files(world.source_files)
-
-    def _write(self) -> None:
-        """`out` follows the last good world, even when a later change has failed."""
-        while True:
-            with self._state:
-                self._state.wait_for(
-                    lambda: self._stopped.is_set() or (self._unwritten is not None and not self._busy())
-                )
-                asked = self._asked
-            if self._stopped.wait(QUIET):
-                return
-            with self._state:
-                if self._asked != asked:
-                    continue
-                overrides, self._unwritten = self._unwritten or [], None
-            self._write_once(asked, overrides)
-            with self._state:
-                if self._asked != asked and self._unwritten is None:
-                    self._unwritten = overrides
-
-    def _write_once(self, asked: int, overrides: list[str]) -> None:
-        watcher = _Interruptible(lambda: self._asked != asked, lambda stage: None)
+    def _answer(self) -> None:
+        began, good = time.perf_counter(), None
+        edits: list[Step] = []
+        was_sound = self._proven
         try:
-            world = self.build(overrides, write=True, watcher=watcher)
-            self._saves.watch_files(world.source_files)
-            if self._asked == asked:
-                self._display.written(world)
+            with self._state:
+                asked, saved, self._file_saved = self._asked, self._file_saved, False
+                if saved:
+                    self._reread()
+                tuning, edits, order = self.document.tuning, list(self._edits), self._order(self.document.tuning)
+                is_level = self.document.config["places"] is not None
+            world = self._built(
+                order, is_level, lambda: self._asked != asked and time.perf_counter() - began > PATIENCE
+            )
+            with self._state:
+                if self._edits[: len(edits)] == edits and self._leads_to(tuning, edits):
+                    self._anchor, self._proven, self._edits, self._floor = tuning, True, self._edits[len(edits) :], 0
+            self._display.show(world, order, began)
+            good = order
+            if saved:
+                self._saves.watch_files(world.source_files)
+        except Overtaken:
+            pass
         except Exception as error:
-            if self._asked == asked and not self._failing:
-                self._display.failed(as_build_error(error), overrides)
+            if not self._take_back(edits, as_build_error(error)):
+                self._floor = len(self.document.tuning.done) if saved and was_sound else self._floor
+                self._display.failed(as_build_error(error))
+        with self._state:
+            self._answered = asked
+            self.writer.release(good)
+            if self._asked != asked:
+                self.writer.hold()
 
+    def _leads_to(self, tuning: Tuning, edits: Sequence[Step]) -> bool:
+        """False if an Undo has come between."""
+        return self._replayed(self._anchor, edits) == tuning
 
-def as_build_error(error: Exception) -> BuildError:
-    """A resident process outlives even a fault that would end a build with a traceback."""
-    return error if isinstance(error, BuildError) else BuildError("".join(traceback.format_exception(error)))
+    def _replayed(self, tuning: Tuning, edits: Sequence[Step]) -> Tuning:
+        for step in edits:
+            tuning = tuning.after(self.document.base, step)
+        return tuning
+
+    def _watch_sources(self) -> None:
+        document = self.document
+        self._saves.watch(source_patterns([*document.local, *document.tuning.given], document.tuning.files))
+
+    def _reread(self) -> None:
+        document, self._proven = self.document, False
+        try:
+            document.read()
+        finally:
+            self._watch_sources()
+        self._anchor, self._edits = document.tuning, []
+
+    def _built(self, order: Order, is_level: bool, overtaken: Callable[[], bool]) -> World:
+        watcher = Interruptible(overtaken, self._display.building)
+        if is_level and self._answered:
+            self._display.sketch(order.build("targets=[level]", watcher=watcher).read("level", Level))
+        return order.build(DRAWN, watcher=watcher)
+
+    def _take_back(self, edits: list[Step], error: BuildError) -> bool:
+        """Drop the first of these edits that fails, and keep the rest. False if the world failed without them too."""
+        anchor, count = self._anchor, len(edits)
+        for tried in range(self._proven, count):
+            try:
+                self._order(self._replayed(anchor, edits[:tried])).build(DRAWN)
+            except Exception as earlier:
+                count, error = tried, as_build_error(earlier)
+                break
+        with self._state:
+            if not count or self._anchor is not anchor or not self.document.is_read:
+                return False
+            refused = self._edits.pop(count - 1)
+            with contextlib.suppress(BuildError):  # the disk is full, and the next change will say so
+                self.document.become(self._replayed(anchor, self._edits))
+            self._asked += bool(self._edits or not self._proven)
+            self._display.refused(refused.label, error)
+        return True

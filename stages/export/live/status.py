@@ -1,30 +1,25 @@
 """What the panel and the terminal say of each build."""
 
 import base64
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import viser
 
-from pipeline import BuildError, World, complain, say, show_kept
-from pipeline.stages.export.pages.markup import Markup, figure_label, figure_text, tag
-from pipeline.stages.export.sights import summary_of
-from pipeline.stages.model.scene import Scene
+from pipeline import BuildError, World, complain, relative_path, say, show_kept
+from pipeline.stages.export.pages.markup import Markup, copyable, figure_label, figure_text, tag
 
-BLOCK = "padding:2px 12px 8px;font-size:12.5px;overflow-wrap:anywhere;"
-FAILURE = "margin:0 12px 8px;padding:8px;border-radius:4px;background:#fdf1f0;color:#9c231d;white-space:pre-wrap;"
-CODE = "display:block;padding:6px;border-radius:4px;background:#f1f3f5;font-size:12px;user-select:all"
-BUTTON = "margin-top:6px;padding:2px 12px;border:1px solid #ced4da;border-radius:4px;background:white;cursor:pointer"
-COPY = "navigator.clipboard.writeText(this.previousSibling.textContent).then(() => this.textContent = 'Copied')"
 MOST_ROWS = 60
 
 
 class Status:
-    def __init__(self, gui: viser.GuiApi, undo: Callable[[], None]) -> None:
-        self._state, self._error = gui.add_html(""), gui.add_html("")
-        self._undo = gui.add_button("Undo", visible=False, hint="Back to the values of the last good world")
-        self._undo.on_click(lambda event: undo())
+    """A refusal and what was told stay until the next change, and a failure until the next good world."""
+
+    def __init__(self, gui: viser.GuiApi) -> None:
+        gui.add_html(str(tag("style", Markup(Path(__file__).with_name("panel.css").read_text(encoding="utf-8")))))
+        self._status = gui.add_html("")
+        self.write_again = gui.add_button("Write this world's files again", color="orange", visible=False)
         with gui.add_folder("Command line", order=1e6):
             self._command = gui.add_html("")
         with gui.add_folder("Stages that ran", order=1e6 + 1):
@@ -32,52 +27,117 @@ class Status:
         with gui.add_folder("Figures", order=1e6 + 2):
             self._figures = gui.add_html("")
         self._drawn: list[dict[str, Any]] = []
-        self._summary = ""
-        self._tell("Starting…")
+        self._summary, self._files, self._work = "", "", "Starting…"
+        self._failure: BuildError | None = None
+        self._refusal: tuple[str, BuildError] | None = None
+        self._told: list[str] = []
+        self._breaches: list[str] = []
+        self._kept: list[str] = []  # for as long as the editor runs
+        self._notes: Sequence[str] | None = None
+        self._paint()
+
+    def asked(self) -> None:
+        self._refusal, self._told = None, []
+        self.building("")
 
     def building(self, stage: str) -> None:
-        self._tell(f"Building {stage}…")
+        self._work = f"Building {stage}…" if stage else "Building…"
+        self._paint()
 
-    def shown(self, world: World, command: str, began: float) -> None:
-        milliseconds = 1000 * (time.perf_counter() - began)
-        self._drawn = _ran(world)
-        self._summary = f"{summary_of(world.read('scene', Scene))}; sent in {milliseconds:,.0f} ms."
-        self._tell(f"{self._summary} Writing files…")
-        self._error.content, self._undo.visible = "", False
-        button = tag("button", "Copy", onclick=COPY, style=BUTTON)
-        self._command.content = str(tag("div", tag("code", command, style=CODE), button, id="command", style=BLOCK))
+    def tell(self, words: str) -> None:
+        if words:
+            self._told.append(words)
+            self._paint()
+            say(words)
+
+    def shown(self, world: World, summary: str, command: str) -> None:
+        self._drawn, self._summary, self._files = _ran(world), summary, "Writing files…"
+        self._work, self._failure, self._breaches = "", None, world.breaches
+        # A note that this change brought, such as that the city no longer fits, is news.
+        self._told += [note for note in world.notes if self._notes is not None and note not in self._notes]
+        self._notes, self.write_again.visible = world.notes, False
+        self._command.content = str(tag("div", copyable(command), id="command", class_="block"))
         self._list(world, self._drawn)
-        say(f"{self._summary} {command}")
+        self._paint()
+        say(f"{summary} {command}")
 
     def written(self, world: World) -> None:
-        if not self._error.content:
-            self._tell(f"{self._summary} Files are up to date.")
+        self._files, self.write_again.visible = "Files are up to date.", False
+        out = relative_path(str(world.out))
+        self._kept += [f"Your edited {path} was moved to {out}/{place}." for path, place in world.changes.kept.items()]
         self._list(world, self._drawn + _ran(world))
+        self._paint()
         show_kept(world.out, world.changes)
         say(f"Files in {world.out}: {len(world.changes.written):,} written.")
 
+    def unwritten(self, error: BuildError) -> None:
+        self._files, self.write_again.visible = "The files are not written.", True
+        if not self._failure:
+            self._refusal = "The files are not written.", error
+            complain(f"error: {error}")
+        self._paint()
+
+    def replaced(self, out: Path, is_replaced: bool) -> None:
+        name = relative_path(str(out))
+        self._files = f"The files in {name} have been replaced or removed." if is_replaced else "Files are up to date."
+        self.write_again.visible = is_replaced
+        self._paint()
+
     def failed(self, error: BuildError) -> None:
-        pictures = [
-            tag("img", src=f"data:image/png;base64,{base64.b64encode(data).decode()}", alt=path, style="width:100%")
-            for path, data in error.files.items()
-            if path.endswith(".png")
-        ]
-        self._tell("The build failed. " + ("The last good world is shown." if self._summary else ""))
-        self._error.content = str(tag("div", str(error), pictures, id="error", role="alert", style=BLOCK + FAILURE))
-        self._undo.visible = bool(self._summary)
+        self._work, self._failure = "", error
+        self._paint()
         complain(f"error: {error}")
 
-    def _tell(self, state: str) -> None:
-        # Two lines high whatever it says, so that the slider does not move under the pointer.
-        self._state.content = str(tag("div", state, id="state", style=BLOCK + "height:46px;overflow:hidden"))
+    def refused(self, label: str, error: BuildError) -> None:
+        self._work, self._refusal = "", (label and f"Refused: {label}.", error)
+        self._paint()
+        complain(f"error: {error}")
+
+    def dismiss(self) -> None:
+        self._refusal = None
+        self._paint()
+
+    def _paint(self) -> None:
+        heading, error = self._refusal or ("", self._failure)
+        last = " The last good world is shown." if self._summary else ""
+        if self._work:
+            state = self._work
+        elif self._failure:
+            state = f"The build failed.{last}"
+        elif heading.startswith("Refused"):
+            state = f"{heading}{last}"
+        else:
+            state = f"{self._files} {self._summary}"
+        draft = ["This is a draft, which breaks rules.", *self._breaches] if self._breaches else []
+        self._status.content = str(
+            tag(
+                "div",
+                tag("div", state, id="state", class_="block"),
+                error and tag("div", str(error), _pictures(error), id="error", role="alert", class_="block"),
+                [
+                    tag("div", "\n".join(lines), id=name, class_="block notice")
+                    for name, lines in (("told", self._told), ("faults", draft), ("kept", self._kept))
+                    if lines
+                ],
+                id="status",
+            )
+        )
 
     def _list(self, world: World, ran: Sequence[dict[str, Any]]) -> None:
         rows = [_row(stage["name"], f"{1000 * stage['seconds']:,.0f} ms", stage["reason"]) for stage in ran[:MOST_ROWS]]
         more = f"and {len(ran) - MOST_ROWS:,} more" if len(ran) > MOST_ROWS else None
-        self._stages.content = str(tag("div", rows or "None: all were cached.", more, id="stages", style=BLOCK))
+        self._stages.content = str(tag("div", rows or "None: all were cached.", more, id="stages", class_="block"))
         figures = [_row(figure_label(name), figure_text(name, value)) for name, value in world.figures.items()]
         notes = [tag("p", note) for note in world.notes]
-        self._figures.content = str(tag("div", figures, notes, id="figures", style=BLOCK))
+        self._figures.content = str(tag("div", figures, notes, id="figures", class_="block"))
+
+
+def _pictures(error: BuildError) -> list[Markup]:
+    return [
+        tag("img", src=f"data:image/png;base64,{base64.b64encode(data).decode()}", alt=path)
+        for path, data in error.files.items()
+        if path.endswith(".png")
+    ]
 
 
 def _ran(world: World) -> list[dict[str, Any]]:
@@ -85,6 +145,4 @@ def _ran(world: World) -> list[dict[str, Any]]:
 
 
 def _row(name: str, value: str, hint: str | None = None) -> Markup:
-    return tag(
-        "div", tag("span", name), tag("span", value), title=hint, style="display:flex;justify-content:space-between"
-    )
+    return tag("div", tag("span", name), tag("span", value), title=hint, class_="row")

@@ -68,7 +68,11 @@ def report_file(
         f"{title_of(scene)}: world report",
         tag("header", tag("h1", title_of(scene)), tag("nav", links)),
         _aside(summary_of(scene)),
-        copyable(command_line(overrides or ()), id="command", title="The command that builds this world"),
+        copyable(
+            command_line([*(overrides or ()), *["draft=true"] * bool(broken)]),
+            id="command",
+            title="The command that builds this world",
+        ),
         tag("div", (_figures(each.title, each.figures) for each in scene.accounts if each.figures), id="figures"),
         tag("ul", (tag("li", note) for note in dict.fromkeys(notes)), class_="note") if notes else None,
         (tag("section", tag("h2", name), body, id=_anchor(name)) for name, body in sections.items()),

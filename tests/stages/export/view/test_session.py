@@ -1,8 +1,6 @@
 import json
-import queue
 import shlex
 import sys
-import threading
 
 import numpy as np
 import pytest
@@ -10,9 +8,9 @@ import pytest
 from pipeline import source_patterns
 from pipeline.cli.main import main
 from pipeline.config.compose import ConfigFiles
+from pipeline.stages.export.live.builds import Order
 from pipeline.stages.export.live.picking import ground_hit
 from pipeline.stages.export.live.saves import Saves
-from pipeline.stages.export.live.session import Session
 from pipeline.stages.model.heightfield import Heightfield
 from tests.stages.export.view.hill import save_hill
 
@@ -27,61 +25,15 @@ def counted():
 """
 
 
-class Recorder:
-    def __init__(self):
-        self.events, self.shown, self.free = queue.Queue(), [], threading.Event()
-        self.free.set()
-
-    def building(self, stage):
-        pass
-
-    def show(self, world, overrides, began):
-        self.shown.append(world.config["grade"])
-        self.events.put(("shown", world))
-        self.free.wait()
-
-    def written(self, world):
-        self.events.put(("written", world))
-
-    def failed(self, error, overrides):
-        self.events.put(("failed", str(error)))
-
-    def next(self, expected):
-        kind, value = self.events.get(timeout=300)
-        assert kind == expected, value
-        return value
-
-    def world(self):
-        self.next("shown")
-        return self.next("written")
-
-
-@pytest.fixture
-def live(tmp_path, shared_cache):
-    started = []
-
-    def live(*overrides, files=None):
-        places = f"out={tmp_path / 'out'}", f"cache={shared_cache}"
-        session, display = Session([*places, "targets=[markers]", *overrides], files or ConfigFiles()), Recorder()
-        started.append((session, display))
-        session.start(display)
-        return session, display
-
-    yield live
-    for session, display in started:
-        display.free.set()
-        session.stop()
-
-
 @pytest.mark.slow
 def test_a_newer_change_replaces_those_still_waiting_and_out_matches_the_command_line(live, bake):
     session, display = live()
     display.world()
     display.free.clear()
-    session.change({"grade": "0.2"})
+    session.change("Grade", {"grade": 0.2})
     display.next("shown")
-    for change in ({"grade": "0.21"}, {"town.name": "Bob's"}, {"grade": "0.22"}):
-        session.change(change)
+    for change in ({"grade": 0.21}, {"town.name": "Bob's"}, {"grade": 0.22}):
+        session.change("More", change)
     display.free.set()
     world = display.world()
     assert display.shown == [0.25, 0.2, 0.22]
@@ -91,16 +43,15 @@ def test_a_newer_change_replaces_those_still_waiting_and_out_matches_the_command
 
 
 @pytest.mark.slow
-def test_out_gets_the_last_good_world_though_a_failure_overtook_it_and_undo_returns_to_it(live):
+def test_out_gets_the_last_good_world_though_a_refusal_overtook_it_and_the_change_is_taken_back(live):
     session, display = live("town.name=Good")
     display.free.clear()
     display.next("shown")
-    session.change({"town.name": "Bad", "town.at": "[-50,0]"})
+    session.change("Town", {"town.name": "Bad", "town.at": [-50, 0]})
     display.free.set()
-    assert "town.at" in display.next("failed")
+    assert "town.at" in display.next("refused")
     assert json.loads((display.next("written").out / "markers.json").read_bytes())["town"]["name"] == "Good"
-    session.undo()
-    assert display.world().config["town"]["at"] is None
+    assert (session.document.config["town"]["at"], session.to_undo) == (None, None)
 
 
 @pytest.mark.slow
@@ -130,9 +81,9 @@ def test_the_shown_command_holds_no_secret_and_no_absolute_path(tmp_path, monkey
     (tmp_path / "world").mkdir()
     (tmp_path / "world/mine.yaml").write_text("defaults: [config, _self_]\n")
     given = ["town.name=a $b", "targets=[]", f"out={tmp_path}/assets", "cache=memory://me:hunter2@team"]
-    session = Session(given, ConfigFiles(str(tmp_path / "world"), "mine"))
+    order = Order(given, ConfigFiles(str(tmp_path / "world"), "mine"))
     words = ["--config-dir", "world", "--config-name", "mine", "town.name=a $b", "targets=[]", "out=assets"]
-    assert shlex.split(session.command_line(session.build(given), given)) == ["python", "-m", "pipeline", *words]
+    assert shlex.split(order.command(order.build(), "")) == ["python", "-m", "pipeline", *words]
 
 
 @pytest.mark.slow

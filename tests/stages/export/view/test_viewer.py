@@ -1,71 +1,40 @@
-import io
 import json
 import re
 import shlex
 import signal
 import subprocess
 import sys
-import time
 import urllib.request
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import xarray as xr
-from PIL import Image
 
-from pipeline.config.compose import ConfigFiles
-from pipeline.stages.export.live.session import DRAWN, Session
+from pipeline.stages.export.live.session import DRAWN
 from tests.stages.export.hillside import hillside
+from tests.stages.export.view.driving import choose, click, picture, pixel, press, served, written
 
 pytest.importorskip("viser", reason="the view extra is not installed")
 
 from pipeline.stages.export.live.private_server import PrivateServer
 from pipeline.stages.export.live.replay import poses_at
 from pipeline.stages.export.live.view import View
-from pipeline.stages.export.live.viewer import Viewer
 
 NAME = "<script>alert(1)</script>東京"
-SCENE = {"x": 0, "y": 200, "width": 480, "height": 500}  # clear of the panel and of viser's notice about slow WebGL
 
 
 @pytest.fixture
-def live(page, tmp_path, shared_cache):
-    """The page on a small world that has been written to `tmp_path`."""
-    small = ["view.triangles=10000", "targets=[markers]", "traffic.seconds=20", "traffic.overtime=0"]
-    viewer = Viewer(
-        Session([f"out={tmp_path}", f"cache={shared_cache}", f"town.name={NAME}", *small], ConfigFiles()), 0
-    )
-    try:
-        page.goto(viewer.address)
-        written(page, "town.name")
-        yield page
-        page.goto("about:blank")
-    finally:
-        viewer.stop()
+def viewer(page, tmp_path, shared_cache):
+    """The page on a small seeds' world that has been written to `tmp_path`."""
+    small = ["targets=[markers]", "traffic.seconds=20", "traffic.overtime=0"]
+    with served(page, f"out={tmp_path}", f"cache={shared_cache}", f"town.name={NAME}", *small) as viewer:
+        yield viewer
 
 
-def written(page, override):
-    page.locator("#command", has_text=override).wait_for()
-    page.get_by_text("Files are up to date.").wait_for()
-
-
-def picture(page, unlike=None):
-    """The scene, once it has come to rest and differs from an earlier picture."""
-    last, deadline = None, time.monotonic() + 180
-    while time.monotonic() < deadline:
-        now = np.asarray(Image.open(io.BytesIO(page.screenshot(clip=SCENE))), int)
-        differs = unlike is None or (np.abs(now - unlike).max(axis=2) > 40).sum() > 30
-        if differs and now.std(axis=1).max() > 10 and np.array_equal(now, last):
-            return now
-        last = now
-        page.wait_for_timeout(300)
-    pytest.fail("the scene did not change")
-
-
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option, exact=True).click()
+@pytest.fixture
+def live(page, viewer):
+    return page
 
 
 @pytest.mark.slow
@@ -95,20 +64,30 @@ def test_the_slider_moves_the_deck_and_the_command_line_gives_that_world(live, b
 
 @pytest.mark.slow
 @pytest.mark.browser
-def test_a_click_places_the_town_and_a_failure_shows_why_and_keeps_the_world(live, tmp_path):
+def test_a_click_needs_a_tool_and_a_refusal_shows_why_beside_the_status_and_keeps_the_world(live, viewer, tmp_path):
     good = (tmp_path / "markers.json").read_bytes()
-    city = json.loads(good)["city"]
-    whole = picture(live)
-    live.get_by_role("button", name="City", exact=True).click()
-    before = picture(live, unlike=whole)
-    canvas = live.locator("canvas").first.bounding_box()
-    live.mouse.click(canvas["width"] / 2, canvas["height"] / 2)
-    clicked = json.loads(re.search(r"town\.at=(\[.*?\])", live.inner_text("#error"))[1])
-    assert clicked == pytest.approx(np.array(city["origin"][::2]) + np.array(city["size"]) * city["tile"] / 2, abs=12)
-    assert np.array_equal(picture(live), before)
+    live.set_viewport_size({"width": 1200, "height": 800})
+    press(live, "World")
+    picture(live)
+    canvas, markers = live.locator("canvas").first.bounding_box(), json.loads(good)
+    for point in (*(each["at"] for each in markers["buildings"]), markers["way"]["points"][0]):
+        x, y = pixel(live, viewer, point)
+        assert live.evaluate("([x, y]) => document.elementFromPoint(x, y)?.tagName", [x, y]) == "CANVAS", canvas
+
+    steep = markers["way"]["points"][markers["way"]["street"] // 3][::2]
+    click(live, viewer, steep)
+    press(live, "Put city")
+    live.locator("#advice", has_text="city.at").wait_for()
+    assert live.get_by_role("button", name="Undo").is_disabled()
+    click(live, viewer, steep)
+    clicked = json.loads(re.search(r"city\.at=(\[.*?\])", live.inner_text("#error"))[1])
+    assert clicked == pytest.approx(steep, abs=12)
+    assert live.inner_text("#state").startswith("Refused")
+    assert live.locator("#error").bounding_box()["y"] < 150
     assert (tmp_path / "markers.json").read_bytes() == good
 
     choose(live, "Town", "C")
+    live.locator("#error").wait_for(state="detached")
     written(live, "town=C")
     assert live.locator("#error").count() == 0
     assert (tmp_path / "markers.json").read_bytes() != good
@@ -116,8 +95,15 @@ def test_a_click_places_the_town_and_a_failure_shows_why_and_keeps_the_world(liv
 
 @pytest.mark.slow
 @pytest.mark.browser
-def test_the_seed_and_the_router_each_give_another_way(live, tmp_path):
+def test_a_typed_grade_the_seed_and_the_router_each_give_another_way_in_one_step(live, tmp_path):
     ways = [(tmp_path / "markers.json").read_bytes()]
+    grade = live.get_by_role("textbox").first
+    grade.select_text()
+    grade.press_sequentially("0.215", delay=150)
+    written(live, "grade=0.215")
+    press(live, "Undo")
+    live.locator("#command", has_not_text="grade").wait_for()
+    assert live.get_by_role("button", name="Undo").is_disabled()
     live.get_by_label("Seed").fill("1")
     written(live, "seed=1")
     ways.append((tmp_path / "markers.json").read_bytes())
@@ -135,6 +121,8 @@ def test_the_traffic_appears_and_follows_the_time(live):
     live.get_by_text("Traffic", exact=True).click()
     live.get_by_role("slider").nth(1).press("Home")
     live.get_by_role("checkbox", name="Show traffic").check()
+    live.get_by_text("Simulating the traffic").wait_for()
+    live.get_by_text("Simulating the traffic").wait_for(state="hidden")
     at_first = picture(live, unlike=empty)
     live.get_by_role("slider").nth(2).press("End")
     picture(live, unlike=at_first)
@@ -146,21 +134,15 @@ def test_a_level_is_shown_with_its_plug_ins_parts_and_none_of_the_seeds_controls
     level = ["places={camp: {kind: spot, at: [120, 420], title: Base Camp}}", "targets=[markers]"]
     level += ["plugins=[examples.stone_circle]", "stone_circle.at=[130,450]", "stone_circle.flowers=50"]
     folders = f"out={tmp_path_factory.mktemp('live')}", f"cache={shared_cache}"
-    viewer = Viewer(Session([*folders, *hillside(tmp_path_factory)[:3], *level], ConfigFiles()), 0)
-    try:
-        page.goto(viewer.address)
-        written(page, "stone_circle")
-        assert page.inner_text("#state").startswith("1 place, 0 m of road")
+    with served(page, *folders, *hillside(tmp_path_factory)[:3], *level):
+        assert "1 place, 0 m of road" in page.inner_text("#state")
         assert page.get_by_label("Seed").is_visible()
-        for control in ("Grade", "Town", "Router", "A click moves", "Traffic", "City"):
+        for control in ("Grade", "Town", "Router", "Put town", "Traffic", "City"):
             assert not page.get_by_text(control, exact=True).is_visible()
         shown = picture(page)
         page.get_by_text("Layers", exact=True).click()
         page.get_by_role("checkbox", name="Show ruins").uncheck()
         picture(page, unlike=shown)
-        page.goto("about:blank")
-    finally:
-        viewer.stop()
 
 
 @pytest.mark.slow
