@@ -145,7 +145,7 @@ def _apron(sheet: Sheet, house: House, measures: Measures) -> None:
     top = lift(np.r_[sill, foot[::-1]], np.r_[seat.floor, seat.floor, kerb[::-1]])
     sheet.add(top, FLAGS, solid=True)
     sheet.band(top[::-1] - [0, 4, 0], top[::-1], STONE)
-    spread = (seat.floor - kerb + 0.25) * 1.1
+    spread = (seat.floor - kerb + 0.25) * 1.9  # gentle enough to walk up, for one who comes along the wall
     toes = lift(sill + along * spread * [-1, 1], kerb - 0.25)
     sheet.add(np.array([[top[0], top[3], toes[0], toes[0]], [top[2], top[1], toes[1], toes[1]]]), FLAGS, solid=True)
 
