@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pipeline.cli.main import config_options
     from pipeline.cli.terminal import Progress, complain, say, show_kept
     from pipeline.config.compose import ConfigFiles
+    from pipeline.config.godot import find_godot, godot_version
     from pipeline.config.overrides import parse_override
     from pipeline.config.patch import Patch, as_overrides, difference, patched
     from pipeline.config.rebuild import NO_PART_OF_A_WORLD
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
     from pipeline.config.saving import save_config
     from pipeline.config.schema import checked_as
     from pipeline.config.watched import source_patterns
-    from pipeline.godot import find_godot, godot_version
     from pipeline.output.loose import write_loose
     from pipeline.paths import expand_user, file_name
     from pipeline.privacy import relative_path
@@ -121,9 +121,9 @@ _LAZY = {
     "difference": "config.patch",
     "expand_user": "paths",
     "file_name": "paths",
-    "find_godot": "godot",
+    "find_godot": "config.godot",
     "from_dataset": "store.codec",
-    "godot_version": "godot",
+    "godot_version": "config.godot",
     "last_built": "api",
     "parse_override": "config.overrides",
     "patched": "config.patch",

@@ -27,7 +27,7 @@ def settle_for_game(config: dict[str, Any], out: Path) -> None:
 
 def _version_for_baking(program: Any, wanted: Any) -> str:
     """It is part of each tile's cache key, so it must be known before anything is looked up."""
-    from pipeline.godot import find_godot, godot_version
+    from pipeline.config.godot import find_godot, godot_version
 
     try:
         found = godot_version(find_godot(None if program in (None, ABSENT) else str(program)))

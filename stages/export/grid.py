@@ -32,7 +32,9 @@ def grid_files(grid_parts: Scene) -> Files:
     return export_grid(grid_parts, "grid/grid.tscn", "grid.glb")
 
 
-@stage(target="chunks", writes=["chunks/*.tscn", "chunks/*.res", "chunks_glb/*.glb"], over="chunks_wanted")
+@stage(
+    target="chunks", writes=["chunks/*.tscn", "chunks/*.res", "chunks/*.tres", "chunks_glb/*.glb"], over="chunks_wanted"
+)
 def grid_chunk_files(grid_chunk_parts: Scene, *, key: Chunk) -> Files:
     """One chunk, in the world's coordinates."""
     return export_grid(grid_chunk_parts, f"chunks/{_name(key)}.tscn", f"chunks_glb/{_name(key)}.glb")

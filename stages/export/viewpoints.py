@@ -29,7 +29,7 @@ def viewpoints_of(scene: Scene) -> list[Viewpoint]:
     """Among buildings, the view along a street with most doors in it. From elsewhere, that of the largest place."""
     sights, lines = sights_of(scene), [Polyline(road.points) for road in scene.roads]
     stations = [line.even_stations(STEP) for line in lines]
-    points = np.concatenate([np.empty((0, 3)), *map(Polyline.at, lines, stations)])
+    points = np.concatenate([np.empty((0, 3)), *map(Polyline.at, lines, stations, strict=True)])
     headings = [line.headings[line.piece_at(each)] for line, each in zip(lines, stations, strict=True)]
     along = np.insert(np.concatenate([np.empty((0, 2)), *headings]), 1, 0, axis=1)
     found = []

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from pipeline import BuildError, configure, records
-from pipeline.godot import find_godot
+from pipeline.config.godot import find_godot
 from pipeline.paths import file_name, folded, suits_windows
 from pipeline.shell import quoted
 from tests.pipeline.toy import contents, process_options

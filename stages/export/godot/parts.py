@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from pipeline import Files, file_name
+from pipeline.stages.deck.boxes import corners_of
 from pipeline.stages.export.godot.instances import add_instances
 from pipeline.stages.export.godot.labels import add_label
 from pipeline.stages.export.godot.solids import add_box_shapes, add_mesh_shape
+from pipeline.stages.export.godot.streaming import Index
 from pipeline.stages.export.godot.tscn import Scene, call, matrix, transform, vector
 from pipeline.stages.export.shapes import by_material, drawn
 from pipeline.stages.export.tree import Node
@@ -24,11 +26,14 @@ class PartWriter:
     def __init__(self, home: str, folder: str, materials: Mapping[str, str] | None = None) -> None:
         self._home, self._folder, self._materials = home, folder, materials
         self.files: Files = {}
+        self.index = Index("parts")
 
     def write(self, path: str, node: Node, pose: np.ndarray = IDENTITY, under: str = "") -> None:
         """A scene at `path` whose root is the node."""
         kind = "StaticBody3D" if _is_body(node.part) else "Node3D"
-        scene = Scene(path, node.name, kind, materials=self._materials, **_facts(node.part))
+        scene = Scene(
+            path, node.name, kind, materials=self._materials, textures=f"{self._folder}/textures", **_facts(node.part)
+        )
         self.fill(scene, ".", node, pose, under)
         self.files |= scene.files()
 
@@ -42,6 +47,7 @@ class PartWriter:
             moved = _moved(from_world @ placed)
             if part and part.has_shapes and not part.scene:
                 self.write(file := f"{self._folder}{path}.tscn", child, placed, path)
+                self.index.add(file, *_bounds(part), placed)
                 scene.node(child.name, parent=at, instance=scene.path_to(file), **moved)
                 continue
             instance = part.scene if part else None
@@ -62,6 +68,13 @@ def add_markers(scene: Scene, holder: str, parts: Iterable[Part]) -> None:
                 metadata={**marker.metadata, "name": marker.name},
                 transform=transform(marker.at, marker.yaw),
             )
+
+
+def _bounds(part: Part) -> tuple[np.ndarray, np.ndarray]:
+    points = [mesh.positions for mesh in (*part.meshes, *part.colliders)] + [each.at for each in part.instances]
+    points += [] if part.boxes is None else [corners_of(part.boxes).reshape(-1, 3)]
+    plan = np.concatenate(points)[:, ::2]
+    return (plan.min(axis=0), plan.max(axis=0)) if len(plan) else (np.array(part.at)[::2],) * 2
 
 
 def _is_body(part: Part | None) -> bool:

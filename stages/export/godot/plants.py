@@ -15,6 +15,7 @@ from pipeline.stages.export.godot.own_art import OwnArt, OwnArtConfig
 from pipeline.stages.export.godot.packed_scene import PackedScene
 from pipeline.stages.export.godot.resource import Inner, array_mesh, resource
 from pipeline.stages.export.godot.solids import add_mesh_shape
+from pipeline.stages.export.godot.streaming import Index
 from pipeline.stages.export.godot.tscn import Scene, transform
 from pipeline.stages.export.shapes import box_meshes, poses, stand_ins
 from pipeline.stages.model.mesh import Mesh
@@ -82,10 +83,11 @@ def plant_scene_files(
                 f"scatter.{name}.scene: each of its {count:,} copies of a Godot scene would be a node; the limit, "
                 f"planting.max_scenes, is {max_scenes:,}. Give a .gltf or .glb, or raise scatter.{name}.spacing."
             )
-    scene = Scene(f"{FOLDER}/scatter.tscn", "Scatter")
-    for name in (_tile_name(key) for key, tile in scatter_tile.items() if len(tile)):
+    scene, index = Scene(f"{FOLDER}/scatter.tscn", "Scatter"), Index("scatter")
+    for name, plan in ((_tile_name(key), tile.at[:, ::2]) for key, tile in scatter_tile.items() if len(tile)):
         scene.node(name, instance=f"{name.lower()}.tscn")
-    return scene.files() if species else {}
+        index.add(f"{FOLDER}/{name.lower()}.tscn", plan.min(axis=0), plan.max(axis=0))
+    return scene.files() | index.files() if species else {}
 
 
 class TileWriter:

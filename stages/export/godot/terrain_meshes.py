@@ -6,7 +6,8 @@ from pipeline import Files, Item, stage
 from pipeline.stages.export.detail import blocks_of
 from pipeline.stages.export.godot.own_art import OwnArtConfig
 from pipeline.stages.export.godot.resource import mesh_resource, resource
-from pipeline.stages.export.godot.tscn import Scene, transform
+from pipeline.stages.export.godot.streaming import Index
+from pipeline.stages.export.godot.tscn import Document, Scene, transform
 from pipeline.stages.export.landscape import Chunk, Detail, Landscape, chunk_mesh
 from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.model.earthwork import Ground
@@ -44,16 +45,23 @@ def terrain_mesh_files(*, item: dict[str, Chunk]) -> Files:
 
 @stage(target="godot")
 def terrain_scene_files(ground: Ground, terrain_detail: Detail, *, art: OwnArtConfig) -> Files:
-    scene, landscape = (
-        Scene(f"{FOLDER}/meshes.tscn", "Meshes", materials=art.replaced),
+    scene, landscape, index = (
+        Scene(f"{FOLDER}/meshes.tscn", "Meshes"),
         Landscape(ground, terrain_detail),
+        Index("ground"),
     )
-    material = scene.material(flat_mesh(np.eye(3)[None], "ground", colours=np.zeros((1, 3), np.uint8)))
+    shared, sample = Document(f"{FOLDER}/ground.tres"), flat_mesh(np.eye(3)[None], "ground", np.zeros((1, 3), np.uint8))
+    files = shared.as_resource("StandardMaterial3D", **shared.material_properties(sample))
     for chunk in landscape.chunks():
-        mesh, at = scene.external("ArrayMesh", _file(_name(*chunk))), transform(landscape.corner(*chunk))
-        properties = {"transform": at, "mesh": mesh, "surface_material_override/0": material}
-        scene.node(_name(*chunk), "MeshInstance3D", **properties)  # type: ignore[arg-type]
+        name, corner = _name(*chunk), np.array(landscape.corner(*chunk))
+        own = Scene(path := f"{FOLDER}/meshes/{name.lower()}.tscn", name, "MeshInstance3D")
+        material = own.external("Material", art.replaced.get("ground", "../ground.tres"))
+        mesh = own.external("ArrayMesh", own.path_to(f"{FOLDER}/{_file(name)}"))
+        own.set_on_root({"transform": transform(corner), "mesh": mesh, "surface_material_override/0": material})
+        files |= own.files()
+        scene.node(name, instance=scene.path_to(path))
+        index.add(path, corner[::2], np.minimum(corner[::2] + landscape.chunk * ground.cell, ground.extent))
     water = Scene(f"{FOLDER}/water.tscn", "Water", materials=art.replaced)
     for name, surface in water_meshes(ground).items():
         water.mesh(name, surface, cast_shadow=0)
-    return scene.files() | water.files()
+    return files | scene.files() | water.files() | index.files()

@@ -10,6 +10,7 @@ import numpy as np
 from pipeline import Files, Item, Range, stage
 from pipeline.stages.export.detail import BLOCK, blocks_of, chunk_cells
 from pipeline.stages.export.godot.resource import resource
+from pipeline.stages.export.godot.streaming import Index
 from pipeline.stages.export.godot.tscn import Scene, transform
 from pipeline.stages.model.heightfield import Heightfield
 
@@ -80,13 +81,14 @@ def _shape(tile: Heightfield) -> bytes:
 @stage(target="godot")
 def terrain_solid_file(solid_tiles: Tiles) -> Files:
     scene = Scene(f"{FOLDER}/solid.tscn", "Solid", "StaticBody3D", metadata={"tag": "ground"})
+    files: Files = {}
+    index = Index("collision")
     for name, tile in (pair for item in solid_tiles.items for pair in (item.value or {}).items()):
         x, z = tile.origin + tile.extent / 2
-        scene.node(
-            name,
-            "CollisionShape3D",
-            metadata={"tag": "ground"},
-            transform=transform([x, 0, z], scale=tile.cell),
-            shape=scene.external("HeightMapShape3D", _file(name)),
-        )
-    return scene.files()
+        own = Scene(path := f"{FOLDER}/solid/{name.lower()}.tscn", name, "CollisionShape3D", metadata={"tag": "ground"})
+        shape = own.external("HeightMapShape3D", own.path_to(f"{FOLDER}/{_file(name)}"))
+        own.set_on_root({"transform": transform([x, 0, z], scale=tile.cell), "shape": shape})
+        files |= own.files()
+        scene.node(name, instance=scene.path_to(path))
+        index.add(path, tile.origin, tile.origin + tile.extent)
+    return files | scene.files() | index.files()

@@ -17,8 +17,7 @@ from pipeline.stages.model.names import identifier
 LEGAL_NAME = re.compile(r"[\w-]+", re.ASCII)
 ESCAPES = {0: "\ufffd", ord("\\"): "\\\\", ord('"'): '\\"'} | {code: f"\\u{code:04x}" for code in range(1, 32)}
 MATTE = 0.8  # The roughness from which a material has a grain.
-GRAIN, GROUND_GRAIN = (4.0, 0.88), (16.0, 0.74)  # Metres after which it repeats, and its darkest shade.
-WATER_GRAIN = (23.0, 0.86)
+GRAINS = {"grain": (4.0, 0.88), "ground": (16.0, 0.74), "water": (23.0, 0.86)}  # m between repeats, and darkest shade
 
 
 class Code(str):
@@ -75,10 +74,105 @@ def _groups(groups: Sequence[str]) -> str:
     return f" groups={literal(groups)}" if groups else ""
 
 
-class Scene:
+class Document:
+    """The resources of a text file at `path` under `out`. `materials` are files in place of ours, by name.
+
+    Its own files lie in a folder beside it, as do its textures unless it shares a folder of `textures`.
+    """
+
+    def __init__(self, path: str, materials: Mapping[str, str] | None = None, textures: str | None = None) -> None:
+        self._path, self._materials, self._folder = path, materials or {}, posixpath.splitext(path)[0]
+        self._textures = textures or self._folder
+        self._external: dict[tuple[str, str], int] = {}
+        self._internal: dict[tuple[str, str], int] = {}
+        self._files: Files = {}
+
+    def external(self, kind: str, path: str) -> Code:
+        """A file, by its path from this scene's folder or from `res://`."""
+        return Code(f'ExtResource("{self._external.setdefault((kind, path), len(self._external) + 1)}")')
+
+    def internal(self, kind: str, **properties: Any) -> Code:
+        """A sub-resource. Equal ones are written once."""
+        number = self._internal.setdefault((kind, _properties(properties)), len(self._internal) + 1)
+        return Code(f'SubResource("{number}")')
+
+    def material(self, mesh: Mesh, material: Material | None = None) -> Code:
+        """The mesh's material, which is a built-in one unless it is given."""
+        if mesh.material in self._materials:
+            return self.external("Material", self._materials[mesh.material])
+        return self.internal("StandardMaterial3D", **self.material_properties(mesh, material))
+
+    def material_properties(self, mesh: Mesh, material: Material | None = None) -> dict[str, Any]:
+        material, vertex_colours = material or material_of(mesh.material), mesh.colours is not None
+        properties: dict[str, Any] = {
+            "resource_name": mesh.material,
+            "albedo_color": call("Color", [*np.round(np.array(material.rgb) / 255, 4), 1]),
+            "roughness": material.roughness,
+            "metallic": material.metallic,
+        }
+        if vertex_colours:
+            properties |= {"vertex_color_use_as_albedo": True, "vertex_color_is_srgb": True}
+        if material.glows:
+            properties |= {"emission_enabled": True, "emission": properties["albedo_color"]}
+        elif mesh.material == "water":
+            ripples = self._noise("ripples", {"frequency": 0.035, "fractal_octaves": 3}, as_normal_map=True)
+            properties |= self._grain("water")
+            properties |= {"normal_enabled": True, "normal_scale": 0.45, "normal_texture": ripples}
+        elif material.roughness >= MATTE:
+            properties |= self._grain("ground" if mesh.material == "ground" else "grain")
+        return properties
+
+    def _grain(self, name: str) -> dict[str, Any]:
+        """A surface of one flat colour shows neither distance nor speed."""
+        metres, darkest = GRAINS[name]
+        return {
+            "albedo_texture": self._noise(name, {"frequency": 0.03, "fractal_gain": 0.8}, darkest),
+            "uv1_scale": vector([1 / metres] * 3),
+            "uv1_triplanar": True,
+            "uv1_world_triplanar": True,
+        }
+
+    def _noise(self, name: str, noise: dict[str, Any], darkest: float = 0.0, **properties: Any) -> Code:
+        """Godot takes 20 ms to make one on loading, so it is a file, which scenes can share."""
+        path = f"{self._textures}/{name}.tres"
+        if path not in self._files:
+            file = Document(path)
+            ramp = file.internal("Gradient", colors=call("PackedColorArray", [darkest] * 3 + [1] * 5))
+            properties |= {"noise": file.internal("FastNoiseLite", **noise)} | ({"color_ramp": ramp} if darkest else {})
+            self._files |= file.as_resource("NoiseTexture2D", width=256, height=256, seamless=True, **properties)
+        return self.external("Texture2D", self.path_to(path))
+
+    def attach(self, kind: str, name: str, content: bytes) -> Code:
+        """A resource file of this scene's own, in a folder named for the scene."""
+        path = f"{self._folder}/{name}"
+        self._files[path] = content
+        return self.external(kind, self.path_to(path))
+
+    def path_to(self, path: str) -> str:
+        """A path under `out`, from this scene's folder."""
+        return posixpath.relpath(f"/{path}", posixpath.dirname(f"/{self._path}"))
+
+    def as_resource(self, kind: str, **properties: Any) -> Files:
+        """As a .tres."""
+        return self._written(f'[gd_resource type="{kind}" format=3]\n', f"[resource]\n{_properties(properties)}")
+
+    def _written(self, heading: str, *body: str) -> Files:
+        sections = [
+            heading,
+            *(
+                f'[ext_resource type="{kind}" path={literal(path)} id="{number}"]\n'
+                for (kind, path), number in self._external.items()
+            ),
+            *(f'[sub_resource type="{kind}" id="{number}"]\n{body}' for (kind, body), number in self._internal.items()),
+            *body,
+        ]
+        return {self._path: "\n".join(sections).encode(), **self._files}
+
+
+class Scene(Document):
     """A scene at `path` under `out`. `files()` gives it with the meshes that it draws, which lie in a folder beside it.
 
-    Nodes are addressed by their path from the root, which is ".". `materials` are files in place of ours, by name.
+    Nodes are addressed by their path from the root, which is ".".
     """
 
     def __init__(
@@ -90,24 +184,13 @@ class Scene:
         groups: Sequence[str] = (),
         metadata: Mapping[str, Any] | None = None,
         materials: Mapping[str, str] | None = None,
+        textures: str | None = None,
         **properties: Any,
     ) -> None:
-        self._path, self._materials = path, materials or {}
+        super().__init__(path, materials, textures)
         self._editable: list[str] = []
-        self._external: dict[tuple[str, str], int] = {}
-        self._internal: dict[tuple[str, str], int] = {}
         self._nodes = [f'[node name="{root}" type="{kind}"{_groups(groups)}]\n{_properties(properties, metadata)}']
         self._paths: set[str] = set()
-        self._files: Files = {}
-
-    def external(self, kind: str, path: str) -> Code:
-        """A file, by its path from this scene's folder or from `res://`."""
-        return Code(f'ExtResource("{self._external.setdefault((kind, path), len(self._external) + 1)}")')
-
-    def internal(self, kind: str, **properties: Any) -> Code:
-        """A sub-resource. Equal ones are written once."""
-        number = self._internal.setdefault((kind, _properties(properties)), len(self._internal) + 1)
-        return Code(f'SubResource("{number}")')
 
     def node(
         self,
@@ -137,59 +220,13 @@ class Scene:
         self._nodes.append(f"{heading}]\n{_properties(properties, metadata)}")
         return path
 
+    def set_on_root(self, properties: Mapping[str, Any]) -> None:
+        """For those that name the scene's resources, which do not exist when it is begun."""
+        self._nodes[0] += _properties(properties)
+
     def editable(self, instance: str) -> None:
         """Godot keeps what is set on an instance's own nodes only if it is marked so, when it saves or exports."""
         self._editable.append(f"[editable path={literal(instance)}]\n")
-
-    def material(self, mesh: Mesh, material: Material | None = None) -> Code:
-        """The mesh's material, which is a built-in one unless it is given."""
-        if mesh.material in self._materials:
-            return self.external("Material", self._materials[mesh.material])
-        material, vertex_colours = material or material_of(mesh.material), mesh.colours is not None
-        properties: dict[str, Any] = {
-            "resource_name": mesh.material,
-            "albedo_color": call("Color", [*np.round(np.array(material.rgb) / 255, 4), 1]),
-            "roughness": material.roughness,
-            "metallic": material.metallic,
-        }
-        if vertex_colours:
-            properties |= {"vertex_color_use_as_albedo": True, "vertex_color_is_srgb": True}
-        if material.glows:
-            properties |= {"emission_enabled": True, "emission": properties["albedo_color"]}
-        elif mesh.material == "water":
-            noise = self.internal("FastNoiseLite", frequency=0.035, fractal_octaves=3)
-            ripples = self.internal(
-                "NoiseTexture2D", width=256, height=256, seamless=True, as_normal_map=True, noise=noise
-            )
-            properties |= self._grain(WATER_GRAIN)
-            properties |= {"normal_enabled": True, "normal_scale": 0.45, "normal_texture": ripples}
-        elif material.roughness >= MATTE:
-            properties |= self._grain(GROUND_GRAIN if mesh.material == "ground" else GRAIN)
-        return self.internal("StandardMaterial3D", **properties)
-
-    def _grain(self, grain: tuple[float, float]) -> dict[str, Any]:
-        """Faint noise, which Godot makes on loading. A surface of one flat colour shows neither distance nor speed."""
-        metres, darkest = grain
-        ramp = self.internal("Gradient", colors=call("PackedColorArray", [darkest] * 3 + [1] * 5))
-        noise = self.internal("FastNoiseLite", frequency=0.03, fractal_gain=0.8)
-        return {
-            "albedo_texture": self.internal(
-                "NoiseTexture2D", width=256, height=256, seamless=True, color_ramp=ramp, noise=noise
-            ),
-            "uv1_scale": vector([1 / metres] * 3),
-            "uv1_triplanar": True,
-            "uv1_world_triplanar": True,
-        }
-
-    def attach(self, kind: str, name: str, content: bytes) -> Code:
-        """A resource file of this scene's own, in a folder named for the scene."""
-        path = f"{self._path.removesuffix('.tscn')}/{name}"
-        self._files[path] = content
-        return self.external(kind, self.path_to(path))
-
-    def path_to(self, path: str) -> str:
-        """A path under `out`, from this scene's folder."""
-        return posixpath.relpath(f"/{path}", posixpath.dirname(f"/{self._path}"))
 
     def mesh(
         self, name: str, mesh: Mesh, parent: str = ".", material: Material | None = None, **properties: Any
@@ -200,14 +237,4 @@ class Scene:
         return self.node(name, "MeshInstance3D", parent, **properties)
 
     def files(self) -> Files:
-        sections = [
-            "[gd_scene format=3]\n",
-            *(
-                f'[ext_resource type="{kind}" path={literal(path)} id="{number}"]\n'
-                for (kind, path), number in self._external.items()
-            ),
-            *(f'[sub_resource type="{kind}" id="{number}"]\n{body}' for (kind, body), number in self._internal.items()),
-            *self._nodes,
-            *self._editable,
-        ]
-        return {self._path: "\n".join(sections).encode(), **self._files}
+        return self._written("[gd_scene format=3]\n", *self._nodes, *self._editable)

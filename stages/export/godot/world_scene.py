@@ -56,4 +56,4 @@ def world_scene_files(
                 node_name(area.name), "Area3D", holder, **facts, transform=transform(area.center, area.yaw)
             )
             world.node("Shape", "CollisionShape3D", node, shape=world.internal("BoxShape3D", size=vector(area.size)))
-    return world.files() | writer.files
+    return world.files() | writer.files | writer.index.files()

@@ -7,6 +7,7 @@ import numpy as np
 
 from pipeline import Files, Range, stage
 from pipeline.stages.export.godot.resource import resource
+from pipeline.stages.export.godot.streaming import Index
 from pipeline.stages.export.godot.tscn import Scene
 from pipeline.stages.export.navigation.bake import Baked
 from pipeline.stages.export.navigation.road_layer import Surface, cut_along, twice_area
@@ -28,6 +29,10 @@ class Floor:
 
 def _name(key: tuple[int, int]) -> str:
     return f"Tile_{key[1]}_{key[0]}"
+
+
+def _file(key: tuple[int, int]) -> str:
+    return f"{FOLDER}/{_name(key).lower()}.tscn"
 
 
 @stage(over="navigation_tiles", when=WANTED)
@@ -64,7 +69,7 @@ def navigation_tile_files(
     if not len(navigation_surface[key].faces):
         return {}
     floor = floor_of(navigation_surface, key, STOREY * character.height, least_island)
-    scene = Scene(f"{FOLDER}/{_name(key).lower()}.tscn", _name(key))
+    scene = Scene(_file(key), _name(key))
     for name, chosen, layers, cost in (
         ("Ground", ~floor.on_road, ANYWHERE, off_road_cost),
         ("Roads", floor.on_road, ANYWHERE | ROADS, 1.0),
@@ -88,7 +93,8 @@ def navigation_tile_files(
 
 @stage(target="godot", when=WANTED)
 def navigation_scene_file(navigation_surface: dict[Any, Surface]) -> Files:
-    scene = Scene(f"{FOLDER}/navigation.tscn", "Navigation")
-    for name in (_name(key) for key, surface in navigation_surface.items() if len(surface.faces)):
-        scene.node(name, instance=f"{name.lower()}.tscn")
-    return scene.files()
+    scene, index = Scene(f"{FOLDER}/navigation.tscn", "Navigation"), Index("navigation")
+    for key in (key for key, surface in navigation_surface.items() if len(surface.faces)):
+        scene.node(_name(key), instance=scene.path_to(_file(key)))
+        index.add(_file(key), corner_of(key), corner_of(key) + TILE)
+    return scene.files() | index.files()

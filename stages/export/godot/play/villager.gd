@@ -8,6 +8,7 @@ const PATIENCE := 3.0  # s without moving, after which it makes for another door
 var visits := 0
 
 var _doors: Array
+var _door: int
 var _agent := NavigationAgent3D.new()
 var _chance := RandomNumberGenerator.new()
 var _legs: Array[Node3D] = []
@@ -19,7 +20,8 @@ var _walked := 0.0
 func _init(doors: Array, radius: float, height: float, number: int) -> void:
 	_doors = doors
 	_chance.seed = number
-	position = _any_door()
+	_door = _chance.randi() % doors.size()
+	position = doors[_door]
 	collision_layer = 0
 	var shape := CollisionShape3D.new()
 	shape.shape = CapsuleShape3D.new()
@@ -43,7 +45,7 @@ func _physics_process(delta: float) -> void:
 	if _resting > 0:
 		_resting -= delta
 		if _resting <= 0:
-			_agent.target_position = get_parent().to_global(_any_door())
+			_agent.target_position = get_parent().to_global(_another_door())
 	elif _agent.is_navigation_finished() or _stuck > PATIENCE:
 		visits += int(_agent.is_target_reached())
 		_resting = _chance.randf_range(1, 4)
@@ -58,8 +60,9 @@ func _physics_process(delta: float) -> void:
 	_legs[1].rotation.x = -_legs[0].rotation.x
 
 
-func _any_door() -> Vector3:
-	return _doors[_chance.randi() % _doors.size()]
+func _another_door() -> Vector3:
+	_door = (_door + _chance.randi_range(1, _doors.size() - 1)) % _doors.size()
+	return _doors[_door]
 
 
 func _dress(height: float) -> void:
