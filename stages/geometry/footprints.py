@@ -1,5 +1,6 @@
 """The ground that a scene takes up, in plan."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,7 +22,7 @@ class Footprint:
     points: np.ndarray
     width: float = 0.0
 
-    @property
+    @functools.cached_property
     def core(self) -> shapely.Geometry:
         return shapely.LineString(self.points) if self.width else shapely.make_valid(shapely.Polygon(self.points))
 

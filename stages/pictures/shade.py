@@ -38,8 +38,12 @@ def hillshade(
     A caller that knows the `height_span` spares a reading of the whole map.
     """
     cell, sea_level = terrain.cell, terrain.sea_level
-    samples = terrain.tiled("height")
-    height = resampled(samples, cell, frame, size)
+    from_first = Frame(*np.subtract(frame, np.tile(terrain.origin, 2)).tolist())
+
+    def pixels_of(name: str) -> np.ndarray:
+        return resampled(terrain.tiled(name), cell, from_first, size)
+
+    height = pixels_of("height")
     void = np.isnan(height)
     if void.all():
         return np.full((size[1], size[0], 3), NO_GROUND, np.uint8)
@@ -55,7 +59,7 @@ def hillshade(
     picture = _ramp(LAND, (height - low) / max(high - low, 1e-6))
     _paint(picture, ROCK, np.clip(slope - 0.6, 0, 0.7))
     if isinstance(terrain, Ground) and terrain.figures:  # It has none if no earth was moved.
-        moved = np.nan_to_num(resampled(terrain.tiled("moved"), cell, frame, size))
+        moved = np.nan_to_num(pixels_of("moved"))
         _paint(picture, CUT, np.clip(-moved / BARE, 0, 0.7))
         _paint(picture, FILL, np.clip(moved / BARE, 0, 0.7))
     # Gentle country is steepened, or it would show no relief at all.
@@ -70,7 +74,7 @@ def hillshade(
     _paint(picture, CONTOUR, 0.26 * (1 - off_level / rise) * (slope > 0.004) * np.clip(interval / rise / 4 - 0.5, 0, 1))
 
     if vars(terrain)["river"] is not None:
-        _paint(picture, RIVER, np.nan_to_num(resampled(terrain.tiled("river"), cell, frame, size)) * 1.5)
+        _paint(picture, RIVER, np.nan_to_num(pixels_of("river")) * 1.5)
     xs = np.linspace(frame.x0, frame.x1, size[0], dtype=np.float32)
     zs = np.linspace(frame.z0, frame.z1, size[1], dtype=np.float32)[:, None]
 
@@ -88,7 +92,7 @@ def hillshade(
         flood(lake.level, in_lake(lake, xs, zs))
     if vars(terrain)["keep_out"] is not None:
         stripes = np.add.outer(np.arange(size[1]), np.arange(size[0])) % 8 < 2
-        marked = np.nan_to_num(resampled(terrain.tiled("keep_out"), cell, frame, size))
+        marked = np.nan_to_num(pixels_of("keep_out"))
         _paint(picture, KEEP_OUT, marked * (0.12 + 0.4 * stripes))
     _paint(picture, NO_GROUND, void)
     return np.asarray(picture)

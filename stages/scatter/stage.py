@@ -17,6 +17,7 @@ from pipeline.stages.scatter.tiles import tile_side, tiles_under
 
 Verge = Annotated[float, Key("planting.verge"), Range(ge=1.2, le=100)]
 SolidWithin = Annotated[float, Key("planting.solid_within"), Range(ge=0, le=100_000)]
+SPARE = 1.1  # for the error of simplified outlines
 
 
 @stage(over="scatter_layers", config="planting")
@@ -49,7 +50,7 @@ def scatter_tiles(
         box = np.r_[corner, np.minimum(corner + side, extent)]
         wide = grown(box, halo)
         own = [replace(rule, stencil=stencils[rule.name].around(wide)) if rule.layer.mask else rule for rule in rules]
-        near = index.near(box[:2], box[2:], max(1.5 * (halo + verge), solid_within))
+        near = index.near(wide[:2], wide[2:], SPARE * max(verge, solid_within - halo / SPARE))
         items.append(Item((row, col), Patch(box, ground.around(wide[:2], wide[2:], margin=2), near, tuple(own))))
     return items
 

@@ -9,6 +9,7 @@ from pipeline import Files, Key, Range, command_line, stage
 from pipeline.stages.export.map.ground import Frames, MapGround
 from pipeline.stages.export.pages.markup import Markup, copyable, figure_label, figure_text, page, table, tag
 from pipeline.stages.export.profiles import Profile, profile_of, way_of
+from pipeline.stages.export.report.backdrops import Backdrop
 from pipeline.stages.export.report.drawing import data_url, jpeg_url, place, wide
 from pipeline.stages.export.report.earth import earth_picture
 from pipeline.stages.export.report.plan import Setting, building_table, plan_of
@@ -36,13 +37,14 @@ def report_file(
     map_frames: Frames,
     map_ground: MapGround,
     map_file: Files,
+    plan_backdrop: dict[str, Backdrop],
     exhibits: dict[str, Exhibit],
     *,
     grade: Annotated[float, Key("grade"), Range(gt=0)],
     overrides: Annotated[list[str] | None, Key("report.overrides")] = None,
 ) -> Files:
     sections: dict[str, Any] = {"Map": wide(_image(data_url(map_file["map.png"]), "The world from above"))}
-    setting = Setting(scene, ground, map_ground.main.span)
+    setting = Setting(scene, plan_backdrop)
     if broken := [finding for each in findings.values() for finding in each.findings if finding.broken]:
         faults = tag("ol", (tag("li", finding.sentence()) for finding in broken), class_="note")
         sections = {"Faults of this draft": faults} | sections

@@ -8,63 +8,26 @@ from typing import Any
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike
-from PIL import Image
 
-from pipeline.stages.export.map.from_above import draw_roofs
 from pipeline.stages.export.pages.markup import Markup, table, tag
-from pipeline.stages.export.report.drawing import WIDTH, css, jpeg_url, place, shape, svg, text, wide
+from pipeline.stages.export.report.backdrops import Backdrop, Sheet
+from pipeline.stages.export.report.drawing import WIDTH, css, place, shape, svg, text, wide
 from pipeline.stages.export.sights import Sight
 from pipeline.stages.export.strokes import Stroke, strokes_of
-from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.scene import Scene
-from pipeline.stages.pictures.canvas import Canvas
 from pipeline.stages.pictures.frame import Frame, round_step
 from pipeline.stages.pictures.room import Room
-from pipeline.stages.pictures.shade import hillshade
 
-MARGIN, TALLEST, LARGEST_SCALE = 60, 900, 9.0  # pixels, and pixels a metre
-SLENDER = 2.5  # A place that is this many times as long as it is wide is turned to lie across the page.
 NARROW, WIDE, LINE = 9.0, 15.0, 18.0  # pixels that a letter may take, an East Asian or a wide one, and a line
 LONGEST_SIGN = 28  # letters
-BACKDROP = 900  # pixels
-
-
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """How the world lies on the plan."""
-
-    turn: np.ndarray
-    middle: np.ndarray
-    scale: float
-    size: np.ndarray
-
-    @classmethod
-    def round(cls, points: np.ndarray) -> Sheet:
-        spread, axes = np.linalg.eigh(np.cov(points.T, bias=True))
-        dx, dz = axes[:, 1] * np.copysign(1, axes[0, 1]) if spread[1] > SLENDER**2 * spread[0] else (1.0, 0.0)
-        turn = np.array([[dx, -dz], [dz, dx]])
-        low, high = (points @ turn).min(axis=0), (points @ turn).max(axis=0)
-        scale = min(*((np.array([WIDTH, TALLEST]) - 2 * MARGIN) / np.maximum(high - low, 1)), LARGEST_SCALE)
-        return cls(turn, (low + high) / 2, scale, np.array([WIDTH, round((high - low)[1] * scale + 2 * MARGIN)]))
-
-    def pixels(self, points: ArrayLike) -> np.ndarray:
-        return (np.asarray(points) @ self.turn - self.middle) * self.scale + self.size / 2
-
-    @property
-    def frame(self) -> Frame:
-        corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * self.size / 2
-        reached = (corners / self.scale + self.middle) @ self.turn.T
-        return Frame(*reached.min(axis=0), *reached.max(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """What all plans draw on. `span` is the heights over which the ground's colours run."""
+    """What all plans draw on."""
 
     scene: Scene
-    ground: Heightfield
-    span: tuple[float, float]
+    backdrops: dict[str, Backdrop]
 
     @cached_property
     def safe_houses(self) -> list[Any]:
@@ -82,9 +45,9 @@ class Setting:
 
 def plan_of(sight: Sight, setting: Setting) -> Markup:
     footprints = [np.array(building["footprint"]) for building in sight.buildings]
-    sheet = Sheet.round(np.vstack([sight.points[:, ::2], *footprints]))
+    sheet = Sheet.round(sight)
     near, room = setting.strokes_in(sheet.frame), Room((0, 0), sheet.size)
-    parts: list[Any] = [_backdrop(sheet, sight, setting)]
+    parts: list[Any] = [_backdrop(sheet, setting.backdrops[sight.id])]
     lines = [sheet.pixels(stroke.points[:, ::2]) for stroke in near]
     for stroke, line in zip(near, lines, strict=True):
         parts.append(shape("polyline", line, "deck", stroke_width=f"{stroke.width * sheet.scale:.1f}"))
@@ -102,16 +65,11 @@ def plan_of(sight: Sight, setting: Setting) -> Markup:
     return svg(sheet.size[1], f"The plan of {sight.title}", parts)
 
 
-def _backdrop(sheet: Sheet, sight: Sight, setting: Setting) -> Markup:
-    """The shaded ground, with a village's square, gardens and quay."""
+def _backdrop(sheet: Sheet, backdrop: Backdrop) -> Markup:
     frame = sheet.frame
-    village = [part for part in setting.scene.layer("villages") if part.metadata.get("id") == sight.id]
-    size = frame.pixels(BACKDROP if village else BACKDROP // 3)
-    picture = Image.fromarray(hillshade(setting.ground, frame, size, setting.span))
-    draw_roofs(Canvas(picture, frame, (0, 0), size), village)
     matrix = " ".join(f"{value:.6g}" for value in (*(sheet.turn * sheet.scale).ravel(), *sheet.pixels(frame[:2])))
     placed = {"width": f"{frame.size[0]:.2f}", "height": f"{frame.size[1]:.2f}", "transform": f"matrix({matrix})"}
-    return tag("image", href=jpeg_url(picture), preserveAspectRatio="none", **placed)
+    return tag("image", href=backdrop.url, preserveAspectRatio="none", **placed)
 
 
 def _lettering(buildings: Sequence[dict[str, Any]], sheet: Sheet, room: Room) -> list[Markup]:
