@@ -12,6 +12,7 @@ LEAST_CHARGE = 2**15  # bytes that the smallest entry counts for, which bounds t
 _guard = threading.Lock()
 _kept: OrderedDict[str, tuple[Any, int]] = OrderedDict()
 _total = 0
+_extra = 0  # bytes of room made for the tiles of a large array
 _oversize: list[Any] = []  # the latest that was too large for `_kept`
 _in_use: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 _locks: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
@@ -39,8 +40,20 @@ def keep(key: str, value: Any) -> None:
             return
         _total += charge - _kept.pop(key, (None, 0))[1]
         _kept[key] = value, charge
-        while _total > MOST_BYTES:
+        while _total > MOST_BYTES + _extra:
             _total -= _kept.popitem(last=False)[1][1]
+
+
+def make_room(size: int) -> bool:
+    """Whether all the tiles of an array of so many bytes can now be kept, as one a little too large to keep whole can.
+
+    A dozen stages in a row pass over a large terrain, and each would decode all of it again.
+    """
+    global _extra
+    if fits := MOST_BYTES < size <= 2 * MOST_BYTES:
+        with _guard:
+            _extra = max(_extra, size - MOST_BYTES // 4)
+    return fits
 
 
 def lock_for(key: str) -> Any:
@@ -50,9 +63,9 @@ def lock_for(key: str) -> Any:
 
 
 def clear() -> None:
-    global _total
+    global _total, _extra
     with _guard:
-        _total = 0
+        _total = _extra = 0
         _kept.clear()
         _oversize.clear()
         _in_use.clear()

@@ -4,6 +4,7 @@ A tile is stored once under the digest of its bytes, however many arrays hold it
 """
 
 import functools
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -93,10 +94,11 @@ class Tiled:
         found = np.zeros((len(rows), len(cols)), self.dtype)  # it takes no memory where it is not written
         # A pass over much of the array would push everything else out of memory.
         is_glance = len(rows) * rows.step * len(cols) * cols.step <= (3 * TILE) ** 2
+        keep = memory.make_room(math.prod(self.shape) * self.dtype.itemsize) or is_glance
         for i, tile_rows, found_rows in _pieces(rows, self.offset[0]):
             for j, tile_cols, found_cols in _pieces(cols, self.offset[1]):
                 if getattr(tile := self.tiles[i, j], "digest", None) != _blank_digest(self.dtype):
-                    found[found_rows, found_cols] = self._samples(tile, is_glance)[tile_rows, tile_cols]
+                    found[found_rows, found_cols] = self._samples(tile, keep)[tile_rows, tile_cols]
         return found
 
     def at(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:

@@ -1,4 +1,5 @@
 import copy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -171,3 +172,22 @@ def test_a_dataset_too_large_for_memory_is_lazy_and_otherwise_as_any_other(toy, 
     own = copy.deepcopy(dataset)
     own["height"][0, 0] = 7
     np.testing.assert_array_equal(dataset["height"].values, expected)
+
+
+@pytest.mark.parametrize(("side", "passes"), [(2052, 1), (3078, 2)])
+def test_an_array_a_little_too_large_for_memory_is_decoded_once_and_a_far_larger_one_is_not_kept(
+    monkeypatch, side, passes
+):
+    monkeypatch.setattr(memory, "MOST_BYTES", 4 * 10**6)
+    memory.clear()
+    values, stored, fetched = np.random.default_rng(0).integers(0, 9, (side, side), np.uint8), {}, []
+
+    def put(data):
+        stored[sha256(data)] = data
+        return sha256(data)
+
+    tiled = replace(Tiled.of(values).stored(put), fetch=lambda digest: fetched.append(digest) or stored[digest])
+    for _ in range(2):
+        np.testing.assert_array_equal(tiled[::7, ::7], values[::7, ::7])
+    assert len(fetched) == passes * len(stored)
+    memory.clear()
