@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
-from pipeline import BuildError, InputError, Key, Range
+from pipeline import BuildError, InputError, Key, Range, stage
 from pipeline.stages.geometry.areas import Area
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.road import DECK, Road, Span
@@ -27,6 +27,17 @@ class Linking:
 
 
 LinkingConfig = Annotated[Linking, Key("spur")]
+
+
+@dataclass(frozen=True)
+class DeckSearch:
+    linking: Linking | None
+
+
+@stage
+def deck_search(*, linking: LinkingConfig, places: Annotated[Any, Key("places")]) -> DeckSearch:
+    """For the decks between places. The seeds' world has none, so there a new grade does not wake the roads."""
+    return DeckSearch(None if places is None else linking)
 
 
 @dataclass(frozen=True, eq=False)

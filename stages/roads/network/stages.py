@@ -12,7 +12,7 @@ from pipeline.stages.model.pins import Pins
 from pipeline.stages.model.place import Footing
 from pipeline.stages.model.road import DECK, RoadClasses
 from pipeline.stages.roads.alignment.request import SearchConfig
-from pipeline.stages.roads.deck.link import LinkingConfig
+from pipeline.stages.roads.deck.link import DeckSearch
 from pipeline.stages.roads.network.assemble import assemble
 from pipeline.stages.roads.network.deck import lay_deck_link
 from pipeline.stages.roads.network.keys import JoiningConfig, RoadsConfig, RoutingConfig
@@ -29,17 +29,18 @@ def links(
     watered: Heightfield,
     footing: dict[str, Footing],
     pinned: Pins,
+    deck_search: DeckSearch,
     *,
     roads: RoadsConfig,
     classes: RoadClasses,
     joining: JoiningConfig,
     search: Annotated[SearchConfig, Key("network.search")],
     keep_out: KeepOut,
-    deck: LinkingConfig,
     seed: Annotated[int, Key("seed"), Range(ge=0)],
 ) -> list[Item[Link]]:
     """The roads that the config names, and those that join the places which they leave apart."""
     items = Planner(watered, footing, roads, classes, joining, search, shape_of(keep_out), seed, pinned.roads).items()
+    deck = deck_search.linking
     return [
         replace(each, value=replace(each.value, deck=deck)) if each.value and DECK in each.value.classes else each
         for each in items
