@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.measure import Bench
 
-GROUPS = ("builds", "sweeps", "kernels", "flow", "scatter", "routes")
+GROUPS = ("builds", "levels", "growth", "first_run", "sweeps", "kernels", "flow", "scatter", "routes")
 
 
 def main() -> None:

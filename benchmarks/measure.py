@@ -5,8 +5,8 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 class Bench:
     folder: Path
     terrains: Path | None
+    variables: Mapping[str, str] = field(default_factory=dict)  # of the environment
 
     def python(self, *arguments: Any, one_core: bool = False) -> None:
         """A whole process in the scratch folder."""
@@ -24,7 +25,7 @@ class Bench:
         done = subprocess.run(
             [sys.executable, *map(str, arguments)],
             cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(ROOT)},
+            env=os.environ | {"PYTHONPATH": str(ROOT), **self.variables},
             capture_output=True,
             text=True,
             preexec_fn=pin,
