@@ -95,4 +95,5 @@ class Site:
     buildings: int = 0
     options: dict[str, Any] = field(default_factory=dict)
     bounds: tuple[tuple[tuple[float, float], ...], ...] = ()  # a street runs past its room, but not into these outlines
+    keep_out: str = "POLYGON EMPTY"  # the keep-out areas within its reach, as WKT, so that no other reruns it
     pinned: KeptPlan = field(default_factory=KeptPlan)  # empty, unless it is pinned

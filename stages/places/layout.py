@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
+import shapely
+
 from pipeline import Key, stage
-from pipeline.stages.geometry.areas import KeepOut, shape_of
 from pipeline.stages.model.character import CharacterConfig
 from pipeline.stages.model.earthwork import Earthworks
 from pipeline.stages.model.heightfield import Heightfield
@@ -31,19 +32,20 @@ def place(
     city: CityPlace,
     classes: RoadClasses,
     character: CharacterConfig,
-    keep_out: KeepOut,
     ground_cell: Annotated[float | None, Key("ground.cell")],
 ) -> Place:
+    keep_out = shapely.from_wkt(item.keep_out)
+    shapely.prepare(keep_out)
     match item.kind:
         case "spot":
             return lay_spot(watered, item, spot, classes)
         case "village":
             cell = ground_cell or min(watered.cell, 1.0)
-            return lay_village(watered, item, classes, character, shape_of(keep_out), village, cell)
+            return lay_village(watered, item, classes, character, keep_out, village, cell)
         case "street":
-            return lay_street(with_masks(watered), item, classes, shape_of(keep_out), street)
+            return lay_street(with_masks(watered), item, classes, keep_out, street)
         case "city":
-            return lay_city(with_masks(watered), item, city_style, classes, shape_of(keep_out), city)
+            return lay_city(with_masks(watered), item, city_style, classes, keep_out, city)
 
 
 @stage(over="places")

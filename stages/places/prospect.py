@@ -78,7 +78,7 @@ class Prospect:
     ) -> tuple[float, float] | None:
         """The best site for a place of this radius, in the land that the others are in. None if there is none."""
         slope = self._mean(self.slope, 0.6 * room)
-        usable = self._land_of(others) & (self._clear > (0.25 if setting == "shore" else 0.7) * room + 8)
+        usable = self._roomy(room, setting, others)
         if setting == "shore":
             usable &= (self._to_sea < 0.25 * room + 16 + self.step) & (self._clear >= self._to_sea - 2 * self.step)
         usable &= (slope < STEEPEST_HOME) | (not built_on)
@@ -95,6 +95,13 @@ class Prospect:
             return None
         chosen = np.where(usable, rank, -np.inf).argmax()
         return float(round(self.x.flat[chosen])), float(round(self.z.flat[chosen]))
+
+    def admits(self, at: tuple[float, float], room: float, setting: Setting, others: Sequence[Site]) -> bool:
+        """Whether a site that was chosen on other terms has room here, in the land that the others are in."""
+        return bool(self._roomy(room, setting, others).flat[np.hypot(self.x - at[0], self.z - at[1]).argmin()])
+
+    def _roomy(self, room: float, setting: Setting, others: Sequence[Site]) -> np.ndarray:
+        return self._land_of(others) & (self._clear > (0.25 if setting == "shore" else 0.7) * room + 8)
 
     def _suits(self, setting: Setting, slope: np.ndarray, room: float) -> np.ndarray:
         if setting == "hillside":

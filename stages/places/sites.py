@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -23,6 +24,7 @@ from pipeline.stages.roads.deck.start import Yard, YardConfig, default_start
 
 VERGE = 6.0  # m, at least, between two places
 ROUNDING = 0.2  # m by which two rooms, each rounded, may overlap their verge
+FRINGE = 60.0  # m past its room that a village surveys
 STREET_REACH = 250.0  # m from its node, and 10 m a building more, within which a street minds other places
 LEAST_SHARE = {"spot": 0.4, "village": 0.3, "street": 0.3, "city": 1.0}  # of its room, which a place cannot do without
 # Metres round its point that a place needs clear of rivers, and gets if it must move. Others need their room.
@@ -72,7 +74,8 @@ def places(
         check_pinned_places({}, pinned.places)
         with_edits([], edits)
         return Sites()
-    siter = Siter(watered, shape_of(keep_out), seed, siting, sizes, yard, pinned.places)
+    barred = shape_of(keep_out)
+    siter = Siter(watered, barred, seed, siting, sizes, yard, pinned.places)
     sites = siter.choose_all() if given == "auto" else siter.settle(given)
     notes = [
         f"places.{site.id}, a {site.kind}, stands at [{site.at[0]:g},{site.at[1]:g}]."
@@ -89,7 +92,7 @@ def places(
         replace(site, bounds=_bounds(site, shared)) if site.kind == "street" and not site.pinned.row else site
         for site in shared
     )
-    return Sites(tuple(Item(site.id, site) for site in bounded), tuple(notes))
+    return Sites(tuple(Item(site.id, _with_keep_out(site, barred)) for site in bounded), tuple(notes))
 
 
 class Siter:
@@ -106,12 +109,23 @@ class Siter:
         self._terrain, self._keep_out, self._seed = terrain, keep_out, seed
         self._siting, self._sizes, self._yard = siting, sizes, yard
         self._pins = pins or {}
-        self._surveyed: Prospect | None = None
 
-    @property
+    @cached_property
     def _prospect(self) -> Prospect:
-        self._surveyed = self._surveyed or Prospect(self._terrain, self._keep_out, self._siting)
-        return self._surveyed
+        return Prospect(self._terrain, self._keep_out, self._siting)
+
+    @cached_property
+    def _open_prospect(self) -> Prospect:
+        return self._prospect if self._keep_out.is_empty else Prospect(self._terrain, shapely.Polygon(), self._siting)
+
+    def _best(
+        self, room: float, built_on: bool, setting: Setting, seed: int, others: list[Site]
+    ) -> tuple[float, float] | None:
+        """Keep-out areas count only if they rule out the best site, so that one drawn elsewhere moves no place."""
+        at = self._open_prospect.best(room, built_on, setting, seed, others)
+        if at is None or self._keep_out.is_empty or self._prospect.admits(at, room, setting, others):
+            return at
+        return self._prospect.best(room, built_on, setting, seed, others)
 
     def settle(self, given: dict[str, PlaceKeys]) -> list[Site]:
         """In the config's order. Those at a point are settled first, and the rest keep clear of them."""
@@ -180,7 +194,7 @@ class Siter:
         Pinned places whose turn is still to come count only if they are in the way, so that pinning moves nothing.
         """
         wish = _core(kind, room), kind != "spot", setting, seed_for(self._seed, name)
-        at = self._prospect.best(*wish, others)
+        at = self._best(*wish, others)
         pinned = [Site(each, pin.kind, pin.at, "", pin.seed, pin.room) for each, pin in self._pins.items()]
         if at and any(
             math.dist(at, each.at)
@@ -188,7 +202,7 @@ class Siter:
             for each in pinned
             if each.id not in {other.id for other in others}
         ):
-            return self._prospect.best(*wish, [*others, *pinned])
+            return self._best(*wish, [*others, *pinned])
         return at
 
     def _ashore(self, name: str, at: tuple[float, float], keys: PlaceKeys, room: float) -> tuple[float, float]:
@@ -228,6 +242,15 @@ class Siter:
         if not dry_at(terrain, *at):
             raise InputError(f"{lead} is on a lake's bank or inside terrain.keep_out_mask.")
         return at
+
+
+def _with_keep_out(site: Site, keep_out: shapely.Geometry) -> Site:
+    reach = STREET_REACH + 10.0 * site.buildings if site.kind == "street" else math.sqrt(2) * (site.room + FRINGE)
+    areas = shapely.get_parts(keep_out)
+    near = areas[shapely.dwithin(areas, shapely.Point(site.at), reach)]
+    if site.kind == "spot" or not len(near):
+        return site
+    return replace(site, keep_out=shapely.to_wkt(shapely.multipolygons(near), rounding_precision=-1))
 
 
 def _core(kind: Kind, room: float) -> float:

@@ -23,6 +23,7 @@ from pipeline.stages.places.village.dress.sheet import MATERIALS, Sheet
 from pipeline.stages.places.village.dress.waterfront import draw_harbour, dredging
 from pipeline.stages.places.village.harbour import JETTY_WIDTH
 from pipeline.stages.places.village.house import House, Measures
+from pipeline.stages.places.village.minding import plan_minding
 from pipeline.stages.places.village.pinned import kept_village, restored_village
 from pipeline.stages.places.village.plan import Plan, Planner, land_round
 from pipeline.stages.places.village.plane import lift, ring_of, unit, xz
@@ -50,7 +51,14 @@ def lay_village(
     wishes, measures = Wishes.of(site, config), Measures.of(config, character, ground_cell, classes[LANE].width)
 
     def plan_for(buildings: int, counts: Mapping[str, int]) -> Plan | None:
-        return Planner(terrain, replace(site, buildings=buildings), classes, keep_out, config, measures, counts).plan()
+        sized = replace(site, buildings=buildings)
+        plan = plan_minding(
+            keep_out, lambda met: Planner(terrain, sized, classes, met, config, measures, counts).plan()
+        )
+        if plan is None or keep_out.is_empty:
+            return plan
+        # Edits and boats keep out of the other areas too.
+        return replace(plan, network=replace(plan.network, land=land_round(terrain, sized, keep_out, config)))
 
     if kept := site.pinned.village:
         plan: Plan | None = restored_village(kept, site, land_round(terrain, site, keep_out, config), config, measures)

@@ -72,14 +72,19 @@ class History:
     def _freed(self, name):
         """An edit to a pinned thing needs its pin released first, which may itself change it."""
         if self.level.pins.exists() and name in read_pins(self.level.pins).ids:
-            self.level.unpin(name)
+            for each in self.level.unpin(name).removed:
+                self.keys = {
+                    key: value
+                    for key, value in self.keys.items()
+                    if not key.startswith(f"buildings.{each.partition('.')[2]}_")
+                }
             self.built = self._build({})
 
     def _move(self):
         name = self.luck.choice(sorted(self.built.footings))
         self._freed(f"places.{name}")
-        old = self.built.footings[name].at
         self._drop_edits(name)
+        old = self.built.footings[name].at
         keys = {f"places.{name}.at": self._aside(old[::2], 15, 40)}
         return Edit(keys, {name}, holds=lambda after: after.footings[name].at != old)
 
@@ -98,13 +103,15 @@ class History:
         )
 
     def _keep_out(self):
-        """Across a road, or anywhere, but clear of every place."""
+        """Across a road, beside a village or anywhere, but on no place's ground or gates."""
         places = shapely.union_all([self.built.outline(name) for name in self.built.footings])
+        gates = shapely.MultiPoint([gate.lead[0, ::2] for each in self.built.footings.values() for gate in each.gates])
         while True:
             on_road = self.built.line(self.luck.choice(NAMED)).interpolate(self.luck.random(), normalized=True)
-            x, z = on_road.coords[0] if self.luck.random() < 0.6 else self._aside((300, 280), 0, 260)
+            beside = self._aside(self.built.footings[self.luck.choice(VILLAGES)].at[::2], 50, 100)
+            x, z = self.luck.choice([on_road.coords[0], on_road.coords[0], beside, self._aside((300, 280), 0, 260)])
             corners = np.round([[x - 18, z - 12], [x + 16, z - 15], [x + 3, z + 19]]).tolist()
-            if not (area := shapely.Polygon(corners)).dwithin(places, 25):
+            if not ((area := shapely.Polygon(corners)).dwithin(places, 3) or area.dwithin(gates, 31)):
                 break
         crossed = {name for name in self.built.links if self.built.line(name).dwithin(area, 3)}
         for name in crossed:
@@ -138,9 +145,9 @@ class History:
         return Edit(keys, building=name, holds=lambda after: after.buildings().get(name) != old)
 
     def _far_place(self):
-        """Further from each village than the room that it may fill, and joined by a road that it names."""
+        """Outside the room that each other place may fill, and joined by a road that it names."""
         name = f"camp{len(self.built.footings)}"
-        at = self._aside((430, 200), 0, 50)
+        at = self._aside((440, 300 - 55 * (len(self.built.footings) - 4)), 0, 10)
         keys = {f"places.{name}": {"at": at}, f"roads.to_{name}": {"from": name, "to": "mine", "class": "path"}}
         return Edit(keys, {name}, {f"to_{name}"})
 

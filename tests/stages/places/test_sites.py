@@ -107,3 +107,9 @@ def test_a_spot_on_a_slope_shrinks_and_takes_paths_along_the_contour_alone():
 def test_a_spot_at_the_maps_edge_is_refused():
     with pytest.raises(BuildError, match="off the map"):
         spot(COAST, (2, 600))
+
+
+def test_a_keep_out_area_beside_an_automatic_place_does_not_move_it():
+    x, z = at = sites("places.a.at=auto")["a"].at
+    for aside in ([x + 45, z], [x, z - 45], [x - 45, z]):
+        assert sites("places.a.at=auto", f"route.keep_out=[{{center:{aside},radius:15}}]")["a"].at == at
