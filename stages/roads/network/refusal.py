@@ -40,7 +40,7 @@ def refusal(
     places: Mapping[str, Footing],
     fits: Callable[[str], bool],
 ) -> BuildError:
-    """A lower class is offered only if it was tried, and `fits`."""
+    """Another class is offered only if it was tried, and `fits`."""
     name, why, kind = stuck.name, stuck.why, classes[stuck.name]
     ends = [(end, f"places.{end}.at" if end in places else f"roads.{end}.via") for end in link.ends]
     vias = [(f"the via point {point_text(at)}", f"roads.{link.id}.via") for at in link.via]
@@ -71,10 +71,11 @@ def refusal(
     if stuck.crossed:
         reason += f", and has to cross {' and '.join(stuck.crossed)} at a near-level junction"
         remedies.insert(0, f"set roads.{stuck.crossed[0]}.class={name} or roads.{stuck.crossed[0]}.seed")
-    lower = sorted(
-        (each for each in classes if classes[each].max_grade > kind.max_grade), key=lambda n: -classes[n].width
-    )
-    if link.named and not why.cut_off and (other := next(filter(fits, lower), None)):
+    # A steeper class may get through, and one that cuts deeper may get out of a place.
+    others = sorted(classes, key=lambda each: -classes[each].width)
+    steeper = [each for each in others if classes[each].max_grade > kind.max_grade]
+    deeper = [each for each in others[::-1] if classes[each].max_cut > kind.max_cut and why.end is not None]
+    if link.named and not why.cut_off and (other := next(filter(fits, (*steeper, *deeper)), None)):
         remedies.insert(0, f"set roads.{link.id}.class={other}, which fits")
     advice = "; or ".join(remedies)
     return NotLaid(f"{lead}: {reason}. {advice[0].upper()}{advice[1:]}.", why.at)

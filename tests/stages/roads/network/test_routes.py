@@ -147,6 +147,12 @@ def test_places_are_joined_by_a_lower_class_where_no_road_fits():
     assert np.isfinite(ground_at(terrain, *road.points[:, ::2].T)).all()
 
 
+def test_a_place_in_a_pit_is_refused_with_a_class_that_cuts_deeper():
+    pit = land(lambda x, z: np.where(np.hypot(x - 100, z - 500) < 2, -4.0, 0.0), cell=2.0)
+    with pytest.raises(BuildError, match=r"no gate for a path.*roads.main.class=(track|road), which fits"):
+        laid(pit, ENDS, {"main": ("a", "b", "path")})
+
+
 def test_an_island_is_refused_by_name():
     with pytest.raises(BuildError, match=r"from a to b.*cuts a off from b.*places.a.at or places.b.at.*longest_bridge"):
         laid(land(lambda x, z: np.clip(abs(x - 500) - 200, -10, 10) / 4, sea_level=0.0), ENDS)
