@@ -14,8 +14,9 @@ from pipeline.stages.places.village.house import House, Measures, Seat
 from pipeline.stages.places.village.land import Land
 from pipeline.stages.places.village.network import Network
 from pipeline.stages.places.village.plane import dot, round_the_rim, xz
-from pipeline.stages.places.village.seating import Aprons, Subsoil
+from pipeline.stages.places.village.seating import SILL, Aprons, Subsoil
 
+SPARE = 0.25  # m of footing that are kept, if they can be, for the digging round a building
 SMOOTHING = (8.0, 3.0, 2.0, 1.5)  # m over which the change of height is evened out, round by round
 
 
@@ -88,6 +89,11 @@ def reseated(key: str, house: House, sounded: float, before: Network, network: N
     aprons = Aprons(np.array(seat.door), np.array(seat.facing), near, along, soil.least, network, measures)
     misses = abs(aprons.foot - seat.apron.foot) + 1e-3 * np.abs(along)
     apron = replace(aprons[int(misses.argmin())], foot=seat.apron.foot, edge=seat.apron.edge)
-    if (floor := soil.floor(apron, measures)) is None:
+    # As far over its street as it was, if its limits allow.
+    lowest = max(soil.least, max(apron.kerb) + SILL, soil.highest - measures.burial)
+    floor = max(
+        min(seat.floor + min(apron.kerb) - min(seat.apron.kerb), soil.lowest + measures.footing - SPARE), lowest
+    )
+    if not floor <= soil.lowest + measures.footing:
         raise _refusal(key, seat.at, f"the floor of {house.id} would pass village.max_footing or village.max_burial")
     return replace(house, seat=replace(seat, floor=floor, apron=apron, lowest=soil.lowest, highest=soil.highest))
