@@ -27,11 +27,11 @@ def place_pins(world: World) -> dict[str, PlacePin]:
     places: Any = world.read("place", Place)
     given, pins = world.config["places"], {}
     for site in (item.value for item in world.read("places", Sites).items if item.value):
-        sought = "auto" if given == "auto" else given[site.id].get("at", "auto")
+        sought: Any = "auto" if given == "auto" else given[site.id].get("at", "auto")
         pins[site.id] = PlacePin(
             asked=False,
             kind=site.kind,
-            sought=sought if isinstance(sought, str) else (float(sought[0]), float(sought[1])),
+            sought=(float(sought[0]), float(sought[1])) if isinstance(sought, list) else sought,
             at=site.at,
             seed=site.seed,
             room=site.room,

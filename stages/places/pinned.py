@@ -1,13 +1,11 @@
-"""How pins bear on where places stand: which keys contradict them, and the room that they keep."""
+"""How pins bear on where places stand, and which keys contradict them."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 
 from pipeline.stages.model.pins import PlacePin, contradiction, orphan
-from pipeline.stages.model.place import Site
 from pipeline.stages.places.keys import PlaceKeys
 
 
@@ -37,9 +35,3 @@ def _contradictions(keys: PlaceKeys, pin: PlacePin) -> Iterator[tuple[str, str]]
 
 def as_pinned(keys: PlaceKeys, pin: PlacePin) -> PlaceKeys:
     return replace(keys, seed=pin.seed, buildings=pin.buildings, size=pin.size)
-
-
-def room_beside(site: Site, pins: Mapping[str, PlacePin], verge: float) -> tuple[float, str]:
-    """The radius that the nearest pinned place leaves a site, and its id. A pinned place gives up none of its own."""
-    rooms = ((math.dist(site.at, pin.at) - pin.room - verge, name) for name, pin in pins.items() if name != site.id)
-    return min(rooms, default=(math.inf, ""))

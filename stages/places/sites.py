@@ -14,19 +14,24 @@ from pipeline.stages.geometry.chance import seed_for
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.water import dry_at, river_level_at, still_level_at, water_at
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.model.pins import Pins, PlacePin, release
+from pipeline.stages.model.pins import Pins, PlacePin
 from pipeline.stages.model.place import Kind, Site
 from pipeline.stages.places.keys import PlaceKeys, PlacesConfig, check_places
-from pipeline.stages.places.pinned import as_pinned, check_pinned_places, room_beside
+from pipeline.stages.places.pinned import as_pinned, check_pinned_places
 from pipeline.stages.places.prospect import Prospect, Setting, Siting, SitingConfig
+from pipeline.stages.places.rooms import (
+    LEAST_SHARE,
+    VERGE,
+    beside_pins,
+    bounds_of,
+    core_of,
+    require_apart,
+    share_room,
+    with_keep_out,
+)
 from pipeline.stages.places.village.edits import Edits, with_edits
 from pipeline.stages.roads.deck.start import Yard, YardConfig, default_start
 
-VERGE = 6.0  # m, at least, between two places
-ROUNDING = 0.2  # m by which two rooms, each rounded, may overlap their verge
-FRINGE = 60.0  # m past its room that a village surveys
-STREET_REACH = 250.0  # m from its node, and 10 m a building more, within which a street minds other places
-LEAST_SHARE = {"spot": 0.4, "village": 0.3, "street": 0.3, "city": 1.0}  # of its room, which a place cannot do without
 # Metres round its point that a place needs clear of rivers, and gets if it must move. Others need their room.
 CLEAR = {"village": (14.0, 20.0), "street": (6.0, 10.0)}
 FURTHEST_BANK = 400.0  # m
@@ -87,12 +92,12 @@ def places(
         for site in sites
         if given != "auto" and not isinstance(at := given[site.id].at, str) and tuple(at) != tuple(site.at)
     ]
-    shared = with_edits([_beside_pins(site, pinned.places) for site in share_room(sites)], edits)
+    shared = with_edits([beside_pins(site, pinned.places) for site in share_room(sites)], edits)
     bounded = (
-        replace(site, bounds=_bounds(site, shared)) if site.kind == "street" and not site.pinned.row else site
+        replace(site, bounds=bounds_of(site, shared)) if site.kind == "street" and not site.pinned.row else site
         for site in shared
     )
-    return Sites(tuple(Item(site.id, _with_keep_out(site, barred)) for site in bounded), tuple(notes))
+    return Sites(tuple(Item(site.id, with_keep_out(site, barred)) for site in bounded), tuple(notes))
 
 
 class Siter:
@@ -138,7 +143,7 @@ class Siter:
                     f"places.{name}: no free ground is dry, gentle and roomy enough for this {given[name].kind}. "
                     f"Give places.{name}.at, or make it smaller."
                 )
-            _require_apart(site, list(sites.values()))
+            require_apart(site, list(sites.values()))
             sites[name] = site
         return [sites[name] for name in given]
 
@@ -193,12 +198,12 @@ class Siter:
 
         Pinned places whose turn is still to come count only if they are in the way, so that pinning moves nothing.
         """
-        wish = _core(kind, room), kind != "spot", setting, seed_for(self._seed, name)
+        wish = core_of(kind, room), kind != "spot", setting, seed_for(self._seed, name)
         at = self._best(*wish, others)
         pinned = [Site(each, pin.kind, pin.at, "", pin.seed, pin.room) for each, pin in self._pins.items()]
         if at and any(
             math.dist(at, each.at)
-            < VERGE + max(room + _core(each.kind, each.room), each.room + room * LEAST_SHARE[kind])
+            < VERGE + max(room + core_of(each.kind, each.room), each.room + room * LEAST_SHARE[kind])
             for each in pinned
             if each.id not in {other.id for other in others}
         ):
@@ -242,68 +247,3 @@ class Siter:
         if not dry_at(terrain, *at):
             raise InputError(f"{lead} is on a lake's bank or inside terrain.keep_out_mask.")
         return at
-
-
-def _with_keep_out(site: Site, keep_out: shapely.Geometry) -> Site:
-    reach = STREET_REACH + 10.0 * site.buildings if site.kind == "street" else math.sqrt(2) * (site.room + FRINGE)
-    areas = shapely.get_parts(keep_out)
-    near = areas[shapely.dwithin(areas, shapely.Point(site.at), reach)]
-    if site.kind == "spot" or not len(near):
-        return site
-    return replace(site, keep_out=shapely.to_wkt(shapely.multipolygons(near), rounding_precision=-1))
-
-
-def _core(kind: Kind, room: float) -> float:
-    return room * (0.42 if kind == "village" else 1.0)
-
-
-def _beside_pins(site: Site, pins: dict[str, PlacePin]) -> Site:
-    if pin := pins.get(site.id):
-        return replace(site, room=pin.room, pinned=pin.plan)
-    room, other = room_beside(site, pins, VERGE - ROUNDING)
-    if room < _least_room(site):
-        raise InputError(
-            f"places.{site.id} is on the ground of places.{other}, which is pinned. Move places.{site.id}.at "
-            f"{math.ceil(_least_room(site) - room)} m further from it, or {release(f'places.{other}')}."
-        )
-    return replace(site, room=min(site.room, round(room, 1)))
-
-
-def _least_room(site: Site) -> float:
-    return site.room * (1.0 if "radius" in site.options else LEAST_SHARE[site.kind])
-
-
-def _require_apart(site: Site, others: list[Site]) -> None:
-    for other in others:
-        needed, apart = _least_room(site) + _least_room(other) + VERGE, math.dist(site.at, other.at)
-        if apart < needed:
-            raise InputError(
-                f"places.{site.id} is on top of places.{other.id}: they are {apart:.0f} m apart, and need "
-                f"{math.ceil(needed)} m. Move places.{site.id}.at or places.{other.id}.at."
-            )
-
-
-def _bounds(street: Site, sites: list[Site]) -> tuple[tuple[tuple[float, float], ...], ...]:
-    """The rooms of the places that a street could reach. Another street has all the ground that is nearer to it."""
-    reach, outlines = STREET_REACH + 10.0 * street.buildings, []
-    for other in sites:
-        apart = math.dist(street.at, other.at)
-        if other.kind == "street" and 0 < apart < 2 * reach:
-            toward = np.subtract(other.at, street.at) / apart
-            line = shapely.LineString(street.at + np.outer([(apart - VERGE) / 2, 2 * reach], toward))
-            outlines.append(line.buffer(reach, cap_style="flat"))
-        elif 0 < apart < reach + other.room:
-            outlines.append(shapely.Point(other.at).buffer(other.room + VERGE, quad_segs=6))
-    return tuple(tuple(map(tuple, shapely.get_coordinates(each).round(2).tolist())) for each in outlines)
-
-
-def share_room(sites: list[Site]) -> list[Site]:
-    """Neighbours whose rooms overlap share what lies between them, each by how much more it would like."""
-    at, wish = np.array([site.at for site in sites]), np.array([site.room for site in sites])
-    least = np.array([_least_room(site) for site in sites])
-    spare = np.linalg.norm(at[:, None] - at, axis=2) - VERGE - least[:, None] - least
-    more = wish - least
-    share = np.clip(spare / np.maximum(more[:, None] + more, 1e-9), 0, 1)
-    np.fill_diagonal(share, 1)
-    rooms = least + more * share.min(axis=1)
-    return [replace(site, room=round(float(room), 1)) for site, room in zip(sites, rooms, strict=True)]

@@ -51,7 +51,7 @@ def kept_village(plan: Plan) -> KeptVillage:
         buildings=tuple(_kept_building(house, land) for house in plan.houses),
         yards=tuple(map(grid.name, plan.yards)),
         plots={grid.name(face): _flats(grid.points[grid.quads[face]]) for face in np.union1d(near, plan.yards)},  # type: ignore[misc]
-        harbour=plan.harbour and _kept_harbour(plan.harbour, network),
+        harbour=_kept_harbour(plan.harbour, network) if plan.harbour else None,
     )
 
 
@@ -72,7 +72,7 @@ def restored_village(kept: KeptVillage, site: Site, land: Land, config: Village,
         network,
         tuple(with_party_walls(houses, measures.storey)),
         np.flatnonzero(np.isin(list(kept.plots), kept.yards)),
-        kept.harbour and _harbour(kept.harbour, before, network),
+        _harbour(kept.harbour, before, network) if kept.harbour else None,
         exits,
         shapely.Polygon(kept.outline),
     )

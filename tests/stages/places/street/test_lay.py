@@ -7,6 +7,7 @@ import shapely
 from pipeline import BuildError, InputError, arguments
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.heightfield import Heightfield
+from pipeline.stages.model.pins import Pins
 from pipeline.stages.model.place import Site
 from pipeline.stages.places.layout import place
 from pipeline.stages.places.sites import places
@@ -71,14 +72,14 @@ def test_it_keeps_out_of_the_sea():
 
 def test_neighbours_keep_off_each_other():
     given = "places={a:{kind:street,at:[400,400]},b:{kind:street,at:[400,520]},c:{at:[480,400]},d:{at:[320,400]}}"
-    sites = [item.value for item in places(FLAT, **arguments(places, given)).items]
+    sites = [item.value for item in places(FLAT, Pins(), **arguments(places, given)).items]
     one, other = (shapely.Polygon(street_on(FLAT, site).footing.outline) for site in sites[:2])
     assert not one.intersects(other)
     assert min(one.distance(shapely.Point(site.at)) - site.room for site in sites[2:]) > 0
 
 
 def edited(*edits):
-    (item,) = places(FLAT, **arguments(places, "places={mill:{kind:street,at:[400,400]}}", *edits)).items
+    (item,) = places(FLAT, Pins(), **arguments(places, "places={mill:{kind:street,at:[400,400]}}", *edits)).items
     return {each.id: each for each in street_on(FLAT, item.value).buildings}
 
 
