@@ -97,10 +97,9 @@ class KeptBuilding:
 
 @dataclass(frozen=True)
 class KeptQuay:
-    """Its `edge` has a point across from each of a street's, from the `first` on."""
+    """Level across from each (x, y, z) of its `line`, which follows a street, to the matching point of its `edge`."""
 
-    street: Index
-    first: Index
+    line: tuple[tuple[float, float, float], ...]
     edge: tuple[Flat, ...]
 
 

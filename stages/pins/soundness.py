@@ -50,8 +50,8 @@ def _village_faults(village: KeptVillage) -> Iterator[str]:
     if any(g.street >= len(streets) or streets[g.street].points[-1][:3:2] != g.lead[0] for g in village.gates):
         yield "has a gate that is not at the end of its street"
     for quay in village.harbour.quays if village.harbour else ():
-        if quay.street >= len(streets) or not 2 <= len(quay.edge) <= len(streets[quay.street].points) - quay.first:
-            yield "has a quay that is not beside its street"
+        if not _is_line(quay.line, 2) or len(quay.edge) != len(quay.line):
+            yield "has a quay whose edge does not match its line"
 
 
 def _road_faults(name: str, pin: RoadPin, pins: Pins) -> Iterator[str]:

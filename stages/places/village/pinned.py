@@ -51,7 +51,7 @@ def kept_village(plan: Plan) -> KeptVillage:
         buildings=tuple(_kept_building(house, land) for house in plan.houses),
         yards=tuple(map(grid.name, plan.yards)),
         plots={grid.name(face): _flats(grid.points[grid.quads[face]]) for face in np.union1d(near, plan.yards)},  # type: ignore[misc]
-        harbour=_kept_harbour(plan.harbour, network) if plan.harbour else None,
+        harbour=_kept_harbour(plan.harbour) if plan.harbour else None,
     )
 
 
@@ -130,26 +130,25 @@ def _house(kept: KeptBuilding, network: Network) -> House:
     return House(kept.id, kept.form, blocks, seat, kept.seed)
 
 
-def _kept_harbour(harbour: Harbour, network: Network) -> KeptHarbour:
-    def kept(quay: Quay) -> KeptQuay:
-        # The second point, since the first may be a junction, which is on two streets.
-        second = int(np.flatnonzero((network.points == quay.line[1]) & np.roll(network.points == quay.line[0], 1))[0])
-        street = int(network.owner[second])
-        return KeptQuay(street, second - 1 - int(network.firsts[street]), _flats(quay.edge))
-
-    quays = tuple(map(kept, harbour.quays))
-    return KeptHarbour(harbour.water, harbour.deck, _flat(harbour.root), _flat(harbour.head), quays)
+def _kept_harbour(harbour: Harbour) -> KeptHarbour:
+    quays = (KeptQuay(tuple(map(tuple, lift(quay.line, quay.y).tolist())), _flats(quay.edge)) for quay in harbour.quays)
+    return KeptHarbour(harbour.water, harbour.deck, _flat(harbour.root), _flat(harbour.head), tuple(quays))
 
 
 def _harbour(kept: KeptHarbour, before: Network, network: Network) -> Harbour:
+    """It rises and falls with the streets behind it."""
+
+    def rise(points: np.ndarray) -> np.ndarray:
+        return np.asarray((network.y - before.y)[network.nearest(points)[1]])
+
     quays = []
     for quay in kept.quays:
-        street, run = network.streets[quay.street], slice(quay.first, quay.first + len(quay.edge))
-        quays.append(Quay(street.points[run], _points(quay.edge), street.y[run]))
+        table = np.array(quay.line)
+        line = _points(table[:, ::2])
+        quays.append(Quay(line, _points(quay.edge), table[:, 1] + rise(line)))
     root, head = complex(*kept.root), complex(*kept.head)
-    behind = network.nearest(np.array(root))[1]
     water = kept.water if network.land.water is None else network.land.water
-    return Harbour(water, tuple(quays), root, head, kept.deck + float(network.y[behind] - before.y[behind]))
+    return Harbour(water, tuple(quays), root, head, kept.deck + float(rise(np.array(root))))
 
 
 def _grid(kept: KeptVillage, seed: int, face: float) -> Grid:
