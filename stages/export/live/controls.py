@@ -5,7 +5,8 @@ from typing import Any
 
 import viser
 
-from pipeline.stages.export.live.inputs import PAUSE, Act, Input
+from pipeline.stages.export.live.edits import begin_level
+from pipeline.stages.export.live.inputs import PAUSE, Act, Input, on_click
 from pipeline.stages.export.live.session import Session
 
 GRADES = (0.05, 0.34)  # the slider's ends, until a world lies outside them
@@ -24,6 +25,8 @@ class Controls:
         self._draft = Input(
             draft, act, lambda draft: session.change("Draft" if draft else "No draft", {"draft": draft})
         )
+        self._begin = gui.add_button("Begin a level", color="gray", hint="With places that suit the terrain")
+        on_click(self._begin, act, self._begin_level)
         self._offer_seeds_controls(False)
 
     def follow(self, config: Mapping[str, Any]) -> None:
@@ -43,6 +46,11 @@ class Controls:
         """A level has no one way or town for them to change."""
         for each in (self._grade, self._town, self._router):
             each.control.visible = offered
+        self._begin.visible = offered
+
+    def _begin_level(self) -> None:
+        with self._session.editing("Begin a level") as config:
+            begin_level(config, "auto")
 
     def _set_grade(self, grade: float) -> None:
         self._session.change(f"Grade {grade:g}", {"grade": round(grade, 6)})

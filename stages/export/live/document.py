@@ -39,13 +39,15 @@ class Document:
 
     def read(self) -> None:
         """Take in the config files as they are now. The first time that they can be read, earlier tuning is resumed."""
-        self._base = None
-        if not self.journal:
-            started = self._started
-            out, _ = last_built(*self.local, *started.given, config_dir=started.folder, config_name=started.name)
-            self.journal = Journal(out, started)
-            self.tuning = self.journal.resumed or started
-        self._base = self._composed(self.tuning)
+        started, base = self._started, None
+        try:
+            if not self.journal:
+                out, _ = last_built(*self.local, *started.given, config_dir=started.folder, config_name=started.name)
+                self.journal = Journal(out, started)
+                self.tuning = self.journal.resumed or started
+            base = self._composed(self.tuning)
+        finally:
+            self._base = base
 
     @property
     def is_read(self) -> bool:

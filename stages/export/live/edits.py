@@ -20,10 +20,14 @@ def point(at: Plan) -> list[float]:
     return [round(float(each), 1) for each in at]
 
 
+def begin_level(config: Editable, places: Editable | str) -> None:
+    config["places"], config["start"], config["town"]["at"], config["city"]["at"] = places, None, None, None
+
+
 def places_in(config: Editable, things: Things) -> Editable:
     """Places that were chosen automatically are written out first, as they stand."""
     if config["places"] is None:
-        config["places"], config["start"], config["town"]["at"], config["city"]["at"] = {}, None, None, None
+        begin_level(config, {})
     elif config["places"] == "auto":
         config["places"] = {
             site.id: {"kind": site.kind, "at": list(site.at)}

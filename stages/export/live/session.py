@@ -176,6 +176,7 @@ class Session:
                     return
                 job = self._jobs.pop(0) if self._asked == self._answered else None
             if job:
+                self._display.asked()
                 try:
                     job[1]()
                 except Exception as error:

@@ -36,6 +36,10 @@ class Status:
         self._notes: Sequence[str] | None = None
         self._paint()
 
+    @property
+    def is_failing(self) -> bool:
+        return self._failure is not None
+
     def asked(self) -> None:
         self._refusal, self._told = None, []
         self.building("")
@@ -90,6 +94,7 @@ class Status:
 
     def refused(self, label: str, error: BuildError) -> None:
         self._work, self._refusal = "", (label and f"Refused: {label}.", error)
+        self._told = [] if label else self._told
         self._paint()
         complain(f"error: {error}")
 

@@ -120,18 +120,23 @@ class Viewer:
 
     def _settle(self) -> None:
         """After a build, whether or not it gave a world."""
-        # The controls may be what mends a failure. The config may be past reading, though, or hold any type.
+        # The controls may be what mends a failure. The config may be past reading, though.
         with contextlib.suppress(Exception):
             self._controls.follow(self._session.document.resolved)
         if self.editor.is_ready:
-            with contextlib.suppress(AttributeError, KeyError, TypeError):
+            with self._forgiving():
                 self.editor.forget_what_is_gone()
         self._greet()
         self._refresh()
 
     def _refresh(self) -> None:
         for part in (*self._parts, self._overlay):
-            part.refresh()
+            with self._forgiving():
+                part.refresh()
+
+    def _forgiving(self) -> contextlib.AbstractContextManager[None]:
+        """A config that fails to build may hold values of any type."""
+        return contextlib.suppress(Exception) if self._status.is_failing else contextlib.nullcontext()
 
     def _greet(self) -> None:
         if self._has_greeted or not (journal := self._session.document.journal):

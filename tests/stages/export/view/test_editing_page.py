@@ -85,19 +85,19 @@ def test_buildings_pins_and_what_the_page_says_of_its_files(page, level_file, sh
     with served(page, *given, "places.v={kind:village,at:[200,330],buildings:4,seed:1}", files=level_file) as viewer:
         press(page, "v")
         picture(page)
-        building = markers()["buildings"][0]
+        building = markers()["buildings"][1]
         name, roof = building["id"], np.add(building["at"], [0, building["size"][1], 0])
         click(page, viewer, roof)
         page.locator("#selected", has_text=name).wait_for()
         grip = viewer.editor.grips[Thing("building", name)]
-        back = -1.5 * np.array([np.sin(building["yaw"]), 0, np.cos(building["yaw"])])
+        back = -3 * np.array([np.sin(building["yaw"]), 0, np.cos(building["yaw"])])
         picture(page)
-        drag(page, viewer, grip, grip + 2 * back)
+        drag(page, viewer, grip, grip + back)
         written(page, f"buildings.{name}")
-        assert markers()["buildings"][0]["at"][::2] == pytest.approx((building["at"] + 2 * back)[::2], abs=1)
+        assert markers()["buildings"][1]["at"][::2] == pytest.approx((building["at"] + back)[::2], abs=1)
         page.get_by_label("Turn").fill(str(round(np.degrees(building["yaw"])) + 5))
         written(page, "yaw")
-        assert np.cos(markers()["buildings"][0]["yaw"] - building["yaw"] - np.radians(5)) > np.cos(0.02)
+        assert np.cos(markers()["buildings"][1]["yaw"] - building["yaw"] - np.radians(5)) > np.cos(0.02)
         Path("out/markers.json").write_text("mine")
         press(page, "Delete")
         written(page, "removed")

@@ -12,9 +12,11 @@ from pipeline.stages.export.live.document import Document
 from pipeline.stages.export.live.editor import KEEP_OUT, PLACE, ROAD, SELECT, VIA, Editor
 from pipeline.stages.export.live.picking import Ray
 from pipeline.stages.export.live.things import Thing, Things
+from pipeline.stages.model.finding import Finding, Rule
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.scene import Scene
 from pipeline.stages.serve import pinner
+from tests.stages.export.view.hill import save_hill
 
 pytest.importorskip("ruamel.yaml", reason="the view extra is not installed")
 
@@ -208,6 +210,30 @@ def test_another_build_into_out_is_noticed_until_the_files_are_written_again(liv
     assert display.next("replaced")
     session.writer.write_again()
     assert (display.next("written").out / "markers.json").read_bytes() == ours
+
+
+@pytest.mark.slow
+def test_a_place_added_to_the_seeds_world_begins_a_level_and_deleting_it_ends_that(live, tmp_path):
+    designer = Designer(*live(*save_hill(tmp_path / "hill.npy")[:-1], "town.at=null"))
+    designer.click((400, 100), tool=PLACE)
+    assert [place["name"] for place in designer.look()["places"]] == ["spot_1"]
+    designer.editor.delete()
+    assert "way" in designer.look()
+
+
+@pytest.mark.slow
+def test_a_refusal_is_marked_at_each_point_that_it_names_but_not_at_the_maps_edge(live, level_file):
+    pytest.importorskip("viser", reason="the view extra is not installed")
+    from pipeline.stages.export.live.overlay import faults_in
+
+    designer = Designer(*live(files=level_file))
+    designer.editor.move(Thing("place", "top"), (900, 110))
+    assert faults_in(designer.display.next("refused"), designer.editor.things) == []
+    designer.editor.selected = Thing("road", "main")
+    designer.click((200, 112), tool=VIA)
+    broken = Finding(Rule("grade", "it is {}", ""), 0.1, 0.2, -0.1, [30.0, 11.0, 40.0], "main").sentence()
+    faults = faults_in(f"{designer.display.next('refused')}\n{broken}", designer.editor.things)
+    assert [(at[::2].tolist(), words) for at, words in faults] == [([200, 112], "refused"), ([30, 40], "grade")]
 
 
 def test_tuning_and_history_are_resumed_by_the_same_command_alone_and_hold_no_password(level_file):

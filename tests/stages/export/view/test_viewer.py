@@ -12,6 +12,7 @@ import pytest
 import xarray as xr
 
 from pipeline.stages.export.live.session import DRAWN
+from pipeline.stages.model.level import Level
 from tests.stages.export.hillside import hillside
 from tests.stages.export.view.driving import choose, click, picture, pixel, press, served, written
 
@@ -74,14 +75,17 @@ def test_a_click_needs_a_tool_and_a_refusal_shows_why_beside_the_status_and_keep
         x, y = pixel(live, viewer, point)
         assert live.evaluate("([x, y]) => document.elementFromPoint(x, y)?.tagName", [x, y]) == "CANVAS", canvas
 
-    steep = markers["way"]["points"][markers["way"]["street"] // 3][::2]
+    whole = picture(live)
+    press(live, "Start")
+    picture(live, unlike=whole)
+    steep = markers["way"]["points"][0][::2]
     click(live, viewer, steep)
     press(live, "Put city")
     live.locator("#advice", has_text="city.at").wait_for()
     assert live.get_by_role("button", name="Undo").is_disabled()
     click(live, viewer, steep)
     clicked = json.loads(re.search(r"city\.at=(\[.*?\])", live.inner_text("#error"))[1])
-    assert clicked == pytest.approx(steep, abs=12)
+    assert clicked == pytest.approx(steep, abs=3)
     assert live.inner_text("#state").startswith("Refused")
     assert live.locator("#error").bounding_box()["y"] < 150
     assert (tmp_path / "markers.json").read_bytes() == good
@@ -169,6 +173,33 @@ def test_only_the_parts_that_changed_are_sent_again_and_those_that_left_are_remo
         assert server.scene.get_handle_by_name(name)
         view.show(world())
         assert server.scene.get_handle_by_name(name) is None
+    finally:
+        server.stop()
+
+
+@pytest.mark.slow
+def test_a_moved_spot_sends_its_own_line_early_and_only_the_ground_that_it_digs(bake, tmp_path):
+    np.save(tmp_path / "slope.npy", np.indices((201, 151), "f4")[1] * 0.1 + 5)
+    level = ["terrain=file", f"terrain.path={tmp_path / 'slope.npy'}", "terrain.cell=4", DRAWN]
+    level += ["places={a:{at:[60,60]},b:{at:[180,60]},c:{at:[60,700]}}", "roads={r:{from:a,to:b},s:{from:a,to:c}}"]
+    server = PrivateServer(0)
+    try:
+        view, scene = View(server), server.scene
+        scene.add_glb, scene.add_line_segments = Mock(wraps=scene.add_glb), Mock(wraps=scene.add_line_segments)
+
+        def sent(add, layer):
+            count = sum(f"/{layer}/" in call.args[0] for call in add.mock_calls)
+            add.reset_mock()
+            return count
+
+        view.show(bake(*level, write=False))
+        chunks, lines = sent(scene.add_glb, "terrain"), sent(scene.add_line_segments, "line")
+        moved = bake(*level, "places.b.at=[200,70]", write=False)
+        view.sketch(moved.read("level", Level))
+        assert 0 < sent(scene.add_line_segments, "line") < lines
+        view.show(moved)
+        assert sent(scene.add_line_segments, "line") == 0
+        assert 0 < sent(scene.add_glb, "terrain") <= chunks / 2
     finally:
         server.stop()
 
