@@ -35,7 +35,8 @@ class Recipes:
             for key, schema in stage.bindings + stage.each_bindings
         }
         patch = {"plugins": config["plugins"]} if config["plugins"] else {}
-        for key in sorted(schemas.keys() - SETTINGS.keys() - {"draft"}):
+        idle = {"draft", "pins"} if config.get("places") is None else {"draft"}
+        for key in sorted(schemas.keys() - SETTINGS.keys() - idle):
             usual, value = lookup(stock, key), lookup(config, key)
             usual = schemas[key].get("default") if usual is ABSENT else _followed(usual, config)
             if value is not ABSENT and value != usual:

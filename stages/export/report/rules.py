@@ -24,8 +24,10 @@ def rule_table(findings: Iterable[Finding]) -> list[Markup]:
         bar = tag("span", tag("span", style=f"width:{room_left(finding):.0%}"), class_="room")
         return [finding.rule.name, finding.on, limit, worst, [bar, margin], place(finding.at)]
 
+    findings = list(findings)
+    verdict = "This draft breaks rules." if any(each.broken for each in findings) else "The world keeps every rule."
     words = (
-        "The world keeps every rule. The margin is how far its worst place is from the limit. "
+        f"{verdict} The margin is how far its worst place is from the limit. "
         "A full bar is a margin as large as the limit, and at least a metre over a least height."
     )
     headings = ["Rule", "On", "Limit", "Worst", "Margin", "At x, y, z (m)"]
