@@ -68,6 +68,11 @@ def villages_to_check(watered: Heightfield, ground: Heightfield, scene: Scene) -
     return items
 
 
+@stage(name="villages_to_check", when={"places": None})
+def no_villages() -> list[Item[Village]]:
+    return []
+
+
 def _stretch(road: Path, low: np.ndarray, high: np.ndarray) -> Path:
     """As much of a road as may touch the box, with nothing that a junction further off would change."""
     first, second = road.points[:-1, ::2], road.points[1:, ::2]

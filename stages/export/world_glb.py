@@ -1,6 +1,7 @@
 """world.glb: the whole world in one file, for Blender and for other engines."""
 
-from typing import Annotated
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
 import numpy as np
 import shapely
@@ -16,12 +17,15 @@ from pipeline.stages.export.plant_files import add_plants
 from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.earthwork import Ground
+from pipeline.stages.model.mesh import Mesh
 from pipeline.stages.model.road import DECK
 from pipeline.stages.model.scatter import Scatter, Species
 from pipeline.stages.model.scene import Path, Scene
 
 STEP = 0.7  # cells between points, so that none is missed at any angle
 LARGEST_EXACT = 10_000  # cells; inside a larger outline, only what stands there has exact ground
+
+Budget = Annotated[int, Range(ge=10_000)]
 
 
 def points_under(scene: Scene, cell: float) -> np.ndarray:
@@ -58,25 +62,53 @@ def _under_floors(boxes: xr.Dataset, cell: float) -> np.ndarray:
     return origin[box] + across[box] * (u / (wide[box] - 1))[:, None] + along[box] * (v / (long[box] - 1))[:, None]
 
 
-@stage(target="glb", writes=["world.glb"], config="export")
+@dataclass(frozen=True, eq=False)
+class GlbGround:
+    """The `threshold` that keeps to the budget, and any chunks that are meshed at it already."""
+
+    threshold: int
+    meshes: dict[Any, Mesh | None]
+
+
+@stage(config="export")
+def glb_ground(ground: Ground, terrain_detail: Detail, *, glb_triangles: Budget) -> GlbGround:
+    is_exact = 2 * np.prod(ground.extent / ground.cell) <= glb_triangles
+    return GlbGround(0 if is_exact else threshold_for(terrain_detail.rank, glb_triangles), {})
+
+
+@stage(name="glb_ground", config="export", when={"places": None})
+def undug_glb_ground(ground: Ground, terrain_detail: Detail, *, glb_triangles: Budget) -> GlbGround:
+    """No way moves the seeds' ground, so its meshes serve every grade and town."""
+    landscape = Landscape(ground, terrain_detail)
+    threshold = glb_ground(ground, terrain_detail, glb_triangles=glb_triangles).threshold
+    return GlbGround(threshold, {chunk: _single(landscape.mesh(*chunk, threshold)) for chunk in landscape.chunks()})
+
+
+def _single(mesh: Mesh | None) -> Mesh | None:
+    """In the precision in which it is written."""
+    if mesh is None or mesh.uvs is None:
+        return mesh
+    return replace(mesh, positions=mesh.positions.astype(np.float32), uvs=mesh.uvs.astype(np.float32))
+
+
+@stage(target="glb", writes=["world.glb"])
 def glb_file(
     ground: Ground,
     terrain_detail: Detail,
+    glb_ground: GlbGround,
     scene: Scene,
     glb_plants: Scatter,
     species: dict[str, Species],
-    *,
-    glb_triangles: Annotated[int, Range(ge=10_000)],
 ) -> Files:
-    document = Gltf()
-    landscape, threshold = Landscape(ground, terrain_detail), 0
-    if 2 * np.prod(ground.extent / ground.cell) > glb_triangles:
-        threshold = threshold_for(landscape.ranks, glb_triangles)
-        exact = points_under(scene, landscape.cell)
-        landscape.ranks = exact_at(landscape.ranks, landscape.chunk, landscape.cell, exact)
+    document, landscape, threshold = Gltf(), Landscape(ground, terrain_detail), glb_ground.threshold
+    plain, side = landscape.ranks, landscape.chunk
+    if threshold:
+        landscape.ranks = exact_at(plain, side, landscape.cell, points_under(scene, landscape.cell))
     holder = document.node("Terrain")
     for row, col in landscape.chunks():
-        if mesh := landscape.mesh(row, col, threshold):
+        own = np.s_[row * side : (row + 1) * side + 1, col * side : (col + 1) * side + 1]
+        is_meshed = (row, col) in glb_ground.meshes and np.array_equal(plain[own], landscape.ranks[own])
+        if mesh := glb_ground.meshes[row, col] if is_meshed else landscape.mesh(row, col, threshold):
             document.node(f"Chunk_{row}_{col}", mesh, parent=holder, at=landscape.corner(row, col))
     for name, mesh in water_meshes(ground).items():
         document.node(name, mesh)
