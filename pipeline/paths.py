@@ -33,6 +33,7 @@ def is_safe(path: object) -> bool:
     return path.partition("/")[0].lower() not in (BUILD_RECORD, EDITED, STAGING)
 
 
+@functools.lru_cache(maxsize=4096)
 def suits_windows(path: str) -> bool:
     """A repository that holds any other name cannot be checked out there."""
     return not _NOT_ON_WINDOWS.search(path)

@@ -2,6 +2,7 @@
 
 import annotationlib
 import dataclasses
+import functools
 import inspect
 import typing
 from collections.abc import Callable, Iterator, Mapping
@@ -89,6 +90,7 @@ def input_annotation(function: Callable[..., Any], name: str) -> Any:
         return Any
 
 
+@functools.lru_cache(maxsize=512)
 def _keywords(function: Callable[..., Any], given: tuple[str, ...]) -> dict[str, tuple[Any, Any]]:
     found = {}
     for name, parameter in _signature(function).parameters.items():

@@ -1,6 +1,7 @@
 """Parameter annotations as plain JSON schemas, so that values can be checked without importing any stage."""
 
 import dataclasses
+import functools
 import json
 import keyword
 import math
@@ -49,9 +50,14 @@ def unwrap(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
     return annotation, ()
 
 
+@functools.lru_cache(maxsize=512)
+def _hints_of(record: Any) -> dict[str, Any]:
+    return typing.get_type_hints(record, include_extras=True)
+
+
 def fields_of(record: Any) -> dict[str, tuple[Any, Any]]:
     """A dataclass's fields as (annotation, default), with `dataclasses.MISSING` for no default."""
-    hints = typing.get_type_hints(record, include_extras=True)
+    hints = _hints_of(record)
     return {
         field.name: (hints[field.name], field.default_factory() if callable(field.default_factory) else field.default)
         for field in dataclasses.fields(record)

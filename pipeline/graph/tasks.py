@@ -11,7 +11,7 @@ from pipeline.errors import InputError
 from pipeline.graph.inputs import fingerprint
 from pipeline.graph.items import labelled
 from pipeline.paths import expand_user
-from pipeline.records import digest_of
+from pipeline.records import digest_of, sha256
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +99,8 @@ class Graph:
     ) -> Task:
         # Paths count here, though not in a cache key: equal files in two folders may name different further files.
         paths = [file[1] for file in step.files]
-        identity = digest_of(
-            step.digest, paths, key, item, fault, [(edge.parameter, edge.key, edge.task) for edge in edges]
-        )
-        task_id = f"{step.stage.name}-{identity[:32]}"
-        return self.tasks.setdefault(task_id, Task(task_id, step, key, edges, item, fault))
+        identity = repr((step.digest, paths, key, fault, [(edge.parameter, edge.key, edge.task) for edge in edges]))
+        task_id = f"{step.stage.name}-{sha256(f'{identity}{item}'.encode())[:32]}"
+        if task_id not in self.tasks:
+            self.tasks[task_id] = Task(task_id, step, key, edges, item, fault)
+        return self.tasks[task_id]

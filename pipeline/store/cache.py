@@ -8,6 +8,7 @@ Every read is checked, so a build needs no lock, and damage or a race with `gc` 
 """
 
 import io
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -86,7 +87,10 @@ class Cache:
 
     def recipe(self, key: str) -> dict[str, Any] | None:
         """What went into this key, to tell a user what has changed since."""
-        return self._record(key).get("recipe")
+        try:
+            return json.loads(self._record(key)["recipe"])
+        except KeyError, TypeError, ValueError:
+            return None
 
     def _record(self, key: str) -> dict[str, Any]:
         record = unseal(self.storage.read(trace_path(key))) if DIGEST.fullmatch(key) else None
@@ -111,7 +115,8 @@ class Cache:
         """Returns the number of bytes stored."""
         self.storage.write(object_path(trace.blob), packed)
         parts = {each.name: getattr(trace, each.name) for each in fields(trace)}
-        record = seal({"format": FORMAT, "trace": parts, "recipe": recipe})
+        # The recipe is most of the record and is seldom read. As text, it is quick to pass over.
+        record = seal({"format": FORMAT, "trace": parts, "recipe": json.dumps(recipe)})
         self.storage.write(trace_path(trace.key), record)
         return len(packed) + len(record)
 
