@@ -42,7 +42,7 @@ def pin(
             "pin keeps the places and roads of a level, and this config has no places. The seeds' way, town and city "
             "cannot be pinned: give places, of kind street or city, and roads of class deck."
         )
-    path = _path(config, config_dir, config_name)
+    path = _path(config, overrides, config_dir, config_name)
     present = path.exists() and path.stat().st_size > 0
     before = read_pins(path) if present else Pins()
     # As a draft, so that a road that cannot be laid yet does not keep the others from being pinned.
@@ -76,7 +76,7 @@ def pin(
 def unpin(ids: Sequence[str], *overrides: str, config_dir: Folder = None, config_name: str = "config") -> Change:
     """Release these pins, or with no ids all, and the roads that need them. Nothing is built."""
     config = pipeline.configure(*overrides, config_dir=config_dir, config_name=config_name)
-    path = _path(config, config_dir, config_name)
+    path = _path(config, overrides, config_dir, config_name)
     if not path.exists():
         raise InputError(f"pins: there is no file {path}, so nothing is pinned.")
     before = read_pins(path)
@@ -92,8 +92,11 @@ def unpin(ids: Sequence[str], *overrides: str, config_dir: Folder = None, config
     return _written(path, before, _pins({name: each for name, each in before.by_id.items() if name in kept}), notes)
 
 
-def _path(config: Mapping[str, Any], config_dir: Folder, config_name: str) -> Path:
-    if config["pins"] is None:
+def _path(config: Mapping[str, Any], overrides: Sequence[str], config_dir: Folder, config_name: str) -> Path:
+    if config.get("pins") is None:
+        given = pipeline.configure(*overrides, config_dir=config_dir, config_name=config_name, resolve=False)
+        if given.get("pins") != "auto":
+            raise InputError("pins is null, so a build of this config follows no pins. Give pins=auto, or pins=FILE.")
         return ConfigFiles(None if config_dir is None else os.fspath(config_dir), config_name).pins_file
     if not isinstance(config["pins"], str | int):
         raise InputError(f"pins: expected the path of a file, got {config['pins']}.")

@@ -62,6 +62,7 @@ def test_pin_makes_the_file_that_it_is_given_and_a_build_needs_it(run, tmp_path)
         (["places.cmap"], "The nearest ids are places.camp"),
         (["main"], "The nearest ids are roads.main"),
         (["buildings.top_e1n1"], "as places.top"),
+        (["pins=null"], "follows no pins"),
         (["places=null", "~roads.main", "~roads.spur"], "cannot be pinned"),
     ],
 )
