@@ -84,7 +84,8 @@ class Overlay:
             if (each := Thing("area", str(number))) != (selected and selected.whole)
         )
         self._draw("areas", [line for each in others for line in things.outlines(each)], KEPT)
-        self._draw("selected", things.outlines(selected) if selected else [], CHOSEN)
+        lift = 0.0 if selected and selected.whole.kind == "building" else LINE_LIFT
+        self._draw("selected", things.outlines(selected) if selected else [], CHOSEN, lift)
         drawn = [things.on_ground(each) + np.outer([-LINE_LIFT, 2 * LINE_LIFT], [0, 1, 0]) for each in editor.corners]
         drawn += [things.draped(shapely.LineString(editor.corners))] if len(editor.corners) > 1 else []
         self._draw("corners", drawn, KEPT)
@@ -99,13 +100,13 @@ class Overlay:
                 name = f"/editor/fault_{next(self._numbers)}"
                 self._labels.append(scene.add_label(name, words, position=post[1], anchor="bottom-center"))
 
-    def _draw(self, name: str, lines: list[np.ndarray], colour: tuple[int, int, int]) -> bool:
+    def _draw(self, name: str, lines: list[np.ndarray], colour: tuple[int, int, int], lift: float = LINE_LIFT) -> bool:
         """Whether they differ from those that were drawn."""
         content = b"".join(line.tobytes() for line in lines)
         if content == self._lines.get(name, (b"",))[0]:
             return False
         if lines:
-            lifted = [line + np.array([0, LINE_LIFT * (line[:, 1].min() < line[:, 1].max()), 0]) for line in lines]
+            lifted = [line + np.array([0, lift, 0]) for line in lines]
             self._lines[name] = content, add_lines(self._server, f"/editor/{name}", lifted, colour, 5)
         else:
             self._lines.pop(name)[1].remove()

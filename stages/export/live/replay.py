@@ -13,8 +13,8 @@ import xarray as xr
 
 from pipeline import BuildError
 from pipeline.stages.export.live.builds import Order, as_build_error
-from pipeline.stages.export.live.view import linear_bytes
 from pipeline.stages.export.shapes import FACES
+from pipeline.stages.model.mesh import linear
 
 FRAME = 1 / 15  # s
 PERSON, PERSON_HEIGHT, CAR_HEIGHT = (255, 255, 255), 1.8, 1.6  # the heights in m
@@ -106,7 +106,7 @@ class Replay:
             batched_wxyzs=np.tile([1.0, 0, 0, 0], (count, 1)),
             batched_positions=np.zeros((count, 3)),
             batched_scales=np.zeros((count, 3)),
-            batched_colors=linear_bytes(colours),
+            batched_colors=(255 * linear(colours / 255)).round().astype(np.uint8),  # as viser takes them
             position=np.array(wanted[1]),
             lod="off",
             flat_shading=True,

@@ -24,6 +24,7 @@ from pipeline.stages.model.scene import Scene
 
 GRIP = 0.011  # a grip's radius, as a share of its distance from the eye
 ROOF = 2.0  # m over its walls to which a building can be clicked
+OVER_ROOFS = 13.0  # m by which the grip of a place with buildings floats
 SEEDS_KEYS = {"Start": "start", "Town": "town.at", "City": "city.at"}
 
 
@@ -115,13 +116,14 @@ class Things:
         return {thing: at for thing, at in grips.items() if np.isfinite(at).all()}
 
     def _place_grips(self, config: Config) -> dict[Thing, np.ndarray]:
-        grips = {Thing("place", name): place.at for name, place in self.places.items()}
+        lifts = {name: OVER_ROOFS * bool(place.buildings) for name, place in self.places.items()}
+        grips = {Thing("place", name): np.add(place.at, [0, lifts[name], 0]) for name, place in self.places.items()}
         if isinstance(places := config["places"], dict):
             built = self.config["places"] if isinstance(self.config["places"], dict) else {}
             grips = {thing: at for thing, at in grips.items() if thing.id in places}
             for name, keys in places.items():
                 if keys != built.get(name) and len(at := points_in([keys.get("at")])):
-                    grips[Thing("place", name)] = self.on_ground(at)[0]
+                    grips[Thing("place", name)] = self.on_ground(at, lifts.get(name, 0.0))[0]
         return grips
 
     def _seed_grips(self) -> dict[Thing, np.ndarray]:

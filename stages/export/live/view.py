@@ -20,24 +20,19 @@ from pipeline.stages.export.sights import Sight, added_parts, outline_of, sights
 from pipeline.stages.export.strokes import strokes_of
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.level import Level
-from pipeline.stages.model.mesh import Mesh, linear
+from pipeline.stages.model.mesh import Mesh
 from pipeline.stages.model.names import node_name
 from pipeline.stages.model.scene import Instances, Label, Part, Path, Scene
 
 SKY = ((132, 176, 222), (226, 236, 242))
 MARK = (0, 200, 210)
 LINE_LIFT = 2.5  # m over a road, clear of its parapets and of a coarsely drawn ground
-NAME_LIFT = 20.0  # m
+NAME_LIFT = 28.0  # m
 SIGN_OUT, SIGN_HEIGHT = 1.5, 0.6  # m
 LINES = "line"  # the layer
 
 type Node = tuple[Any, Callable[[str], viser.SceneNodeHandle]]
 """What a node shows, and the function that adds it under a name."""
-
-
-def linear_bytes(srgb: np.ndarray) -> np.ndarray:
-    """viser takes the colours of lines and instances as linear light."""
-    return (255 * linear(srgb / 255)).round().astype(np.uint8)
 
 
 class View:
@@ -113,8 +108,9 @@ class View:
         nodes: dict[tuple[str, str], Node] = {}
         for stroke in strokes_of(scene):
             line, colour = stroke.points + np.array([0, LINE_LIFT, 0]), stroke.style.colour
+            pixels = 1.2 * stroke.style.least
             name = _digest(line.round(3), colour).hex()[:16]
-            nodes[LINES, name] = None, partial(add_lines, self._server, lines=[line], colour=colour)
+            nodes[LINES, name] = None, partial(add_lines, self._server, lines=[line], colour=colour, pixels=pixels)
         return nodes
 
     def _marks(self, scene: Scene, sights: list[Sight]) -> dict[tuple[str, str], Node]:
@@ -188,8 +184,9 @@ def add_lines(
 ) -> viser.SceneNodeHandle:
     pieces = np.concatenate([np.stack([line[:-1], line[1:]], axis=1) for line in lines])
     pieces = pieces[np.isfinite(pieces).all(axis=(1, 2))]
-    colours = linear_bytes(np.array(colour))
-    return server.scene.add_line_segments(name, pieces, colours, thickness=pixels, thickness_units="screen")
+    return server.scene.add_line_segments(
+        name, pieces, np.array(colour, np.uint8), thickness=pixels, thickness_units="screen"
+    )
 
 
 def _glb(meshes: dict[str, Mesh], part: Part) -> bytes:

@@ -104,7 +104,7 @@ def test_buildings_pins_and_what_the_page_says_of_its_files(page, level_file, sh
         assert name not in [each["id"] for each in markers()["buildings"]]
         assert ".edited/markers.json" in page.inner_text("#kept")
 
-        click(page, viewer, (200, 330))
+        click(page, viewer, viewer.editor.grips[Thing("place", "v")])
         press(page, "Reroll")
         written(page, "seed=2")
         press(page, "Pin")
