@@ -230,12 +230,12 @@ def _shape_of_file(path, built):
         z, x = (128 * int(index) for index in chunk.groups())
         # Chunks share the vertices on their edges, and those follow from the detail up to half a chunk away.
         return shapely.box(x - 64, z - 64, x + 192, z + 192)
-    if not (part := re.match(r"godot/world/parts/(roads|junctions|villages)/([\w-]+)", path)):
+    if not (part := re.match(r"godot/world/parts/(roads|junctions|villages|terraces)/([\w-]+)", path)):
         assert "/parts/" not in path, path
         return None
     kind, name = part.groups()
-    if kind == "villages":
-        return built.outline(name)
+    if kind in ("villages", "terraces"):
+        return built.outline(name.partition("_")[0])
     if kind == "roads":
         return next(
             shapely.LineString(np.array(r["points"])[:, ::2]) for r in built.markers["roads"] if r["id"] == name
