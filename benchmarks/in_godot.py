@@ -29,7 +29,7 @@ from pipeline.stages.model.scene import Scene
 from pipeline.stages.walk.trial import ENGINES, PROJECT
 
 PARTS = ("load", "draw", "bake")
-HEADINGS, SCREEN, FOV = 4, (1280, 720), 75.0  # Godot's own field of view is 107 degrees across such a screen.
+HEADINGS, SCREEN, FOV = 8, (1280, 720), 75.0  # Godot's own field of view is 107 degrees across such a screen.
 MOST_CALLS, MOST_TRIANGLES, SLOWEST_LOAD, LEAST_GAIN = 600, 3_000_000, 2, 8
 LOAD = """extends SceneTree
 func _initialize():
@@ -80,6 +80,7 @@ def print_views(godot: str, world: pipeline.World) -> None:
         for view in views
         for toward in turns
     ]
+    os.environ["GALLIUM_NOOP"] = "true"  # Only the counts are wanted, so Mesa need not fill a pixel.
     shots = render(godot, world.out / "godot", cameras, SCREEN)
     print(
         f"\n| Worst view from | Draw calls | Triangles | At most {MOST_CALLS}, {MOST_TRIANGLES:,} |\n|---|--:|--:|---|"

@@ -67,8 +67,12 @@ def plant_tile_files(
 
 @stage(target="godot", over="scatter_layers")
 def plant_material_files(species: Species, *, key: str) -> Files:
-    names = {mesh.material for each in species.variants for mesh in (each.plain, *each.meshes)}
-    return {f"{FOLDER}/{_material_file(key, name)}": _material(name, species.textures) for name in sorted(names)}
+    """Those with a texture, which is too large to repeat in every tile."""
+    materials = {name: _material(name, species.textures) for name in sorted(species.textures)}
+    return {
+        f"{FOLDER}/{_material_file(key, name)}": resource(each.kind, each.properties)
+        for name, each in materials.items()
+    }
 
 
 @stage(target="godot", config="planting")
@@ -91,24 +95,27 @@ def plant_scene_files(
 
 
 class TileWriter:
-    """The copies lie in a binary scene, which cannot name files beside it, so a text scene gives them materials."""
+    """The copies lie in a binary scene, which cannot name files beside it, so a text scene adds any that they need."""
 
     def __init__(self, name: str, drawing: Drawing, art: OwnArt) -> None:
         self._stem, self._drawing, self._art = name.lower(), drawing, art
         self._scene, self._copies = Scene(f"{FOLDER}/{self._stem}.tscn", name), PackedScene("Copies")
         self._scene.editable(self._scene.node("Copies", instance=f"{self._stem}/copies.scn"))
         self._shapes: dict[int, Inner] = {}
+        self._materials: dict[str, Inner] = {}
+        self._files: dict[str, str] = {}  # of the materials of the layer at hand that have one
 
     def files(self) -> Files:
         return self._scene.files() | {f"{FOLDER}/{self._stem}/copies.scn": self._copies.encode()}
 
     def add_layer(self, name: str, own: Scatter, kind: Species) -> None:
+        self._files = {each: _material_file(name, each) for each in kind.textures} | self._art.replaced
         scenes = [self._art.usable(variant.scene) for variant in kind.variants]
         is_node = np.array([scene is not None for scene in scenes])[own.variant]
         drawn, label = own.where(~is_node), node_name(name)
         if len(drawn):
             sides = self._sides(kind)
-            self._add_squares(name, drawn, kind, self._copies.node(label, "Node3D", "."), sides, nested=False)
+            self._add_squares(drawn, kind, self._copies.node(label, "Node3D", "."), sides, nested=False)
         if drawn.solid.any():
             # One shape for all, since the time to load a body grows with the square of its shapes.
             body = self._scene.node(
@@ -129,9 +136,7 @@ class TileWriter:
         least = next((side for side in SIDES[1:] if each * side**2 <= self._drawing.tile_triangles), SIDES[-1])
         return [*(side for side in SIDES if side > least and NEAR * side < self._drawing.sight * kind.tall), least]
 
-    def _add_squares(
-        self, layer: str, own: Scatter, kind: Species, parent: str, sides: list[int], nested: bool
-    ) -> None:
+    def _add_squares(self, own: Scatter, kind: Species, parent: str, sides: list[int], nested: bool) -> None:
         side, *smaller = sides
         end = max(self._drawing.sight * kind.tall + side / 2, 1.01 * NEAR * side)
         properties: dict[str, Any] = {"visibility_range_begin": NEAR * side, "visibility_range_end": end}
@@ -140,28 +145,24 @@ class TileWriter:
         share = min(1.0, (kind.spacing / (CROWDED * kind.spread)) ** 2) if side >= MIDDLE else 1.0
         for (col, row), some in _squares(own, side):
             few, mesh = some.thinned(max(share * len(some), 50)), kind.far[side == SIDES[0]]
-            square = self._add(f"Far_{col}_{row}", parent, "scatter_far", layer, few, mesh, properties)
+            square = self._add(f"Far_{col}_{row}", parent, "scatter_far", few, mesh, properties)
             if smaller:
-                self._add_squares(layer, some, kind, square, smaller, nested=True)
+                self._add_squares(some, kind, square, smaller, nested=True)
             else:
-                self._add_near(layer, some, kind, square, side)
+                self._add_near(some, kind, square, side)
 
-    def _add_near(self, layer: str, own: Scatter, kind: Species, square: str, side: int) -> None:
+    def _add_near(self, own: Scatter, kind: Species, square: str, side: int) -> None:
         """One cheap shape casts every variant's shadow, since each caster is drawn again for each of the sun's maps."""
         near = {"visibility_parent": "..", "visibility_range_end": (NEAR + 1.5) * side}
         for number in np.unique(own.variant).tolist():
             alike = own.where(own.variant == number)
             for piece, mesh in enumerate(kind.variants[number].meshes):
-                self._add(
-                    f"Near_{number}_{piece}", square, "scatter", layer, alike, mesh, near | {"cast_shadow": NO_SHADOW}
-                )
+                self._add(f"Near_{number}_{piece}", square, "scatter", alike, mesh, near | {"cast_shadow": NO_SHADOW})
         if kind.tall >= ANY_SHADOW:
             inside = replace(own, scale=own.scale * CASTER)
-            self._add("Shadows", square, "scatter_far", layer, inside, kind.far[0], near | {"cast_shadow": ONLY_SHADOW})
+            self._add("Shadows", square, "scatter_far", inside, kind.far[0], near | {"cast_shadow": ONLY_SHADOW})
 
-    def _add(
-        self, name: str, parent: str, group: str, layer: str, own: Scatter, mesh: Mesh, properties: dict[str, Any]
-    ) -> str:
+    def _add(self, name: str, parent: str, group: str, own: Scatter, mesh: Mesh, properties: dict[str, Any]) -> str:
         if id(mesh) not in self._shapes:
             self._shapes[id(mesh)] = array_mesh(mesh)
         rows = np.ones((len(own), 16), np.float32)
@@ -174,11 +175,12 @@ class TileWriter:
             "mesh": self._shapes[id(mesh)],
             "buffer": rows.ravel(),
         }
-        multimesh = Inner("MultiMesh", copies)
-        path = self._copies.node(name, "MultiMeshInstance3D", parent, group, multimesh=multimesh, **properties)
-        file = self._art.replaced.get(mesh.material) or _material_file(layer, mesh.material)
-        self._scene.node(name, None, f"Copies/{parent}", material_override=self._scene.external("Material", file))
-        return path
+        properties = properties | {"multimesh": Inner("MultiMesh", copies)}
+        if file := self._files.get(mesh.material):
+            self._scene.node(name, None, f"Copies/{parent}", material_override=self._scene.external("Material", file))
+        else:
+            properties["material_override"] = self._materials.setdefault(mesh.material, _material(mesh.material, {}))
+        return self._copies.node(name, "MultiMeshInstance3D", parent, group, **properties)
 
 
 def _squares(own: Scatter, side: int) -> Iterator[tuple[tuple[int, int], Scatter]]:
@@ -188,7 +190,7 @@ def _squares(own: Scatter, side: int) -> Iterator[tuple[tuple[int, int], Scatter
         yield (cols[group[0]], rows[group[0]]), own.where(group)
 
 
-def _material(name: str, textures: Mapping[str, np.ndarray]) -> bytes:
+def _material(name: str, textures: Mapping[str, np.ndarray]) -> Inner:
     properties: dict[str, Any] = {
         "resource_name": name,
         "vertex_color_use_as_albedo": True,
@@ -199,7 +201,7 @@ def _material(name: str, textures: Mapping[str, np.ndarray]) -> bytes:
         properties["albedo_texture"] = Inner("ImageTexture", {"image": _image(texture)})
         if texture[..., 3].min() < 128:  # leaves on cards
             properties |= {"transparency": CUT_OUT, "cull_mode": BOTH_SIDES}
-    return resource("StandardMaterial3D", properties)
+    return Inner("StandardMaterial3D", properties)
 
 
 def _image(texture: np.ndarray) -> Inner:

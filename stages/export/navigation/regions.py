@@ -10,6 +10,7 @@ from pipeline.stages.export.godot.resource import resource
 from pipeline.stages.export.godot.streaming import Index
 from pipeline.stages.export.godot.tscn import Scene
 from pipeline.stages.export.navigation.bake import Baked
+from pipeline.stages.export.navigation.drape import Floors, draped
 from pipeline.stages.export.navigation.road_layer import Surface, cut_along, twice_area
 from pipeline.stages.export.navigation.seams import GRID, TOUCH, islands_of, sewn
 from pipeline.stages.export.navigation.source import TILE, WANTED, Patch, corner_of
@@ -35,9 +36,11 @@ def _file(key: tuple[int, int]) -> str:
     return f"{FOLDER}/{_name(key).lower()}.tscn"
 
 
-@stage(over="navigation_tiles", when=WANTED)
-def navigation_surface(navigation_bake: Baked, *, item: Patch) -> Surface:
-    return cut_along(navigation_bake.faces, item.roads)
+@stage(over="navigation_tiles", config="navigation", when=WANTED)
+def navigation_surface(
+    navigation_bake: Baked, *, item: Patch, tolerance: Annotated[float, Range(ge=0.05, le=0.5)]
+) -> Surface:
+    return cut_along(draped(navigation_bake.faces, Floors(item.ground, item.faces), tolerance), item.roads)
 
 
 def floor_of(surfaces: dict[Any, Surface], key: tuple[int, int], storey: float, least_island: float) -> Floor:

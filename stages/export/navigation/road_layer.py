@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from pipeline.stages.export.navigation.drape import heights_on
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model.scene import Path
 
@@ -47,10 +48,7 @@ def _pieces(faces: np.ndarray, shapes: np.ndarray) -> np.ndarray:
     """The triangles of each shape, on the plane of its face."""
     triangles, owner = shapely.get_parts(shapely.constrained_delaunay_triangles(shapes), return_index=True)
     plan = shapely.get_coordinates(shapely.orient_polygons(triangles)).reshape(-1, 4, 2)[:, :3]
-    first, normal = faces[:, 0], np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
-    fall = (normal[:, ::2] / normal[:, 1:2])[owner, None]
-    height = first[owner, 1:2] - ((plan - first[owner, None, ::2]) * fall).sum(axis=2)
-    return np.stack([plan[..., 0], height, plan[..., 1]], axis=2)
+    return np.stack([plan[..., 0], heights_on(faces[owner], plan), plan[..., 1]], axis=2)
 
 
 def _level_with(roads: Sequence[Path], faces: np.ndarray) -> np.ndarray:

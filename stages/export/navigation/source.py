@@ -12,6 +12,7 @@ from pipeline import InputError, Item, Range, stage
 from pipeline.stages.export.godot.building_scenes import BuildingScenes, with_buildings_replaced
 from pipeline.stages.export.godot.own_art import OwnArt
 from pipeline.stages.export.shapes import box_meshes, stand_ins
+from pipeline.stages.export.sights import sights_of
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.geometry.water import water_at
@@ -117,7 +118,7 @@ def _keys(ground: Heightfield, scene: Scene, reach: float | None) -> dict[tuple[
     import shapely
 
     lines = [shapely.LineString(path.points[:, ::2]) for path in scene.paths]
-    sites = [shapely.Point(area.center[::2]).buffer(math.hypot(*area.size[::2]) / 2) for area in scene.areas]
+    sites = [shapely.MultiPoint(sight.points[:, ::2]).envelope for sight in sights_of(scene)]
     z, x = np.indices((rows, cols)).reshape(2, -1) * TILE
     near = shapely.STRtree([*lines, *sites]).query(shapely.box(x, z, x + TILE, z + TILE), "dwithin", reach)[0]
     return dict.fromkeys(divmod(index, cols) for index in np.unique(near).tolist())

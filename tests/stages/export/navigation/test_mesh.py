@@ -5,9 +5,12 @@ import pytest
 import shapely
 from scipy.spatial import Delaunay
 
+from pipeline.stages.export.navigation.drape import Floors, draped
 from pipeline.stages.export.navigation.regions import floor_of
 from pipeline.stages.export.navigation.road_layer import Surface, cut_along, twice_area
 from pipeline.stages.export.navigation.seams import islands_of, sewn
+from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.scene import Path
 
 NONE = np.empty((0, 3))
@@ -69,6 +72,16 @@ def test_a_cut_keeps_to_the_slope():
     faces[..., 1] = 0.2 * faces[..., 0] - 0.1 * faces[..., 2]
     x, y, z = cut_along(faces, [road([-5, -2, 10], [25, 4, 10])]).faces.T
     np.testing.assert_allclose(y, 0.2 * x - 0.1 * z, atol=1e-9)
+
+
+def test_faces_that_span_a_bank_are_laid_over_it_and_those_on_a_bridge_stay():
+    z = np.indices((41, 41))[0]
+    ground, bridge = Heightfield(np.clip(6 - np.abs(z - 20) * 0.6, 0, 3), 1.0), square(0, 0, 40, y=9)
+    faces = draped(np.r_[square(0, 0, 40), bridge], Floors(ground, bridge[:, ::-1]), 0.4)
+    x, y, z = faces[faces[:, 0, 1] < 9].mean(axis=1).T
+    assert np.abs(y - ground_at(ground, x, z)).max() < 0.6
+    assert (len(faces) - len(x), area(faces)) == (2, 2 * 40**2)
+    assert islands_of(sewn(faces, NONE, 1.0)[1]).max() == 1
 
 
 def test_a_roof_is_left_out_but_not_a_field_or_a_patch_on_the_tiles_edge():
