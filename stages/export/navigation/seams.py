@@ -26,7 +26,7 @@ def sewn(faces: np.ndarray, others: np.ndarray, storey: float) -> tuple[np.ndarr
     open_edges = edges[uses[edge_of] == 1]
     between = _points_on(open_edges, np.union1d(open_edges, numbers[3 * len(faces) :]), points, storey)
     split = np.isin(triangles, [first for first, _ in between]).any(axis=1)
-    fans = [_fan(*triangle, between) for triangle in triangles[split].tolist()]
+    fans = [_fan(a, b, c, between) for a, b, c in triangles[split].tolist()]
     triangles = np.concatenate([triangles[~split], *fans])
     origin = np.r_[origin[~split], np.repeat(origin[split], np.array([len(fan) for fan in fans], int))]
 
