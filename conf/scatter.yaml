@@ -14,7 +14,7 @@ planting:
   clumps: 150.0  # m across the groves of a layer that gives only its cover
   cover: 0.5  # the share of the ground that groves take in a layer that gives only clumps
   sight: 400.0  # times its height; the distance to which Godot draws a plant
-  tile_triangles: 80000  # the most in one tile of a layer at full detail in Godot; heavier layers get smaller tiles
+  tile_triangles: 200000  # the most in one tile of a layer at full detail in Godot; heavier layers get smaller tiles
   max_scenes: 20000  # the most copies of a Godot scene in one layer, each of which is a node
   glb_instances: 250000  # the most that world.glb holds, a node each; the rest are thinned out evenly
   forms:  # what a layer of each form has unless it says otherwise
