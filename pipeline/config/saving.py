@@ -73,6 +73,7 @@ def _replace(path: Path, data: bytes) -> None:
 class _Document:
     def __init__(self, text: str) -> None:
         from ruamel.yaml import YAML
+        from ruamel.yaml.comments import CommentedMap
         from ruamel.yaml.util import load_yaml_guess_indent
 
         self._ending = "\r\n" if "\r\n" in text else "\n"
@@ -83,7 +84,9 @@ class _Document:
             type(None), lambda to, _: to.represent_scalar("tag:yaml.org,2002:null", "null")
         )
         self.root, indent, dash = load_yaml_guess_indent(text, yaml=yaml)
-        nested = (each.lc.col for each in self.root.values() if isinstance(each, dict) and not each.fa.flow_style())
+        nested = (
+            each.lc.col for each in self.root.values() if isinstance(each, CommentedMap) and not each.fa.flow_style()
+        )
         yaml.indent(mapping=next(nested, 2) or 2, sequence=indent or 2, offset=dash or 0)
 
     def encoded(self) -> bytes:

@@ -1,6 +1,5 @@
 """The ground as the live view draws it: in chunks, so that an edit sends only those that it digs in."""
 
-import math
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -30,9 +29,8 @@ class DrawnGround:
 
 @stage(config="view")
 def view_ground(ground: Ground, terrain_detail: Detail, *, triangles: Annotated[int, Range(ge=10_000)]) -> DrawnGround:
-    landscape, threshold = Landscape(ground, terrain_detail), terrain_detail.threshold
-    if (least := threshold_for(landscape.ranks, triangles)) > threshold:
-        threshold = 2 ** (math.ceil(4 * math.log2(least)) / 4)  # in steps, or any edit would change every chunk
+    landscape = Landscape(ground, terrain_detail)
+    threshold = max(terrain_detail.threshold, threshold_for(landscape.ranks, triangles))
     chunks, ends = bytearray(), {}
     for row, col in landscape.chunks():
         if mesh := landscape.mesh(row, col, threshold):

@@ -66,6 +66,8 @@ def _is_there(tuning: Tuning) -> bool:
 
 def _tuning(folder: str | None, name: str, given: list[str], patch: dict, done: list, undone: list) -> Tuning:
     def steps(records: list[dict]) -> tuple[Step, ...]:
-        return tuple(Step(**each | {"pins": each["pins"] and tuple(each["pins"])}) for each in records)
+        return tuple(
+            Step(each["label"], each["back"], each["forth"], each["pins"] and tuple(each["pins"])) for each in records
+        )
 
     return Tuning(folder, name, tuple(given), dict(patch), steps(done), steps(undone))

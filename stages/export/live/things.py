@@ -180,8 +180,8 @@ class Things:
 
     @functools.cached_property
     def _outlines(self) -> dict[str, np.ndarray]:
-        parts = (part for part in self.scene.layer("places") if part.outline is not None)
-        return {part.metadata["id"]: part.outline for part in parts if part.metadata.get("id") in self.places}
+        outlines = {part.metadata.get("id"): part.outline for part in self.scene.layer("places")}
+        return {name: outline for name in self.places if (outline := outlines.get(name)) is not None}
 
 
 def points_in(value: Any) -> np.ndarray:

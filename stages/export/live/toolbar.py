@@ -57,7 +57,7 @@ class Toolbar:
         session, editor, buttons = self._session, self._editor, self._buttons
         document = session.document
         for name, step in (("Undo", session.to_undo), ("Redo", session.to_redo)):
-            buttons[name].disabled, buttons[name].hint = not step, step and step.label
+            buttons[name].disabled, buttons[name].hint = not step, step.label if step else None
         buttons["Reset"].disabled = not document.is_read
         buttons["Save"].disabled = not document.is_read or document.is_saved
         if document.is_read:

@@ -58,7 +58,8 @@ class Tuning:
 
     def overrides(self, base: Config) -> list[str]:
         given = [parse_override(each) for each in self.given]
-        patch, chosen = difference(base, self.config(base)), {}
+        patch = difference(base, self.config(base))
+        chosen: dict[str, str | None] = {}
         for key, group in GROUPS.items():
             is_plain = not any(each.key == group and "{" in (each.text or "") for each in given)
             if is_plain and key in patch and patch[key] in self.files.options(group):
