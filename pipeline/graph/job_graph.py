@@ -10,7 +10,7 @@ from pipeline.declare import MARK
 from pipeline.errors import BuildError, InputError, did_you_mean
 from pipeline.graph.items import Listed, as_key, key_label, labelled, needed_first, read_items
 from pipeline.graph.results import Result
-from pipeline.graph.tasks import Edge, Graph, Step, Task
+from pipeline.graph.tasks import Edge, Graph, Planned, Step, Task, Texts
 from pipeline.home import memo
 
 WHOLE = Listed(None)  # the one item of a stage that does not fan out
@@ -20,10 +20,12 @@ class JobGraph:
     def __init__(self, graph: Graph, config: Mapping[str, Any], catalogue: Catalogue, targets: Sequence[str]) -> None:
         self._graph, self._config, self._catalogue = graph, config, catalogue
         self._stages = catalogue.active(config)
+        self._texts = Texts(config)
+        self._upstream: dict[str, list[str]] = {}
         self.steps: dict[str, Step] = {}  # all that the job needs, upstream first
         self.sources: dict[str, list[tuple[str, str | None]]] = {}  # each stage's parameters, with their members
         self._items: dict[str, list[Listed]] = {}  # of the stages that fan out by config alone
-        self._by_stage: dict[str, dict[Any, Task]] = {}
+        self._by_stage: dict[str, Planned] = {}
         self._unlisted: set[str] = set()
         self.targets = list(dict.fromkeys(name for target in targets for name in self._stages_of(target)))  # stages
         for name in self.targets:
@@ -49,8 +51,10 @@ class JobGraph:
 
     def upstream_of(self, name: str) -> list[str]:
         """The stages that this one runs over or takes."""
-        names = [self._stages[name].over, *(member or parameter for parameter, member in self.sources[name])]
-        return [each for each in dict.fromkeys(names) if each and each != name]
+        if name not in self._upstream:
+            names = [self._stages[name].over, *(member or parameter for parameter, member in self.sources[name])]
+            self._upstream[name] = [each for each in dict.fromkeys(names) if each and each != name]
+        return self._upstream[name]
 
     @property
     def unplanned(self) -> int:
@@ -77,20 +81,26 @@ class JobGraph:
                 yield from self.tasks_of(name)
 
     def _plan(self, name: str, listers: Sequence[Result]) -> None:
-        step, made = self.steps[name], self._by_stage.setdefault(name, {})
-        fault = None
+        step, fault = self.steps[name], None
+        each_keys = [item.key for item in self._items.get(name, ())]
+        alike = (step, repr(each_keys), *[self._by_stage[each] for each in self.upstream_of(name)])
+        if alike in self._graph.planned:
+            self._by_stage[name] = self._graph.planned[alike]
+            return
+        made = self._by_stage.setdefault(name, Planned())
         if all(lister.trace for lister in listers):
             try:
                 items = self._listed(step.stage, listers) if step.stage.over else self._items.get(name, [WHOLE])
                 for item in needed_first(name, items) if name in step.stage.inputs else items:
                     value = item.value if step.stage.takes_item else None
                     made[item.key] = self._graph.task(step, item.key, tuple(self._edges(step.stage, item)), value)
+                self._graph.planned[alike] = made
                 return
             except BuildError as error:
                 fault = str(error)
         # One task stands for the items that cannot be had. It fails or is skipped, and so is all that needs it.
         edges = tuple(Edge(lister.task.step.stage.name, None, lister.task.key, lister.task.id) for lister in listers)
-        self._by_stage[name] = {None: self._graph.task(step, None, edges, fault=fault)}
+        self._by_stage[name] = Planned({None: self._graph.task(step, None, edges, fault=fault)})
         self._unlisted.add(name)
 
     def _listed(self, stage: Stage, listers: Sequence[Result]) -> list[Listed]:
@@ -153,7 +163,7 @@ class JobGraph:
         for parameter, member in self.sources[name]:
             if member or parameter != name or not stage.over:  # an item may need others of its own stage
                 self._add(member or parameter, (*path, name))
-        self.steps[name] = self._graph.step(stage, self._config, self._catalogue)
+        self.steps[name] = self._graph.step(stage, self._config, self._catalogue, self._texts)
         if stage.each:
             self._items[name] = self._items_in_config(self.steps[name])
 

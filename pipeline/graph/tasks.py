@@ -1,6 +1,7 @@
 """The tasks that jobs need. A task that several jobs share exists once."""
 
 import functools
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -53,13 +54,31 @@ class Task:
         return labelled(self.step.stage.name, self.key)
 
 
+class Planned(dict[Any, Task]):
+    """A stage's tasks by key. It is hashed by identity, so that it can stand for them all."""
+
+    __hash__, __eq__ = object.__hash__, object.__eq__  # type: ignore[assignment]
+
+
+class Texts(dict[str, str]):
+    """Each value of one job's config as text, by its key. Many stages read the same keys."""
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        self._config = config
+
+    def __missing__(self, key: str) -> str:
+        return self.setdefault(key, repr(lookup(self._config, key)))
+
+
 class Graph:
     def __init__(self, run: str) -> None:
         self.run = run
         self.tasks: dict[str, Task] = {}  # upstream first
-        self._steps: dict[tuple[Stage, str], Step] = {}
+        self._steps: dict[tuple[Stage, tuple[str, ...]], Step] = {}
         self._code: dict[Stage, tuple[dict[str, str], str]] = {}
         self._checked: set[tuple[Stage, str]] = set()
+        self._read: dict[tuple[Stage, int, str], Any] = {}  # the checked value of each binding that names no file
+        self.planned: dict[Any, Planned] = {}  # by a step and what is planned upstream of it, which jobs often share
         self._fingerprint = functools.cache(fingerprint)
 
     def fingerprint(self, key: str, path: str, sidecars: list[str]) -> str:
@@ -67,20 +86,26 @@ class Graph:
             raise InputError(f"{key}: expected a path, got nothing.")
         return self._fingerprint(key, expand_user(path), tuple(sidecars), self.run)
 
-    def step(self, stage: Stage, config: Mapping[str, Any], catalogue: Catalogue) -> Step:
-        given = (stage, repr([lookup(config, key) for key, _ in stage.bindings]))
+    def step(self, stage: Stage, config: Mapping[str, Any], catalogue: Catalogue, texts: Texts) -> Step:
+        given = (stage, tuple([texts[key] for key, _ in stage.bindings]))
         if given not in self._steps:
             if stage not in self._code:
                 code = stage.code(catalogue.sources)
                 self._code[stage] = code, digest_of(code)
             code, code_digest = self._code[stage]
-            files = []
+            files: list[tuple[str, str, list[str], str]] = []
 
             def count_file(key: str, path: str, sidecars: list[str]) -> str:
                 files.append((key, path, sidecars, self.fingerprint(key, path, sidecars)))
                 return files[-1][3]
 
-            counted = read_values(stage.bindings, config, count_file)
+            def read(number: int, text: str) -> Any:
+                if (stage, number, text) in self._read:
+                    return self._read[stage, number, text]
+                before, [value] = len(files), read_values([stage.bindings[number]], config, count_file)
+                return value if len(files) > before else self._read.setdefault((stage, number, text), value)
+
+            counted = list(itertools.starmap(read, enumerate(given[1])))
             values = read_values(stage.bindings, config) if files else counted
             digest = digest_of(str(stage), code_digest, counted)
             self._steps[given] = Step(stage, catalogue.plugins, code, values, counted, files, digest)
