@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.stages.model.materials import Material, material_of
-from pipeline.stages.model.mesh import Mesh, linear
+from pipeline.stages.model.mesh import Mesh, bounds_of, linear
 
 COMPONENT_TYPES = {"uint16": 5123, "uint32": 5125, "float32": 5126}
 VERTEX_BUFFER, INDEX_BUFFER = 34962, 34963
@@ -120,7 +120,8 @@ class Gltf:
 
     def _positions(self, points: np.ndarray) -> int:
         values = points.astype(np.float32)
-        return self._accessor(values, VERTEX_BUFFER, min=values.min(axis=0).tolist(), max=values.max(axis=0).tolist())
+        least, greatest = bounds_of(values)
+        return self._accessor(values, VERTEX_BUFFER, min=least.tolist(), max=greatest.tolist())
 
     def _primitive(self, mesh: Mesh, material: Material) -> dict[str, Any]:
         positions, normals = mesh.positions, mesh.normals / np.linalg.norm(mesh.normals, axis=1, keepdims=True)

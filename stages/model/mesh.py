@@ -35,6 +35,12 @@ def mesh_name(mesh: Mesh) -> str:
     return node_name(mesh.name or (f"colour_{mesh.material[1:].lower()}" if colour else mesh.material))
 
 
+def bounds_of(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest corner. numpy finds them ten times as fast in long rows as in long columns."""
+    axes = np.ascontiguousarray(points.T)
+    return axes.min(axis=1), axes.max(axis=1)
+
+
 def flat_mesh(polygons: np.ndarray, material: str, colours: np.ndarray | None = None) -> Mesh:
     """A flat-shaded mesh from convex polygons, (face, corner, 3), and optionally one colour a face."""
     faces, corners, _ = polygons.shape

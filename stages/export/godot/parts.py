@@ -14,6 +14,7 @@ from pipeline.stages.export.godot.streaming import Index
 from pipeline.stages.export.godot.tscn import Scene, call, matrix, transform, vector
 from pipeline.stages.export.shapes import by_material, drawn
 from pipeline.stages.export.tree import Node
+from pipeline.stages.model.mesh import bounds_of
 from pipeline.stages.model.names import node_name
 from pipeline.stages.model.scene import Part, Path
 
@@ -74,7 +75,7 @@ def _bounds(part: Part) -> tuple[np.ndarray, np.ndarray]:
     points = [mesh.positions for mesh in (*part.meshes, *part.colliders)] + [each.at for each in part.instances]
     points += [] if part.boxes is None else [corners_of(part.boxes).reshape(-1, 3)]
     plan = np.concatenate(points)[:, ::2]
-    return (plan.min(axis=0), plan.max(axis=0)) if len(plan) else (np.array(part.at)[::2],) * 2
+    return bounds_of(plan) if len(plan) else (np.array(part.at)[::2],) * 2
 
 
 def _is_body(part: Part | None) -> bool:

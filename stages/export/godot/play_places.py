@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
+import shapely
 
 from pipeline import Files, stage
 from pipeline.stages.export.godot.play_project import Project
@@ -41,15 +42,20 @@ def play_places_file(scene: Scene, *, side: DriveOn, project: Project = True) ->
     if not project:
         return {}
     lanes = [lane for lane in lanes_of(scene.roads, side) if lane.for_cars]
+    lines = shapely.STRtree([shapely.LineString(lane.points[:, ::2]) for lane in lanes])
+
+    def near(view: Viewpoint) -> list[Lane]:
+        return [lanes[each] for each in sorted(lines.query(shapely.Point(view.sight.at[::2]), "dwithin", PARKED[1]))]
+
     places = [
         {
             "id": view.sight.id,
             "title": view.sight.title,
             **_pose(view.at, view.toward),
-            "car": _parking(view, lanes),
+            "car": _parking(view, near(view)),
             "doors": [np.round(building["door"], 2).tolist() for building in view.sight.buildings],
         }
         for view in viewpoints_of(scene)
     ]
-    lines = ",\n".join(json.dumps(place, ensure_ascii=False) for place in places)
-    return {"godot/places.json": f"[\n{lines}\n]\n".encode()}
+    text = ",\n".join(json.dumps(place, ensure_ascii=False) for place in places)
+    return {"godot/places.json": f"[\n{text}\n]\n".encode()}

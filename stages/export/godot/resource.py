@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numcodecs import Zstd
 
-from pipeline.stages.model.mesh import Mesh
+from pipeline.stages.model.mesh import Mesh, bounds_of
 
 ENGINE_VERSION, FORMAT_VERSION = (4, 2), 5
 NAMED_IDS_AND_UIDS, NO_UID = 3, -1
@@ -134,7 +134,7 @@ def mesh_resource(mesh: Mesh) -> bytes:
 def array_mesh(mesh: Mesh) -> Inner:
     """An ArrayMesh of one surface, without its material."""
     positions = mesh.positions.astype("<f4")
-    least = positions.min(axis=0)
+    least, greatest = bounds_of(positions)
 
     def indices(triangles: np.ndarray) -> bytes:
         return (
@@ -144,7 +144,7 @@ def array_mesh(mesh: Mesh) -> Inner:
     surface: dict[str, Any] = {
         "format": HAS_POSITIONS | HAS_NORMALS | HAS_TANGENTS | HAS_INDICES | LAYOUT_2,
         "primitive": TRIANGLES,
-        "aabb": Bounds([*least, *(positions.max(axis=0) - least)]),
+        "aabb": Bounds([*least, *(greatest - least)]),
         "vertex_count": len(positions),
         "vertex_data": positions.tobytes() + _frames(mesh.normals).tobytes(),
         "index_count": mesh.triangles.size,

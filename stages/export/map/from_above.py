@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from pipeline.stages.deck.boxes import corners_of
-from pipeline.stages.model.mesh import Mesh
+from pipeline.stages.model.mesh import Mesh, bounds_of
 from pipeline.stages.model.scene import Instances, Part
 from pipeline.stages.pictures.canvas import INK, Canvas
 from pipeline.stages.pictures.frame import Frame
@@ -73,8 +73,10 @@ def _faces_of(part: Part, frame: Frame) -> Iterator[Faces]:
         tops[tag == "under", :, 1] -= 1e4  # The top of a pier may stand over the middle of the ramp that it holds.
         yield tops, colours, boxes["size"].values[:, ::2].min(axis=1)
     for mesh in part.meshes:
-        plan = mesh.positions[:, ::2]
-        if len(plan) and (plan.max(axis=0) > frame[:2]).all() and (plan.min(axis=0) < frame[2:]).all():
+        if not len(mesh.positions):
+            continue
+        least, greatest = bounds_of(mesh.positions[:, ::2])
+        if (greatest > frame[:2]).all() and (least < frame[2:]).all():
             yield _mesh_faces(mesh, part)
     for instances in part.instances:
         if any(len(mesh.triangles) for mesh in instances.meshes):
