@@ -7,6 +7,7 @@ from PIL import Image
 
 from pipeline.stages.export.map.file import LEFT, TOP, map_file
 from pipeline.stages.export.map.ground import map_frames, map_ground, map_overview
+from pipeline.stages.export.report.backdrops import plan_backdrop, plan_grounds
 from pipeline.stages.export.report.page import report_file
 from pipeline.stages.level.buildings import building_part
 from pipeline.stages.level.scene import gathered
@@ -75,4 +76,9 @@ def map_of(scene, ground):
 def report_of(scene, ground):
     _, frames, shaded, files = map_of(scene, ground)
     findings = Findings(tuple(Rule("gap", "", "").at_most(0.01, np.zeros(1), np.array([[1207.7, 14.1, 1303.6]]))))
-    return report_file(scene, ground, {"all": findings}, frames, shaded, files, {}, grade=0.25)["report.html"]
+    backdrops = {
+        each.key: plan_backdrop({}, item=each.value) for each in plan_grounds(scene, ground, map_overview(ground))
+    }
+    return report_file(scene, ground, {"all": findings}, frames, shaded, files, backdrops, {}, grade=0.25)[
+        "report.html"
+    ]
