@@ -1,9 +1,9 @@
 """A stock Hydra app whose job does nothing."""
 
-import hydra
+from benchmarks.peers import stock_hydra
 
 
-@hydra.main(config_path="small", config_name="config", version_base=None)
+@stock_hydra.main(config_path="small", config_name="config", version_base=None)
 def main(config: object) -> None:
     pass
 

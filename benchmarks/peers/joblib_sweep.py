@@ -7,11 +7,11 @@ import functools
 from pathlib import Path
 from typing import Any
 
-import hydra
 from hydra.core.hydra_config import HydraConfig
 from joblib import Memory
 from omegaconf import DictConfig, OmegaConf
 
+from benchmarks.peers import stock_hydra
 from benchmarks.peers.stage_table import call, read_table, write_output
 from pipeline.config.parameters import lookup
 
@@ -23,8 +23,9 @@ def run(name: str, values: list, upstream: list[str], config: Any, result_of: An
     return call(STAGES[name], config, result_of)
 
 
-@hydra.main(config_path="pkg://pipeline.conf", config_name="config", version_base=None)
+@stock_hydra.main(config_path="pkg://pipeline.conf", config_name="config", version_base=None)
 def main(composed: DictConfig) -> None:
+    composed.pins = None  # what worldbake makes of `auto` where there is no such file
     config = OmegaConf.to_container(composed, resolve=True)
     out = Path("joblib_out", str(HydraConfig.get().job.num))
     out.mkdir(parents=True, exist_ok=True)
