@@ -81,7 +81,8 @@ def undug_glb_ground(ground: Ground, terrain_detail: Detail, *, glb_triangles: B
     """No way moves the seeds' ground, so its meshes serve every grade and town."""
     landscape = Landscape(ground, terrain_detail)
     threshold = glb_ground(ground, terrain_detail, glb_triangles=glb_triangles).threshold
-    return GlbGround(threshold, {chunk: _single(landscape.mesh(*chunk, threshold)) for chunk in landscape.chunks()})
+    meshes = {(row, col): _single(landscape.mesh(row, col, threshold)) for row, col in landscape.chunks()}
+    return GlbGround(threshold, meshes)
 
 
 def _single(mesh: Mesh | None) -> Mesh | None:
