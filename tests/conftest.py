@@ -1,18 +1,24 @@
 import itertools
+import os
 from pathlib import Path
 
 import pytest
 
-from pipeline import build
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
 
-SHARED = Path(__file__).parent.parent.parent / "shared"
+# Before worldbake is imported: kernels are kept between runs, but not in the user's own cache folder.
+os.environ["WORLDBAKE_HOME"] = str(ROOT / ".pytest_cache" / "worldbake")
+
+from pipeline import build  # noqa: E402
+from tests.godot import missing  # noqa: E402
 
 
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real terrain and grids, which is not part of the project."""
     if not SHARED.is_dir():
-        pytest.skip("the reference data in ../shared is not here")
+        missing("the reference data in ../shared is not here")
     return SHARED
 
 

@@ -6,11 +6,14 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 FOLDERS = "pipeline", "stages", "conf"
 
 
-def test_the_wheel_builds_a_world_from_a_folder_with_its_own_stages_and_conf(tmp_path, shared_cache):
+@pytest.mark.slow
+def test_the_wheel_builds_a_world_from_a_folder_with_its_own_stages_and_conf(tmp_path):
     source, site, game = tmp_path / "source", tmp_path / "site", tmp_path / "game"
     for folder in FOLDERS:
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
@@ -40,5 +43,5 @@ def test_the_wheel_builds_a_world_from_a_folder_with_its_own_stages_and_conf(tmp
         "-c", "import pipeline.conf, pipeline.stages; print(pipeline.conf.__file__, pipeline.stages.__file__)"
     )
     assert where.stdout.decode().count(str(site)) == 2
-    python("-m", "pipeline", "town=A", "grade=0.25", f"cache={shared_cache}")
+    python("-m", "pipeline", "town=A", "grade=0.25")
     assert len(json.loads((game / "outputs/world/markers.json").read_text())["buildings"]) == 9

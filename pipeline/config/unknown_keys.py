@@ -15,7 +15,7 @@ from pipeline.errors import InputError, did_you_mean
 # Hydra's settings that are honoured, that it fills in itself, or that concern only logs that it never writes.
 HYDRAS_OWN = (
     *("searchpath", "sweeper.params"),
-    *("runtime.", "overrides.", "job.config_name", "job.override_dirname"),
+    *("runtime.", "overrides.", "job.name", "job.config_name", "job.override_dirname"),
     *("job_logging", "hydra_logging"),
 )
 HARMLESS: dict[str, Any] = {"output_subdir": None, "job.chdir": False, "run.dir": "."}  # as things are done anyway

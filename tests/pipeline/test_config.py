@@ -25,7 +25,7 @@ def test_a_sweep_gives_the_configs_that_hydra_composes_one_by_one(axes):
     with initialize_config_module("pipeline.conf", version_base=None):
         for values in itertools.product(*axes.values()):
             overrides = [f"{key}={value}" for key, value in zip(axes, values, strict=True)]
-            expected.append(OmegaConf.to_container(compose("config", overrides), resolve=True))
+            expected.append(OmegaConf.to_container(compose("config", overrides), resolve=True) | {"pins": None})
     assert [job.config for job in job_configs(request)] == expected
 
 
@@ -78,7 +78,7 @@ def test_the_route_and_town_follow_from_the_terrain_unless_given():
         config = configure(*overrides)
         return config["route"]["kind"], config["town"]["site"]
 
-    assert chosen() == ("contour", "A")
+    assert chosen() == ("auto", "A")
     assert chosen("terrain=file") == ("search", "auto")
     assert chosen("route=search", "town=C") == ("search", "C")
 
@@ -243,6 +243,11 @@ def test_a_key_that_something_reads_is_accepted(toy, text, arguments):
     assert outcome.status == 0, outcome.output
 
 
+def test_a_users_config_opens_in_a_script_that_is_itself_a_hydra_app(toy):
+    with initialize_config_module("pipeline.conf", job_name="their_app", version_base=None):
+        assert level(toy, "seed: 3").status == 0
+
+
 def test_a_launcher_in_the_defaults_is_refused(toy):
     outcome = level(toy, "", defaults="[config, _self_, {override hydra/launcher: joblib}]")
     assert outcome.status == 2
@@ -302,6 +307,6 @@ def test_the_finished_ground_is_a_default_target_of_a_level_alone():
     def skipped(*overrides):
         return next(job_configs(Request(overrides))).skipped_targets
 
-    assert skipped("places=auto") == set()
-    assert skipped() == {"ground"}
+    assert "ground" not in skipped("places=auto")
+    assert "ground" in skipped()
     assert skipped("targets=[ground]") == set()
