@@ -97,7 +97,7 @@ def _add_weather(scene: Scene, sunlight: Sunlight, view: float, has_own_water: b
 def _add_car(scene: Scene, parent: str, view: float) -> None:
     car = scene.node("Car", "VehicleBody3D", parent, script=scene.external("Script", "car.gd"))
     body = scene.node("Body", parent=car, transform=transform([0, -0.42, 0]))
-    for mesh in vehicle_meshes(*CAR, PAINTS[1]):
+    for mesh in vehicle_meshes(*CAR, PAINTS[3]):
         scene.mesh(mesh_name(mesh), mesh, body)
     arm = scene.node("Arm", "SpringArm3D", car, top_level=True, spring_length=7.5, margin=0.6)
     scene.node("Camera", "Camera3D", arm, near=0.5, far=view)

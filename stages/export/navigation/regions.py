@@ -13,7 +13,7 @@ from pipeline.stages.export.navigation.bake import Baked
 from pipeline.stages.export.navigation.drape import Floors, draped
 from pipeline.stages.export.navigation.road_layer import Surface, cut_along, twice_area
 from pipeline.stages.export.navigation.seams import GRID, TOUCH, islands_of, sewn
-from pipeline.stages.export.navigation.source import TILE, WANTED, Patch, corner_of
+from pipeline.stages.export.navigation.source import TILE, WANTED, Source, corner_of
 from pipeline.stages.model.character import CharacterConfig
 
 FOLDER = "godot/world/navigation"
@@ -38,9 +38,10 @@ def _file(key: tuple[int, int]) -> str:
 
 @stage(over="navigation_tiles", config="navigation", when=WANTED)
 def navigation_surface(
-    navigation_bake: Baked, *, item: Patch, tolerance: Annotated[float, Range(ge=0.05, le=0.5)]
+    navigation_bake: Baked, navigation_source: Source, *, tolerance: Annotated[float, Range(ge=0.05, le=0.5)]
 ) -> Surface:
-    return cut_along(draped(navigation_bake.faces, Floors(item.ground, item.faces), tolerance), item.roads)
+    floors = Floors(navigation_source.dry_ground, navigation_source.faces)
+    return cut_along(draped(navigation_bake.faces, floors, tolerance), navigation_source.roads)
 
 
 def floor_of(surfaces: dict[Any, Surface], key: tuple[int, int], storey: float, least_island: float) -> Floor:

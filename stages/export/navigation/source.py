@@ -25,7 +25,6 @@ from pipeline.stages.model.scene import Instances, Part, Path, Scene
 WANTED = {"export.navmesh": True}
 TILE = 256.0  # m
 SAMPLED = 1.5  # m; coarser ground is subdivided, so that the mesh can follow a shore
-ROAD_REACH = 40.0  # m outside a tile from which a road may still lie on it
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +46,11 @@ class Source:
     height: np.ndarray
     faces: np.ndarray
     trunks: np.ndarray
+    roads: tuple[Path, ...]
+
+    @property
+    def dry_ground(self) -> Heightfield:
+        return Heightfield(self.height, self.x[1] - self.x[0], origin=(self.x[0], self.z[0]))
 
 
 def margin_of(character: Character) -> float:
@@ -104,7 +108,7 @@ def navigation_tiles(
         near = np.flatnonzero(((bounds[:, 1] >= low) & (bounds[:, 0] <= high)).all(axis=1))
         faces = np.concatenate([_faces([]), *(touching(solids[index], low, high) for index in near)])
         trunks = _trunks(standing, species, low, high, character)
-        roads = _stretches(scene.roads, low - ROAD_REACH, high + ROAD_REACH)
+        roads = _stretches(scene.roads, low, high)
         around = [key for key in itertools.product(range(row - 1, row + 2), range(col - 1, col + 2)) if key in keys]
         patch = Patch(ground.around(low, high, margin=1), faces, trunks, roads)
         items.append(Item((row, col), patch, needs={"navigation_surface": around}))
@@ -139,11 +143,12 @@ def _trunks(
 
 
 def _stretches(roads: Iterable[Path], low: np.ndarray, high: np.ndarray) -> tuple[Path, ...]:
-    """Of each road, from its first piece in a rectangle to its last."""
+    """Of each road, from its first piece that reaches a rectangle to its last."""
     found = []
     for road in roads:
         ends = Polyline(road.points).plan
-        inside = (np.maximum(ends[:-1], ends[1:]) >= low) & (np.minimum(ends[:-1], ends[1:]) <= high)
+        least, most = np.minimum(ends[:-1], ends[1:]), np.maximum(ends[:-1], ends[1:])
+        inside = (most + road.width / 2 >= low) & (least - road.width / 2 <= high)
         if len(pieces := np.flatnonzero(inside.all(axis=1))):
             found.append(Path(road.name, road.points[pieces[0] : pieces[-1] + 2], road.width))
     return tuple(found)
@@ -156,4 +161,4 @@ def navigation_source(*, item: Patch) -> Source:
     x, z = (np.linspace(along[0], along[-1], (len(along) - 1) * splits + 1) for along in ground.coordinates().values())
     height = np.where(water_at(ground, x, z[:, None]), np.nan, ground_at(ground, x, z[:, None]))
     trunks = _faces(mesh for each in item.trunks for mesh in box_meshes(stand_ins(each)))
-    return Source(x, z, height.astype(np.float32), item.faces, trunks)
+    return Source(x, z, height.astype(np.float32), item.faces, trunks, item.roads)
