@@ -1,30 +1,29 @@
-# The irregular quad grid. docs/grid.md explains each key.
+# The irregular quad grid.
 grid:
-  seed: ${seed}
+  seed: ${seed}  # of the pattern, the noise and the spawns
   rings: 8  # triangles from the centre of the hexagon, or of a chunk, to its rim
   cell: 4.0  # m; the side of a square of the mean face's area
   at: null  # [x, z] of the centre in metres; null is the origin, or the terrain's middle under ground=terrain
 
-  relax: balanced  # balanced or best_of_four
+  relax: balanced  # balanced, or best_of_four: each face pulls toward the nearest of four squares
   balanced:
-    iterations: 40
+    iterations: 40  # steps of gradient descent
     step: 0.06  # of the summed pull, each iteration
     momentum: 0.75  # share of its last move that a vertex keeps
-    # Weights, beside 1 for shear.
-    stretch: 0.2  # a face longer one way than the other
-    area: 0.65  # a face larger or smaller than the mean
-    taper: 1.1  # opposite sides that differ
-    corner: 2.0  # an angle outside the two below
+    stretch: 0.2  # the weight, beside 1 for shear, of a face longer one way than the other
+    area: 0.65  # that of a face larger or smaller than the mean
+    taper: 1.1  # that of opposite sides that differ
+    corner: 2.0  # that of an angle outside the two below
     sharpest: 55.0  # degrees
     bluntest: 128.0  # degrees
   best_of_four:
-    iterations: 100
+    iterations: 100  # rounds of pulls
     step: 0.2  # of the summed pull, each iteration
 
   ground: noise  # noise, or terrain for the world's own heights
   noise:
     size: 14.0  # faces across the largest feature
-    octaves: 3
+    octaves: 3  # sizes of feature that are added up
     water: -0.18  # noise below this is water; its standard deviation is about 1/3
     rock: 0.36  # noise above this is rock
     heights: [0.0, 1.0, 5.0]  # m; the tops of water, land and rock

@@ -1,7 +1,9 @@
 # Rivers and lakes. They are planned on the terrain, which stays as loaded, and dug in the finished ground.
 rivers:
   count: 0  # how many of the largest streams become rivers
-  courses: {}  # more rivers, by id: {points: [[x, z], ...], width: metres or [at the source, at the end]}
+  #   points: [[x, z], ...] in metres, from the source downstream
+  #   width: m, or [at the source, at the end]
+  courses: {}  # rivers besides those of `count`, by id
   lake_area: null  # m²; hollows at least so large are kept as lakes; null keeps only those too deep for a river to drain
   lake_depth: 1.0  # m; a shallower hollow is not kept
   width: 9.0  # m across a river that drains 1 km²

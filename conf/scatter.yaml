@@ -1,9 +1,19 @@
 # Layers of plants and rocks, by id, as in `pines: {form: pine, spacing: 6, slope: [0, 40], clumps: 200}`.
-#   form: pine, broadleaf, bush or rock. scene: a .gltf, .glb or scene of your own, or a list of variants.
-#   spacing: m; the least between two. tall: m; their mean height. vary: the share by which sizes differ from it.
-#   slope: [least, most] degrees. height: [least, most] m. water: [least, most] m from water.
-#   mask: a picture of the whole map, north up, white where they grow. clumps: m across the groves.
-#   cover: the share of the ground that groves take. solid: whether they collide. seed: layers of one share groves.
+# Layers of plants and rocks, by id, as in `pines: {form: pine, spacing: 6, slope: [0, 40], clumps: 200}`.
+# No limit applies unless it is given, and planting.forms has the other defaults.
+#   form: a built-in shape
+#   scene: a .gltf, .glb or Godot scene of your own, or a list of up to 16 variants
+#   spacing: m in plan; the least between two
+#   tall: m; their mean height
+#   vary: the share by which sizes differ from it
+#   slope: [least, most] degrees
+#   height: [least, most] m
+#   water: [least, most] m from water; the most may be null
+#   mask: a picture of the whole map after any crop, north up; white is full, grey thins and black is bare
+#   clumps: m across the groves
+#   cover: the share of the ground that groves take
+#   solid: whether they collide
+#   seed: layers of one seed and one `clumps` share their groves
 scatter: null
 
 planting:
@@ -17,6 +27,10 @@ planting:
   tile_triangles: 200000  # the most in one tile of a layer at full detail in Godot; heavier layers get smaller tiles
   max_scenes: 20000  # the most copies of a Godot scene in one layer, each of which is a node
   glb_instances: 250000  # the most that world.glb holds, a node each; the rest are thinned out evenly
+  #   spacing: m in plan
+  #   tall: m
+  #   vary: the share by which sizes differ
+  #   solid: whether they collide
   forms:  # what a layer of each form has unless it says otherwise
     pine: {spacing: 6.0, tall: 12.0, vary: 0.3, solid: true}
     broadleaf: {spacing: 8.0, tall: 10.0, vary: 0.3, solid: true}

@@ -10,6 +10,10 @@ street:
   steepest: 0.08  # rise over run of the ground that is levelled for a place of kind street
   most_moved: 25.0  # m of cut or fill, at most, anywhere on that ground
   # What a heading should have room for. It is apart from town.buildings so that no building moves the way.
+  #   across: m, of a plot
+  #   deep: m
+  #   count: plots wished for
+  #   least: plots needed
   room:
-    - {across: 9.0, deep: 9.0, count: 12, least: 7}  # m, m, plots wished for, plots needed
+    - {across: 9.0, deep: 9.0, count: 12, least: 7}
     - {across: 16.0, deep: 10.0, count: 3, least: 2}

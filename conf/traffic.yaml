@@ -1,15 +1,21 @@
 traffic:
-  seed: ${city.seed}
-  seconds: 120  # during which trips begin
+  seed: ${city.seed}  # of the trips
+  seconds: 120  # s during which trips begin
   overtime: 180  # s more, at most, for the last trips to end
-  ticks_per_second: 30
+  ticks_per_second: 30  # steps of the simulation
   samples_per_second: 2  # positions kept for replay
-  road_cells_per_destination: 150
-  trip_cells: 80  # the longest trip
-  stuck_seconds: 20  # without getting stuck_distance from one spot
+  road_cells_per_destination: 150  # sets how many destinations are scattered
+  trip_cells: 80  # cells; the longest trip
+  stuck_seconds: 20  # s without getting stuck_distance from one spot, after which a mover is stuck
   stuck_distance: 2.0  # m
   follow: 0  # the car whose state the trace shows
-  # kg; m; m; m/s; m/s²; rad/s before fading
+  # By name. Each needs a share in city.fleet.
+  #   mass: kg
+  #   radius: m; half its width
+  #   length: m
+  #   top_speed: m/s
+  #   power: m/s²
+  #   turn_rate: rad/s before fading
   vehicles:
     saloon: {mass: 1400, radius: 1.0, length: 4.4, top_speed: 45, power: 6.0, turn_rate: 2.6}
     sports: {mass: 1100, radius: 1.0, length: 4.2, top_speed: 65, power: 10.0, turn_rate: 3.0}

@@ -12,8 +12,14 @@ village:
   quay: 1.4  # m of quay over the water
   jetty: 22.0  # m long
   # storeys: fewest and most. faces: of the grid, side by side. near: where it stands: square, quay, edge or any.
-  # pitch: of the roof in degrees. first: the smallest village that has one. every: buildings for each further one,
-  # or 0 for no more. A steeple is slender and tall, under a spire. Buildings of no other form are houses.
+  # The forms of building, by name. Those of no other form are houses.
+  #   storeys: the fewest and the most
+  #   faces: of the grid, side by side, that it takes
+  #   near: where it stands
+  #   pitch: degrees, of its roof
+  #   first: buildings in the smallest village that has one
+  #   every: buildings for each further one, or 0 for no more
+  #   steeple: whether it is slender and tall, under a spire
   forms:
     hall: {storeys: [2, 2], faces: 2, near: square, pitch: 42.0, first: 6, every: 120, steeple: false}
     tower: {storeys: [3, 3], faces: 1, near: square, pitch: 66.0, first: 10, every: 140, steeple: true}
@@ -22,7 +28,10 @@ village:
     warehouse: {storeys: [2, 2], faces: 2, near: quay, pitch: 34.0, first: 15, every: 40, steeple: false}
     barn: {storeys: [1, 1], faces: 1, near: edge, pitch: 44.0, first: 14, every: 22, steeple: false}
     house: {storeys: [1, 3], faces: 1, near: any, pitch: 36.0, first: 0, every: 0, steeple: false}
-  # The colours that buildings choose among, by the village's setting. places.<id>.palette replaces them.
+  # The colours that buildings choose among, by the village's setting. `places.<id>.palette` replaces them.
+  #   walls: colours, as "#rrggbb"
+  #   roofs: likewise
+  #   shutters: likewise
   palettes:
     harbour:
       walls: ["#e6d5b6", "#dcb06e", "#a9c2a8", "#e9e3d6", "#9dbfcb", "#d9a596", "#e2c884", "#c98a6a"]
@@ -37,6 +46,11 @@ village:
       roofs: ["#8c4a36", "#6d4a3a", "#5a5f68", "#a2553a", "#a88a4e"]
       shutters: ["#4a3424", "#3f5c42", "#7a2f28", "#3f5470"]
 
-# Edits to single buildings of villages, by id. at: [x, z] of the middle of its floor. yaw: radians. form, sign, scene,
-# removed. An id of your own, with at, adds a building.
+# Edits to single buildings, by the ids in markers.json. An id of your own, with `at`, adds one to the nearest village.
+#   at: [x, z] in metres of the middle of its floor; in a street, it picks the side and the plot
+#   yaw: radians; the door looks along it; villages only
+#   form: a key of village.forms, or in a street of town.forms
+#   sign: the text over its door
+#   scene: a model or scene of your own, or a list of variants, as in export.scenes
+#   removed: true leaves it out
 buildings: {}

@@ -1,1 +1,1 @@
-kind: none
+kind: none  # no city

@@ -1,4 +1,4 @@
-kind: subdivide
+kind: subdivide  # a generated plan
 size: 168  # cells a side
 tile: 3.0  # m a cell
 avenue_width: 4  # cells; the first cut, and any across a piece of avenue_span or more
@@ -16,4 +16,4 @@ lot_max: 13  # cells a side
 park_share: 0.1  # of blocks
 yard_share: 0.07  # of lots
 notch_share: 0.3  # of buildings
-tones: 6
+tones: 6  # how many kinds of building there are, each with a cell value and a colour

@@ -1,1 +1,1 @@
-kind: ${terrain.router}
+kind: ${terrain.router}  # as the terrain prefers

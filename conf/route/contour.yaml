@@ -1,1 +1,1 @@
-kind: contour
+kind: contour  # legs at a constant grade round the summit, and then the search

@@ -1,1 +1,1 @@
-kind: search
+kind: search  # the search alone, on any terrain

@@ -1,6 +1,6 @@
-kind: file
-router: search  # the route and the town that follow from this terrain
-town: auto
+kind: file  # heights from a file
+router: search  # the route that follows from this terrain
+town: auto  # the town that follows from it
 path: ???  # the heightfield's file, or the folder of a zarr store
 
 # What the file may not say. null takes it from the file.

@@ -1,7 +1,7 @@
-kind: island
-router: auto  # the route and the town that follow from this terrain
-town: A
-seed: ${seed}
+kind: island  # a volcano island, 2,049 samples a side at 1 m
+router: auto  # the route that follows from this terrain
+town: A  # the town that follows from it
+seed: ${seed}  # of the land
 
 cone:
   rim: 315.7  # m above the sea: the yard's floor

@@ -1,7 +1,7 @@
-kind: valleys
-router: search  # the route and the town that follow from this terrain
-town: auto
-seed: ${seed}
+kind: valleys  # an island of worn hills round a plain and a bay
+router: search  # the route that follows from this terrain
+town: auto  # the town that follows from it
+seed: ${seed}  # of the land
 
 size: 2048.0  # m along each side of the map
 peak: 190.0  # m above the sea: the highest summit

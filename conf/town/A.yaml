@@ -1,1 +1,1 @@
-site: A
+site: A  # on the island, the hollow inside the curled ridge

@@ -1,1 +1,1 @@
-site: B
+site: B  # on the island, the ridge's mouth

@@ -1,1 +1,1 @@
-site: C
+site: C  # on the island, the plain under the volcano

@@ -1,1 +1,1 @@
-site: D
+site: D  # on the island, the volcano's east foot

@@ -1,1 +1,1 @@
-site: auto
+site: auto  # the best that the survey finds, on any terrain

@@ -1,1 +1,1 @@
-site: ${terrain.town}
+site: ${terrain.town}  # as the terrain prefers
