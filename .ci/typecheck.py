@@ -12,6 +12,7 @@ PLACES = {
     "conf": "pipeline/conf",
     "examples": "examples",
     "benchmarks": "benchmarks",
+    "docs/generate": "docs/generate",
 }
 
 
