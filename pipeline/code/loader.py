@@ -27,6 +27,9 @@ ASSETS = "__assets_when_loaded__"
 importing_for: ContextVar[Sources | None] = ContextVar("importing_for", default=None)
 _watched: set[str] = set()
 _lock = threading.RLock()
+# These import submodules of scipy.linalg by name, numba at its first call. Python locks a submodule before its package,
+# so two threads that do so at once deadlock, unless the package is already loaded.
+_USE_LINALG = {"numba", "scipy", "trimesh"}
 
 
 class _CompilingOnce(SourceFileLoader):
@@ -97,8 +100,11 @@ def import_current(sources: Sources, name: str) -> ModuleType:
             for each in known:
                 if any(source.name in stale for source in sources.closure(each)):
                     _unload(each)
-        if any(imported.startswith("numba") for source in closure for imported in source.imports):
+        libraries = {imported.partition(".")[0] for source in closure for imported in source.imports}
+        if any(library.startswith("numba") for library in libraries):
             use_own_cache()
+        if libraries & _USE_LINALG:
+            importlib.import_module("scipy.linalg")
         with importing_for.set(sources):
             module = importlib.import_module(name)
         require_current(sources, name)
