@@ -27,7 +27,8 @@ class KeyRow:
 
 
 def keys_of(text: str, schemas: Mapping[str, Schema], prefix: str = "") -> Iterator[KeyRow]:
-    yield from _rows(yaml.compose(text), text, schemas, prefix)
+    if isinstance(root := yaml.compose(text), yaml.MappingNode):
+        yield from _rows(root, text, schemas, prefix)
 
 
 def key_files(conf: Path) -> Iterator[tuple[str, Path, str]]:
