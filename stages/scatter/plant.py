@@ -165,5 +165,5 @@ class Habitat:
     def _is_near_water(self, points: np.ndarray) -> np.ndarray:
         if (band := self._rule.layer.water) is None:
             return np.ones(len(points), bool)
-        distance = self._patch.shore.distance(*points.T, self._rule.water_reach + self._rule.foot)
+        distance = self._patch.shore.distance(points[:, 0], points[:, 1], self._rule.water_reach + self._rule.foot)
         return (distance >= band[0]) & (distance <= (np.inf if band[1] is None else band[1]))

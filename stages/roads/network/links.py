@@ -167,11 +167,8 @@ class Planner:
             vias = [at for name in names if name in self.roads for at in self.roads[name].via]
             return [*(self.places[name].at[::2] for name in names if name in self.places), *vias]
 
-        stops: list[list[tuple[float, ...]]] = [
-            stops_of(link.ends[0]),
-            *([at] for at in link.via),
-            stops_of(link.ends[1]),
-        ]
+        stops: list[list[tuple[float, ...]]] = [[at] for at in link.via]
+        stops = [stops_of(link.ends[0]), *stops, stops_of(link.ends[1])]
         if (length := sum(min(math.dist(*pair) for pair in product(*leg)) for leg in pairwise(stops))) > LONGEST:
             raise InputError(
                 f"roads.{link.id}: from {link.ends[0]} to {link.ends[1]} is {length / 1000:,.0f} km, and a road may "

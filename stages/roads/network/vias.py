@@ -29,7 +29,7 @@ def via_openings(terrain: Heightfield, stops: np.ndarray, kind: RoadClass) -> li
     """For each stop but the two ends: the port that faces back, and the one that faces on."""
     reach, vias = 2.5 * max(kind.radius, 4.0), np.arange(1, len(stops) - 1)
     close = np.hypot(*np.diff(stops, axis=0).T) < CLOSE * reach
-    poses = [_alone(terrain, stops, index, kind, reach, close[index - 1] or close[index]) for index in vias]
+    poses = [_alone(terrain, stops, index, kind, reach, close[index - 1] or close[index]) for index in vias.tolist()]
     for run in (run for run in np.split(vias, np.flatnonzero(~close[1:-1]) + 1) if len(run) > 1):
         with suppress(NoProfile):
             poses[run[0] - 1 : run[-1]] = _together(terrain, stops, run, kind)
