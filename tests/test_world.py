@@ -30,6 +30,7 @@ def ran(world):
     return {stage["name"] for stage in world.stages if stage["status"] == "ran"}
 
 
+@pytest.mark.slow
 def test_the_default_world_has_four_hairpins_a_drop_of_300_m_and_nine_buildings(default):
     markers = json.loads((default.out / "markers.json").read_text())
     assert len(markers["way"]["landings"]) == 4
@@ -39,6 +40,7 @@ def test_the_default_world_has_four_hairpins_a_drop_of_300_m_and_nine_buildings(
     assert default.figures["max_height_m"] <= 17.7
 
 
+@pytest.mark.slow
 def test_the_default_targets_write_every_promised_file(default):
     names = "build.json markers.json boxes.json city.jsonl map.png world.glb report.html godot/world/world.tscn"
     assert [name for name in names.split() if not (default.out / name).is_file()] == []
@@ -46,6 +48,7 @@ def test_the_default_targets_write_every_promised_file(default):
     assert xr.open_zarr(default.out / "world.zarr", group="flood_fields").data_vars
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "reruns", "spared"),
     [
@@ -62,6 +65,7 @@ def test_a_change_reruns_only_its_own_part_of_the_world(bake, own_cache, default
     assert ran(bake(own_cache)) == set()
 
 
+@pytest.mark.slow
 def test_an_edit_to_city_code_reruns_nothing_of_the_way(tmp_path, own_cache, default):
     for folder in ("pipeline", "stages", "conf"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
@@ -75,6 +79,7 @@ def test_an_edit_to_city_code_reruns_nothing_of_the_way(tmp_path, own_cache, def
     assert not changed & THE_WAY
 
 
+@pytest.mark.slow
 def test_a_clean_build_in_other_processes_gives_the_same_bytes(bake, tmp_path, default):
     clean = bake(f"cache={tmp_path}", "scheduler=processes")
     expected, found = contents(default.out), contents(clean.out)

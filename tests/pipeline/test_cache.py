@@ -53,6 +53,7 @@ def forge(toy, name, files):
     object_of(toy, name).write_bytes(packed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [flip_a_bit, truncate, delete, drop_a_chunk])
 def test_a_damaged_result_is_rebuilt_when_it_is_read(toy, damage):
     toy.build()
@@ -166,6 +167,7 @@ def cache_size(toy):
     return sum(path.stat().st_size for path in toy.cache.glob("*/*"))
 
 
+@pytest.mark.slow
 def test_gc_drops_the_least_recently_used_first(toy):
     toy.build("seed=1")
     one_build = cache_size(toy)
@@ -179,6 +181,7 @@ def test_gc_drops_the_least_recently_used_first(toy):
     assert toy.ran("seed=2") == {"numbers", "scaled", "text_files"}
 
 
+@pytest.mark.slow
 def test_gc_deletes_no_file_that_is_not_the_caches(toy):
     toy.build()
     toy.write("cache/objects/holiday.zip", "mine")
@@ -192,6 +195,7 @@ def test_builds_keep_the_cache_under_its_cap(toy):
     assert [int((toy.out / f"{seed}/parts/0/value.txt").read_text()) for seed in range(12)] == list(range(22, 46, 2))
 
 
+@pytest.mark.slow
 def test_a_large_cache_is_listed_only_when_its_tally_reaches_the_cap(toy, monkeypatch):
     monkeypatch.setattr(gc, "MANY_ENTRIES", 1)
     listings = []
@@ -212,6 +216,7 @@ def test_trimming_during_a_sweep_spares_what_its_later_jobs_need(toy):
     assert cache_size(toy) == 0
 
 
+@pytest.mark.slow
 def test_several_builds_share_a_cache_while_gc_empties_it(toy):
     sweep = "-m", "seed=0,1,2", "scaled.factor=1,2"
     toy.cli(*sweep, "out=clean", "cache=own")

@@ -10,6 +10,7 @@ from pipeline import configure
 from pipeline.config.jobs import Request, job_configs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "axes",
     [
@@ -200,6 +201,7 @@ def level(toy, text, *arguments, defaults="[config, _self_]"):
     return toy.cli("-cd", "conf", "-cn", "level", *arguments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "arguments", "message"),
     [
@@ -227,6 +229,7 @@ def test_a_key_that_nothing_reads_is_refused(toy, text, arguments, message):
     assert message in outcome.output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "arguments"),
     [
@@ -254,24 +257,28 @@ def test_a_launcher_in_the_defaults_is_refused(toy):
     assert "scheduler" in outcome.output
 
 
+@pytest.mark.slow
 def test_an_option_on_the_command_line_wins_over_a_users_file(toy):
     toy.write("conf/level.yaml", "defaults: [config, _self_]\ntown: {site: B, name: Mine}\n")
     town = configure("town=C", config_dir="conf", config_name="level")["town"]
     assert (town["site"], town["name"]) == ("C", "Mine")
 
 
+@pytest.mark.slow
 def test_a_group_is_found_through_the_search_path(toy):
     toy.write("studio/exp/gentle.yaml", "# @package _global_\nseed: 100\n")
     assert level(toy, "hydra: {searchpath: ['file://studio']}", "+exp=gentle").status == 0
     assert toy.first_value() == (110 + 1) * 2
 
 
+@pytest.mark.slow
 def test_null_leaves_out_a_users_optional_group(toy):
     toy.write("conf/size/large.yaml", "# @package _global_\nseed: 100\n")
     assert level(toy, "", "size=null", defaults="[config, {optional size: large}, _self_]").status == 0
     assert toy.first_value() == (10 + 1) * 2
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_file_that_a_users_config_takes_in_is_seen(toy):
     for seed in (1, 2):
         toy.write("conf/common.yaml", f"seed: {seed}\n")
@@ -279,6 +286,7 @@ def test_an_edit_to_a_file_that_a_users_config_takes_in_is_seen(toy):
         assert toy.first_value() == (10 + seed + 1) * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("saved", [[], ["terrain=file", "terrain.path=input.txt"]])
 def test_a_saved_config_opens_and_takes_other_options(toy, saved):
     toy.write("conf/saved.yaml", toy.cli("--cfg", "job", "grade=0.2", *saved).output)

@@ -36,6 +36,7 @@ def statuses(toy):
     return {stage["status"] for stage in toy.record()["stages"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [[], ["-m", "seed=0,1"]], ids=["world", "sweep"])
 def test_a_build_that_changes_nothing_leaves_git_clean_here_and_in_a_clone(toy, git, monkeypatch, arguments):
     toy.cli(*arguments)
@@ -49,6 +50,7 @@ def test_a_build_that_changes_nothing_leaves_git_clean_here_and_in_a_clone(toy, 
     assert git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_status_tells_of_the_last_build_unless_that_alone_would_dirty_git(toy, git):
     assert toy.ran() == EVERYTHING
     toy.build()
@@ -60,6 +62,7 @@ def test_status_tells_of_the_last_build_unless_that_alone_would_dirty_git(toy, g
     assert set(toy.reasons()) == {"sign_file"}
 
 
+@pytest.mark.slow
 def test_a_merge_conflict_fails_check_and_a_build_mends_it_from_both_sides(toy, git):
     toy.build()
     commit(git)

@@ -98,6 +98,7 @@ def test_each_item_keeps_its_own_figures(toy):
     assert toy.build(*ITEMS).figures == {"houses[a]": 10, "houses[b]": 20, "houses[c]": 40}
 
 
+@pytest.mark.slow
 def test_hundreds_of_items_make_a_short_report(toy):
     sizes = "+towns.sizes={" + ",".join(f"t{size}:{size}" for size in range(100, 250)) + "}"
     output = toy.cli(*ITEMS, sizes).output

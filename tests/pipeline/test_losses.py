@@ -79,6 +79,7 @@ def test_an_input_beside_the_outputs_is_no_obstacle(toy):
     assert toy.first_value() == 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second", "held"),
     [
@@ -133,6 +134,7 @@ def test_a_rename_that_changes_only_case_keeps_the_file_on_a_disk_that_ignores_c
     assert contents(toy.out, but=["build.json"]) == {"sign.txt": b"sign: open"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [lambda text: text[: len(text) // 2], lambda text: "", lambda text: json.dumps(json.loads(text) | {"format": 2})],

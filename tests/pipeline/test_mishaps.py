@@ -10,11 +10,13 @@ from tests.pipeline.mishaps import build_in_a_process, play
 from tests.pipeline.toy import contents
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_an_incremental_build_equals_a_clean_build_whatever_happened_in_between(seed, tmp_path):
     assert play(seed, tmp_path).total() >= 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mishap", "status", "stride"), [("kill", -9, 1), ("ctrl-c", 130, 5), ("full disk", 1, 3)])
 def test_a_build_cut_short_at_any_moment_misleads_no_build_that_changes_back(toy, mishap, status, stride):
     toy.build()

@@ -31,6 +31,7 @@ def test_an_unchanged_output_is_not_rewritten(toy):
     assert (after.st_ino, after.st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
 
 
+@pytest.mark.slow
 def test_an_edited_output_is_kept_and_the_build_says_so(toy):
     toy.build()
     for edit, place in (("mine1", "title.txt"), ("mine2", "title.2.txt")):

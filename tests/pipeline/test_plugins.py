@@ -42,6 +42,7 @@ def test_a_missing_plug_in_gets_the_nearest_name(toy):
         toy.build("plugins=[toy_wya]")
 
 
+@pytest.mark.slow
 def test_an_installed_plug_in_is_found_by_its_entry_point(toy, monkeypatch):
     toy.write("site/toy_addon-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: toy-addon\nVersion: 1.0\n")
     toy.write("site/toy_addon-1.0.dist-info/entry_points.txt", "[worldbake.plugins]\naddon = toy_addon\n")

@@ -48,6 +48,7 @@ def test_an_edit_to_a_constant_two_imports_deep_reruns_the_stage(toy):
     assert toy.reasons()["scaled"] == "toy_deep.py changed"
 
 
+@pytest.mark.slow
 def test_an_edit_that_keeps_size_and_time_is_not_hidden_by_a_pyc_file(toy):
     options = process_options(toy.folder)
     options["env"].pop("PYTHONDONTWRITEBYTECODE", None)
@@ -94,6 +95,7 @@ def test_an_import_inside_a_function_of_a_package_counts(toy, statement):
     assert toy.build(*overrides)["most"] == {"most": b"4"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decorator", ["pipeline.kernel", "numba.njit(cache=True)"])
 def test_an_edit_to_a_kernel_that_a_kernel_calls_recompiles_both(toy, decorator):
     head = f"import numba\nimport pipeline\n@{decorator}\n"

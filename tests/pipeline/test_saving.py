@@ -74,12 +74,14 @@ def test_deleting_an_entry_keeps_every_comment_but_those_on_its_own_lines(level,
     assert comments(text) == [each for each in comments(LEVEL) if each not in own]
 
 
+@pytest.mark.slow
 def test_with_no_file_of_the_users_a_new_one_takes_groups_and_relative_paths(level, tmp_path):
     given = ["terrain=file", f"terrain.path={tmp_path}/hill.npy", "route=search", r"town.name=\${a} 東京"]
     files = save_config(given, ConfigFiles(), Path("levels/new.yaml"))
     assert difference(configure(*given), config(files)) == {"terrain.path": "hill.npy"}
 
 
+@pytest.mark.slow
 def test_a_built_in_level_is_saved_as_a_copy_with_its_comments(level):
     text = saved(ConfigFiles(name="showcase"), "~places.quarry", "~roads.stone", path="mine.yaml")
     assert "# the places below are set for this land" in text
@@ -92,6 +94,7 @@ def test_a_file_saved_from_cfg_job_takes_a_group(level):
     assert "site: B" in saved(level, "town=B")
 
 
+@pytest.mark.slow
 def test_what_another_file_sets_cannot_be_deleted_and_nothing_is_written(level):
     Path("top.yaml").write_text("defaults: [level, _self_]\n")
     with pytest.raises(BuildError, match=r"places\.camp is set by another file"):
@@ -99,6 +102,7 @@ def test_what_another_file_sets_cannot_be_deleted_and_nothing_is_written(level):
     assert Path("top.yaml").read_text() == "defaults: [level, _self_]\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_a_difference_gives_the_new_config_as_a_patch_as_overrides_and_saved(level, seed):
     chance, old = random.Random(seed), config(level, resolve=False)
@@ -111,6 +115,7 @@ def test_a_difference_gives_the_new_config_as_a_patch_as_overrides_and_saved(lev
         assert (made, list(made["places"])) == (new, names)
 
 
+@pytest.mark.slow
 def test_a_worlds_recipe_is_the_same_however_its_config_was_given_and_gives_that_config(level):
     def recipe(*overrides, **options):
         return make_plan(Request([*overrides, "targets=[]"], **options)).jobs[0].recipe

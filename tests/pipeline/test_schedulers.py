@@ -14,12 +14,14 @@ from tests.pipeline.toy import DEFAULTS, contents, process_options
 SWEEP = "-m", "seed=0,1,2", "scaled.factor=1,2"
 
 
+@pytest.mark.slow
 def test_processes_give_the_same_bytes_as_threads(toy):
     assert toy.cli(*SWEEP, "out=threads", "cache=own").status == 0
     assert toy.cli(*SWEEP, "scheduler=processes").status == 0
     assert contents(toy.out) == contents("threads")
 
 
+@pytest.mark.slow
 def test_processes_run_shared_stages_once_and_go_on_past_a_failed_job(toy):
     assert toy.cli("-m", "seed=0,100", "scaled.factor=1,13,2", "scheduler=processes", "workers=2").status == 1
     statuses = Counter((stage["name"], stage["status"]) for stage in toy.record()["stages"])
@@ -34,6 +36,7 @@ def test_a_worker_process_that_dies_is_reported(toy):
     assert "A worker process died in sign_file" in outcome.output
 
 
+@pytest.mark.slow
 def test_a_job_that_kills_its_worker_process_stops_no_other(toy):
     toy.edit(
         "toy_way.py",
@@ -46,6 +49,7 @@ def test_a_job_that_kills_its_worker_process_stops_no_other(toy):
     assert [(toy.out / str(job) / "sign.txt").exists() for job in range(6)] == [True, False, True] * 2
 
 
+@pytest.mark.slow
 def test_a_script_without_a_main_guard_is_told_to_add_one(toy):
     Path("script.py").write_text(f"import pipeline\npipeline.build(*{DEFAULTS}, 'scheduler=processes')\n")
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, **process_options(toy.folder))
@@ -107,6 +111,7 @@ def test_a_worker_that_cannot_see_the_cache_is_an_error(toy, cluster):
     assert "A worker cannot see the cache" in outcome.output
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="the worker is ended by a signal")
 def test_a_cluster_gives_the_same_bytes_as_threads_though_a_worker_is_killed(toy, cluster):
     fuse = toy.folder / "fuse"
@@ -125,6 +130,7 @@ def test_a_cluster_gives_the_same_bytes_as_threads_though_a_worker_is_killed(toy
     assert contents(toy.out) == contents("threads")
 
 
+@pytest.mark.slow
 def test_a_cluster_builds_items_and_tiles_and_mends_what_the_cache_has_lost(toy, cluster):
     level = "plugins=[toy_map,toy_land]", "targets=[atlas,dug]"
     toy.build(*level, "digs.pits=[]")
@@ -135,6 +141,7 @@ def test_a_cluster_builds_items_and_tiles_and_mends_what_the_cache_has_lost(toy,
     assert contents(toy.out) == contents("threads")
 
 
+@pytest.mark.slow
 def test_workers_that_outlive_an_edit_run_the_new_code(toy, cluster):
     toy.build(f"scheduler={cluster.address}")
     toy.edit("toy_deep.py", "1", "7")

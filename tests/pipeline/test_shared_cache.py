@@ -67,6 +67,7 @@ def bucket(s3_server, monkeypatch):
     return system
 
 
+@pytest.mark.slow
 def test_a_team_shares_work_through_s3(toy, bucket, monkeypatch):
     cache = "cache=s3://team/worlds"
     assert len(toy.ran(cache)) == 4
@@ -106,6 +107,7 @@ def test_every_command_says_that_a_server_is_out_of_reach_and_shows_no_password(
     assert f"***@127.0.0.1:{closed_port}" in outcome.output and "hunter2" not in outcome.output
 
 
+@pytest.mark.slow
 def test_a_team_reads_what_ci_wrote_to_s3_and_keeps_its_own_results(toy, bucket, new_user, monkeypatch):
     from moto.s3.exceptions import S3AccessDeniedError
     from moto.s3.models import S3Backend
@@ -125,6 +127,7 @@ def test_a_team_reads_what_ci_wrote_to_s3_and_keeps_its_own_results(toy, bucket,
     assert bucket.find("team") == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", [errno.EACCES, errno.EROFS])
 def test_a_read_only_folder_serves_and_new_results_stay_with_the_user(toy, new_user, monkeypatch, code):
     toy.build()

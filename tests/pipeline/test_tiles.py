@@ -150,6 +150,7 @@ def test_a_damaged_tile_is_made_again_by_the_stage_that_made_it(toy, scheduler):
     assert contents("again") == contents(toy.out)
 
 
+@pytest.mark.slow
 def test_verify_and_gc_know_which_tiles_a_result_holds(toy):
     toy.build(*LAND)
     assert "dropped 0 damaged" in toy.cli("verify").output

@@ -113,6 +113,7 @@ def test_godot_is_looked_for_by_a_string(monkeypatch):
     assert find_godot("Godot.exe").endswith("Godot.exe")
 
 
+@pytest.mark.slow
 def test_a_range_and_a_mapping_are_read_when_python_drops_asserts(toy):
     command = [sys.executable, "-O", "-m", "pipeline", "-m", "seed=range(3,5)", "character={step:0.3}", "--cfg", "job"]
     options = process_options(toy.folder)

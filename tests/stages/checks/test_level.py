@@ -60,6 +60,7 @@ def test_radius(radius, expected):
     assert broken(Path("main", arc, 6.0, MAIN.metadata)) == expected
 
 
+@pytest.mark.slow
 def test_cut_and_fill_are_measured_on_the_terrain_and_a_bridge_is_no_fill():
     assert broken(MAIN, terrain=Heightfield(FLAT.height + 9, 1.0)) == {"cut": 9}
     low = Heightfield(FLAT.height - 7, 1.0)
@@ -80,7 +81,8 @@ def test_a_road_off_the_ground():
 
 
 def test_water_voids_and_keep_out():
-    assert broken(MAIN, terrain=Heightfield(FLAT.height, 1.0, sea_level=10.5)) == {"under water": 0.5}
+    flooded = Heightfield(FLAT.height, 1.0, sea_level=10.5)
+    assert broken(MAIN, terrain=flooded, ground=flooded) == {"under water": 0.5}
     assert broken(MAIN, ground=Heightfield(np.where(X == 150, np.nan, FLAT.height), 1.0)).keys() == {"over ground"}
     assert broken(MAIN, overrides=["route.keep_out=[{center:[150,110],radius:8}]"]).keys() == {"keep out"}
     assert broken(MAIN, terrain=Heightfield(FLAT.height, 1.0, keep_out=X == 150)).keys() == {"keep out"}

@@ -62,6 +62,7 @@ def test_floods_agree_with_scipy_on_random_walls(shape, diagonal):
     assert np.allclose(distances((~free).astype(int), (0, 0), 1, diagonal=diagonal), expected)
 
 
+@pytest.mark.slow
 def test_all_930_lengths_on_the_berlin_map(shared):
     rows = (shared / "grids/Berlin_0_256.map").read_text().splitlines()[4:]
     cells = np.array([[mark not in ".G" for mark in row] for row in rows], np.uint8)

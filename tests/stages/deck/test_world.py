@@ -54,6 +54,7 @@ def read(world, name):
     return json.loads((world.out / name).read_text(encoding="utf-8"))
 
 
+@pytest.mark.slow
 def test_markers_json_has_its_documented_form(bake, hill):
     world = bake(*hill, "town.name=東京")
     markers = read(world, "markers.json")

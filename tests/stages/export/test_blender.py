@@ -33,7 +33,7 @@ for each in bpy.data.objects:
         each.data.vertices.foreach_get("co", points)
         points = points.reshape(-1, 3) @ numpy.array(place)[:3, :3].T + place.translation
         entry |= {"box": [points.min(0).tolist(), points.max(0).tolist()], "some": points[::97].tolist()}
-        entry["lowest_normal"] = min(face.normal.z for face in each.data.polygons)
+        entry["lowest_normal"] = min((face.normal.z for face in each.data.polygons), default=None)  # a path has none
 with open(result, "w") as file:
     json.dump(found, file)
 """

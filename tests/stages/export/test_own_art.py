@@ -121,7 +121,7 @@ def test_a_games_materials_replace_ours_and_must_exist(bake, village, tmp_path):
     given = [*village, "targets=[godot]", f"out={tmp_path / 'level'}", "scatter.a={form:pine,spacing:40}"]
     bake(*given, *(f"export.materials.{name}=res://mine.tres" for name in ("tiles", "ground", "pine")))
     using = {path.name for path in tmp_path.rglob("*.tscn") if "res://mine.tres" in path.read_text()}
-    assert using == {"home.tscn", "meshes.tscn", "tile_0_0.tscn"}
+    assert using == {"home.tscn", "tile_0_0.tscn", *(f"chunk_{i}_{j}.tscn" for i in range(4) for j in range(4))}
     for override, message in {
         "export.materials.tiles=res://mien.tres": r"export\.materials\.tiles: .* has no res://mien\.tres.*mine\.tres",
         "export.scenes.house=[res://mine.tres,res://hut.tscn]": r"export\.scenes\.house\.1: .* has no res://hut\.tscn",

@@ -64,6 +64,7 @@ def played(project, script):
     return ask_godot(project, PLAY + textwrap.dedent(script))
 
 
+@pytest.mark.godot
 @in_godot
 @pytest.mark.parametrize("engine", ["godot", "jolt"])
 def test_every_place_and_room_is_reached_and_a_point_in_the_air_is_not(world, project, engine):
@@ -74,6 +75,7 @@ def test_every_place_and_room_is_reached_and_a_point_in_the_air_is_not(world, pr
     assert fault.startswith("Navigating to a cloud, the character found no path")
 
 
+@pytest.mark.godot
 @in_godot
 def test_a_wall_that_the_mesh_does_not_know_is_a_fault_unless_few_paths_meet_it(world, project):
     with (project / "world/world.tscn").open("a") as scene:
@@ -85,6 +87,7 @@ def test_a_wall_that_the_mesh_does_not_know_is_a_fault_unless_few_paths_meet_it(
     assert lenient.faults == [] and "found all 3 paths on the navigation mesh, and walked 2" in str(lenient)
 
 
+@pytest.mark.slow
 @in_godot
 def test_the_second_layer_keeps_an_agent_to_the_roads(world, project):
     markers = markers_of(world)
@@ -136,6 +139,7 @@ def test_the_player_gets_into_the_car_drives_and_gets_out(project):
     assert (parked < 0.1, driven > 8, upright > 0.95, standing) == (True, True, True, True)
 
 
+@pytest.mark.slow
 @in_godot
 def test_tab_visits_each_place_and_villagers_walk_between_doors(world, project):
     stops, visits = played(
@@ -161,6 +165,7 @@ def test_tab_visits_each_place_and_villagers_walk_between_doors(world, project):
     assert len(visits) >= 2 and min(visits) >= 1
 
 
+@pytest.mark.godot
 @in_godot
 def test_the_scenes_listed_for_a_point_are_enough_to_stand_on_and_few(world, project):
     x, y, z = markers_of(world)["buildings"][0]["at"]
@@ -193,6 +198,7 @@ def test_the_scenes_listed_for_a_point_are_enough_to_stand_on_and_few(world, pro
     assert (floor, soil) == pytest.approx((y, float(ground_at(world.read("ground", Heightfield), x, z))), abs=0.02)
 
 
+@pytest.mark.godot
 @in_godot
 def test_an_exported_pack_plays(project, tmp_path):
     (project / "export_presets.cfg").write_bytes(PRESET)
@@ -213,6 +219,7 @@ def test_an_exported_pack_plays(project, tmp_path):
     assert standing and len(regions) >= 6 and min(regions) > 0 and lanes >= 6
 
 
+@pytest.mark.godot
 @in_godot
 def test_shots_show_the_land_from_the_air_and_the_sky_over_a_street(level, tmp_path, shared_cache):
     godot()

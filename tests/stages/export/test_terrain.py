@@ -136,6 +136,7 @@ def test_the_sea_stops_at_the_edge_of_a_map_that_it_does_not_surround():
     assert water_meshes(hills(20, 30)) == {}
 
 
+@pytest.mark.godot
 def test_a_void_in_a_tiles_corner_leaves_its_bounds_finite(tmp_path):
     terrain = hills(50, 80, cell=1.0, voids=True)
     bounds = ask_godot(
@@ -150,6 +151,7 @@ def test_a_void_in_a_tiles_corner_leaves_its_bounds_finite(tmp_path):
     assert bounds == pytest.approx([np.nanmin(tile), np.nanmax(tile)], abs=0.01)
 
 
+@pytest.mark.godot
 @pytest.mark.parametrize("engine", ["GodotPhysics3D", "Jolt Physics"])
 @pytest.mark.parametrize(("cell", "rough"), [(1.0, 0.1), (30.0, 0.3)])
 def test_rays_and_meshes_in_godot_match_the_ground_to_a_centimetre(tmp_path, engine, cell, rough):

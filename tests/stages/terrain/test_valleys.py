@@ -22,6 +22,7 @@ def test_it_is_an_island_with_many_summits_and_a_plain(seed):
     assert (slope[height > 0] < 0.12).mean() > 0.1
 
 
+@pytest.mark.slow
 def test_it_follows_from_its_seed():
     assert np.array_equal(generated("seed=1").height, generated("seed=1").height)
     assert np.abs(generated("seed=1").height - generated("seed=2").height).mean() > 5

@@ -34,6 +34,7 @@ def spoiled(bake, tmp_path_factory):
     return faults
 
 
+@pytest.mark.godot
 def test_the_default_world_is_walked_on_both_engines_and_out_is_left_alone(bake, tmp_path, capsys):
     godot()
     status = walk([f"cache={bake('targets=[markers]').config['cache']}", f"out={tmp_path / 'out'}"])
@@ -46,6 +47,7 @@ def test_the_default_world_is_walked_on_both_engines_and_out_is_left_alone(bake,
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.godot
 def test_a_parapet_across_the_deck_stops_the_walk_at_its_place(spoiled):
     def lay_parapet(boxes, points):
         turn = rotation_of(yaw_of((points[6] - points[5])[::2]))
@@ -58,6 +60,7 @@ def test_a_parapet_across_the_deck_stops_the_walk_at_its_place(spoiled):
             assert math.dist(map(float, place.groups()), spoiled.points[5]) < 1.5
 
 
+@pytest.mark.godot
 def test_parapets_too_low_to_hold_a_jump_are_found_on_ramps_and_landings(spoiled):
     def sink_parapets(boxes, points):
         boxes["center"].values[(boxes["tag"] == "wall") & (boxes["part"] == "deck"), 1] -= 0.7
@@ -69,6 +72,7 @@ def test_parapets_too_low_to_hold_a_jump_are_found_on_ramps_and_landings(spoiled
     assert any("of landing 1" in fault for fault in faults)
 
 
+@pytest.mark.godot
 def test_a_hole_in_the_deck_is_found(spoiled):
     def remove_floors(boxes, points):
         near = np.linalg.norm(boxes["center"].values - (points[7] + points[8]) / 2, axis=1) < 3
@@ -78,6 +82,7 @@ def test_a_hole_in_the_deck_is_found(spoiled):
     assert re.match("Walking down the way, the character (left|went under|dropped)", faults[0])
 
 
+@pytest.mark.godot
 def test_a_drop_is_found(spoiled):
     def lay_ski_jump(boxes, points):
         ramp = rotation_of(yaw_of((points[-1] - points[-2])[::2]), 0.2)
@@ -89,6 +94,7 @@ def test_a_drop_is_found(spoiled):
     assert re.match("Walking down the way, the character dropped", faults[0])
 
 
+@pytest.mark.godot
 def test_a_sill_too_high_for_a_stock_character_is_found(spoiled):
     def raise_floor(boxes, points):
         boxes["center"].values[np.flatnonzero((boxes["owner"] == "hall_1") & (boxes["tag"] == "floor"))[0], 1] += 0.2
@@ -105,6 +111,7 @@ def test_a_missing_godot_is_explained(monkeypatch, tmp_path):
         walk([])
 
 
+@pytest.mark.godot
 def test_a_world_far_from_the_origin_is_walked_with_voids_in_its_terrain(bake, tmp_path):
     godot()
     z, x = np.mgrid[0:6001:30, 0:6601:30]

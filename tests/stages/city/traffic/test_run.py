@@ -13,6 +13,7 @@ from tests.stages.city.cities import City, arguments, drawn
 BRIEF = "traffic.seconds=20"
 
 
+@pytest.mark.slow
 def test_across_fifty_seeds_trips_arrive_and_nothing_is_stuck_for_good():
     settings, figures = arguments(traffic)["settings"], []
     for seed in range(50):

@@ -50,3 +50,11 @@ class Recorder:
     def world(self):
         self.next("shown")
         return self.next("written")
+
+    def latest_world(self):
+        """After several edits at once: a world that the next edit overtakes is shown, but not written."""
+        kind, value = "shown", self.next("shown")
+        while kind == "shown":
+            kind, value = self.events.get(timeout=300)
+        assert kind == "written", value
+        return value

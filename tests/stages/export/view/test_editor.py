@@ -28,7 +28,7 @@ class Designer:
 
     def look(self):
         """Waits for the next world, and returns its markers."""
-        world = self.display.world()
+        world = self.display.latest_world()
         self.editor.things = Things.of(world, world.read("scene", Scene), world.read("ground", Heightfield))
         return json.loads((world.out / "markers.json").read_bytes())
 
@@ -264,6 +264,7 @@ def test_a_damaged_journal_is_named_and_left(level_file):
         opened()
 
 
+@pytest.mark.slow
 def test_a_new_level_is_saved_beside_any_other_and_resumed_by_either_command(level_file):
     Path("levels").mkdir()
     Path("levels/level.yaml").write_text("mine")
@@ -276,6 +277,7 @@ def test_a_new_level_is_saved_beside_any_other_and_resumed_by_either_command(lev
         assert again.starting_config["seed"] == 0
 
 
+@pytest.mark.slow
 def test_a_saved_deletion_can_be_undone_to_the_same_order_of_places(level_file):
     document = opened(files=level_file)
     start = document.config

@@ -215,6 +215,7 @@ def test_a_mover_between_samples_turns_the_short_way_and_one_that_left_has_no_pl
     assert poses_at(traffic, 9)[0][0].tolist() == [4, 8]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C is sent as a signal")
 def test_serve_listens_on_this_machine_and_stops_on_an_interrupt_with_no_traceback(tmp_path):
     arguments = ["serve", "--port", "0", "grade=-1", f"out={tmp_path / 'out'}", f"cache={tmp_path / 'cache'}"]

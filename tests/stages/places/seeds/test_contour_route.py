@@ -16,6 +16,7 @@ def volcano(folder, crater):
     return "terrain=file", f"terrain.path={folder / 'cone.csv'}", "terrain.cell=4", "route=contour", *ends, CHECKED
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1])
 def test_town_a_at_a_quarter_is_the_world_that_the_defaults_describe(bake, seed):
     world = bake(f"seed={seed}", "town=A", "grade=0.25", CHECKED)
@@ -30,6 +31,7 @@ def test_town_a_at_a_quarter_is_the_world_that_the_defaults_describe(bake, seed)
     assert np.hypot(*(points[:, ::2] - mouth).T).min() < 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("town", "grade"), [("A", 0.15), ("B", 0.3), ("C", 0.19), ("D", 0.27)])
 def test_the_foot_is_joined_to_each_town_wherever_it_falls(bake, town, grade):
     world = bake(f"town={town}", f"grade={grade}", "route=contour", CHECKED)
@@ -40,6 +42,7 @@ def test_the_foot_is_joined_to_each_town_wherever_it_falls(bake, town, grade):
     assert world["relax_heights"]["ground"].values[route.attrs["foot"]] < 32
 
 
+@pytest.mark.slow
 def test_the_flank_stops_short_of_ground_that_is_kept_out(bake):
     route = bake(CHECKED)["route"]
     x, z = route["plan"].values[route.attrs["foot"] - 15].round().tolist()
@@ -47,6 +50,7 @@ def test_the_flank_stops_short_of_ground_that_is_kept_out(bake):
     assert np.hypot(*(world["route"]["plan"].values - (x, z)).T).min() > 27
 
 
+@pytest.mark.slow
 def test_a_cone_in_a_file_takes_a_contour_down_to_the_level_of_its_town(bake, tmp_path):
     world = bake(*volcano(tmp_path, crater=0))
     assert world.figures["hairpins"] >= 1
@@ -58,6 +62,7 @@ def test_a_start_inside_a_crater_is_refused_with_the_router_that_can_leave_it(ba
         bake(*volcano(tmp_path, crater=70))
 
 
+@pytest.mark.slow
 def test_a_flank_that_runs_down_to_the_shore_stops_with_room_to_turn(bake):
     world = bake("seed=76", "grade=0.223", "route=contour", CHECKED)
     x, z = world["route"]["plan"].values[world["route"].attrs["foot"]]

@@ -47,6 +47,7 @@ def test_the_island_builds_at_half_the_height(bake):
     assert world.figures["hairpins"] >= 1
 
 
+@pytest.mark.slow
 def test_real_terrains_get_short_low_ways(bake, shared):
     ratios = []
     for case in json.loads((shared / "terrain/cases.json").read_bytes()):

@@ -37,6 +37,7 @@ def test_names_and_signs_are_taken_as_typed_and_rerun_nothing_of_the_way(bake, t
     assert (markers["town"]["name"], markers["buildings"][0]["sign"]) == ("1984", "Bob's 東京")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("index", range(9))
 def test_each_real_terrain_has_room_for_the_town_at_its_point_and_at_the_best_site(bake, shared, index):
     case = json.loads((shared / "terrain" / "cases.json").read_text())[index]

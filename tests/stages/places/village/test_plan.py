@@ -23,6 +23,7 @@ def shapes(laid):
     return np.array([shapely.Polygon(each.footprint) for each in laid.buildings])
 
 
+@pytest.mark.slow
 @every_setting
 def test_a_village_finds_its_setting_and_has_as_many_buildings_as_asked(setting):
     laid = village(setting)
@@ -78,6 +79,7 @@ def test_gates_lead_out_in_several_directions_and_two_take_a_road(setting):
         assert (streets[gate.streets[0]].end, streets[gate.streets[-1]].start) == (gate.node, "v")
 
 
+@pytest.mark.slow
 def test_houses_share_walls_at_the_middle_and_stand_apart_at_the_edge():
     laid = lay(GROUNDS["plain"], 60)
     footprints = shapes(laid)[np.argsort(shapely.distance(shapes(laid), shapely.Point(laid.footing.at[::2])))]
@@ -100,6 +102,7 @@ def test_a_harbour_has_a_jetty_over_water_and_no_house_in_it():
     assert not water_at(terrain, *np.concatenate([each.footprint for each in laid.buildings]).T).any()
 
 
+@pytest.mark.slow
 def test_a_village_keeps_off_keep_out_areas_voids_and_cliffs():
     barred = shapely.box(318, 250, 345, 350)
     height = np.where((abs(X - 270) < 12) & (abs(Z - 270) < 12), np.nan, 20 + 30.0 * (Z > 335))
@@ -133,6 +136,7 @@ def test_a_site_on_a_cliff_is_refused():
         lay(Heightfield(1.2 * X, 5))
 
 
+@pytest.mark.slow
 def test_signs_colours_and_far_ground_move_nothing_and_a_seed_moves_much():
     plain, terrain = village("plain"), GROUNDS["plain"]
     far_changed = Heightfield(terrain.height + 40 * (X > 560), 5)

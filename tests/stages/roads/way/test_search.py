@@ -82,6 +82,7 @@ def over_hills(seed, tall):
     return way(terrain, start=Pose((30, 370)), goal=Pose((370, 30)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_rugged_hills_are_crossed_at_any_cell_size(seed):
     assert runs_of(over_hills(seed, 25)).sum() < 2 * np.hypot(340, 340)

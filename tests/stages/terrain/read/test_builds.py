@@ -109,6 +109,7 @@ def test_the_keys_that_mend_a_file_reach_the_reader(bake, tmp_path):
     assert np.array_equal(built(bake, path, *(f"terrain.{key}" for key in keys))["height"], HILL[::-1] / 2)
 
 
+@pytest.mark.slow
 def test_inspect_replaces_only_a_picture_that_is_as_it_left_it(tmp_path, capsys):
     args = ["inspect", str(save_raster(tmp_path / "a.tif", HILL)), f"out={tmp_path}"]
     theirs, ours = tmp_path / "a_hillshade.png", tmp_path / "a_hillshade.2.png"
