@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -77,8 +77,7 @@ def _gates(cells: np.ndarray, frame: CityFrame, block: Block, margin: float, wid
     """In front of a spread of the edge cells that can be walked on."""
     rows, cols = cells.shape
     across, down = np.arange(cols), np.arange(rows)
-    edges: tuple[tuple[np.ndarray | int, np.ndarray | int], ...]
-    edges = ((across, 0), (cols - 1, down), (across, rows - 1), (0, down))
+    edges: list[tuple[Any, Any]] = [(across, 0), (cols - 1, down), (across, rows - 1), (0, down)]
     gates = []
     for (col, row), (side, outward) in zip(edges, SIDES.items(), strict=True):
         edge = np.column_stack(np.broadcast_arrays(col, row))[passable(cells[row, col], WALK)]
