@@ -32,13 +32,21 @@ class Stored(NamedTuple):
         return self.rows, self.cols
 
 
+class Deferred(NamedTuple):
+    make: Callable[[], np.ndarray]
+    shape: Shape
+
+
+type Tile = Stored | Deferred | np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Tiled:
     """A read-only array whose first sample lies at `offset` in tile (0, 0). Slicing it reads the tiles touched."""
 
     shape: Shape
     dtype: np.dtype
-    tiles: Mapping[Shape, Stored | np.ndarray] = field(repr=False)
+    tiles: Mapping[Shape, Tile] = field(repr=False)
     offset: Shape = (0, 0)
     fetch: Fetch | None = field(default=None, repr=False)
 
@@ -52,6 +60,14 @@ class Tiled:
         if values.flags.c_contiguous:
             vars(tiled)["whole"] = read_only(values)
         return tiled
+
+    @staticmethod
+    def lazy(shape: Shape, dtype: DTypeLike, make: Callable[[slice, slice], np.ndarray]) -> Tiled:
+        """Each tile is made from its rows and columns as it is read or stored, and is not kept."""
+        tiles = {
+            at: Deferred(functools.partial(make, *part), extent_of(part)) for at, part in windows(shape, CHUNKS).items()
+        }
+        return Tiled(shape, np.dtype(dtype), tiles)
 
     @staticmethod
     def zeros(shape: Shape, dtype: DTypeLike) -> Tiled:
@@ -124,7 +140,7 @@ class Tiled:
         """A part, which refers to the tiles under it alone. Nothing is read."""
         down, across = range(self.shape[0])[rows], range(self.shape[1])[cols]
         (top, row), (left, col) = divmod(down.start + self.offset[0], TILE), divmod(across.start + self.offset[1], TILE)
-        tiles: dict[Shape, Stored | np.ndarray] = {
+        tiles: dict[Shape, Tile] = {
             (i - top, j - left): self.tiles[i, j]
             for i, _, _ in _pieces(down, self.offset[0])
             for j, _, _ in _pieces(across, self.offset[1])
@@ -161,7 +177,9 @@ class Tiled:
             if isinstance(tile, Stored):
                 tiles[index] = tile
             else:
-                tiles[index] = repeats.get(id(tile)) or Stored(put(encode_chunk(tile, CHUNKS)), *tile.shape)
+                tiles[index] = repeats.get(id(tile)) or Stored(
+                    put(encode_chunk(self._samples(tile, False), CHUNKS)), *tile.shape
+                )
                 if id(tile) in own:
                     repeats[id(tile)] = tiles[index]
         made = Tiled(self.shape, self.dtype, tiles)
@@ -169,15 +187,17 @@ class Tiled:
             memory.keep(f"{made.digest}/1", self.whole)
         return made
 
-    def _tile(self, window: Window) -> Stored | np.ndarray:
+    def _tile(self, window: Window) -> Tile:
         """The tile that is exactly this window, or else its samples."""
         part = self.window(*window)
         first = part.tiles[0, 0]
         return first if part.offset == (0, 0) and first.shape == part.shape else self[window]
 
-    def _samples(self, tile: Stored | np.ndarray, keep: bool) -> np.ndarray:
+    def _samples(self, tile: Tile, keep: bool) -> np.ndarray:
         if isinstance(tile, np.ndarray):
             return tile
+        if isinstance(tile, Deferred):
+            return np.asarray(tile.make(), self.dtype)
 
         def read() -> np.ndarray:
             assert self.fetch
