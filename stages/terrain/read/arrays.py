@@ -22,7 +22,16 @@ from pipeline.stages.terrain.read.labelled import (
     of_variable,
     system_in,
 )
-from pipeline.stages.terrain.read.raster import Layout, Raster, check_size, choose_layer, of_array
+from pipeline.stages.terrain.read.raster import (
+    LIMIT,
+    Layout,
+    Raster,
+    Strips,
+    check_size,
+    choose_layer,
+    of_mapped,
+    runs_of,
+)
 
 # SciPy says this as it lets go of a truncated file, which has been refused already.
 warnings.filterwarnings("ignore", "Cannot close a netcdf_file")
@@ -50,7 +59,7 @@ def _decoding(format: str) -> Iterator[None]:
 
 def open_npy(path: Path) -> Raster:
     with _decoding("a NumPy array"):
-        return of_array("npy", np.lib.format.open_memmap(path, "r"))
+        return of_mapped("npy", lambda: np.lib.format.open_memmap(path, "r"))
 
 
 def open_npz(path: Path, layout: Layout) -> Raster:
@@ -117,9 +126,11 @@ def open_netcdf(path: Path, layout: Layout) -> Raster | None:
         with _decoding("a netCDF file"), xr.open_dataset(path, engine=engine, decode_cf=False, **options) as dataset:
             yield dataset
 
-    def read(rows: slice, cols: slice) -> np.ndarray:
-        with opened() as dataset:
-            return of_dataset("netCDF", dataset, name).read(rows, cols)
+    def read(rows: slice, cols: slice) -> Strips:
+        # A classic file is mapped into memory, where all that was read stays until it is closed.
+        for run in runs_of(rows, cols, LIMIT) if engine == "scipy" else [rows]:
+            with opened() as dataset:
+                yield from of_dataset("netCDF", dataset, name).read(run, cols)
 
     with opened() as dataset:
         axes = {str(name): [dim for dim, size in each.sizes.items() if size > 1] for name, each in dataset.items()}
@@ -150,7 +161,11 @@ def open_zarr(path: Path, layout: Layout) -> Raster:
             dataset = xr.open_zarr(root.store, group=group or None, chunks=None, consolidated=False, decode_cf=False)
             raster = of_dataset("zarr", dataset, variable)
         else:
-            raster = of_variable("zarr", array, variable, dict(array.attrs))
+            raster = of_variable("zarr", array, variable, dict(array.attrs), max(array.chunks[:-1], default=1))
         raster.blank = float(array.fill_value or 0)
-    raster.read = _decoding("a zarr store")(raster.read)
-    return raster
+
+    def read(rows: slice, cols: slice) -> Strips:
+        with _decoding("a zarr store"):
+            yield from raster.read(rows, cols)
+
+    return replace(raster, read=read)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline import InputError
 from pipeline.stages.terrain.read.gdal_files import z_units
-from pipeline.stages.terrain.read.raster import Placement, Raster
+from pipeline.stages.terrain.read.raster import FEWEST_READ, Placement, Raster, Strips
 from pipeline.stages.terrain.read.table.fields import VOIDS
 
 DRIVERS = ("AAIGrid", "GRASSASCIIGrid")
@@ -40,7 +40,7 @@ def take_over(raster: Raster, path: Path, nodata: float | None) -> None:
     if all(edges) and raster.placement:
         raster.placement = _in_degrees(raster.placement, raster.shape, *(_degrees(edge) for edge in edges if edge))
     shape = raster.shape
-    raster.read = lambda rows, cols: _read(path, start, shape, voids, rows)[None, :, cols]
+    raster.read = lambda rows, cols: _read(path, start, shape, voids, rows, cols)
 
 
 def _float(text: str) -> float | None:
@@ -63,24 +63,33 @@ def _in_degrees(
     return replace(placement, step=step, middle=((west + east) / 2, (south + north) / 2), unit="degrees")
 
 
-def _read(path: Path, start: int, shape: tuple[int, int], voids: set[str], rows: slice) -> np.ndarray:
+def _read(path: Path, start: int, shape: tuple[int, int], voids: set[str], rows: slice, cols: slice) -> Strips:
     """Rows may be wrapped over several lines. Every value is counted, since a miscount shears the ground."""
-    first, last = rows.start * shape[1], rows.stop * shape[1]
-    values, count = np.empty(last - first, np.float32), 0
-    with path.open(encoding="utf-8-sig", errors="replace") as file, np.errstate(over="ignore"):
+    width, row, last = shape[1], rows.start, rows.stop * shape[1]
+    held, count = [], 0
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(file, 1):
             words = line.rstrip("\x1a").replace(",", ".").split() if number > start else []
-            wanted = words[max(0, first - count) : max(0, last - count)]
-            at = max(0, count - first)
-            try:
-                values[at : at + len(wanted)] = wanted
-            except ValueError:
-                found = [np.nan if word.lower() in voids else _float(word) for word in wanted]
-                if None in found:
-                    word = wanted[found.index(None)][:40]
-                    raise InputError(f"line {number} holds something other than numbers: {word!r}.") from None
-                values[at : at + len(wanted)] = found
+            wanted = words[max(0, rows.start * width - count) : max(0, last - count)]
             count += len(words)
-    if count != shape[0] * shape[1]:
-        raise InputError(f"its header describes {shape[1]} x {shape[0]} values, but it holds {count:,}.")
-    return values.reshape(-1, shape[1])
+            if wanted:
+                held.append(_numbers(wanted, voids, number))
+            if wanted and count >= min(row * width + max(FEWEST_READ, width), last):
+                values = np.concatenate(held)
+                whole = len(values) // width
+                yield row, values[: whole * width].reshape(1, whole, width)[..., cols]
+                held, row = [values[whole * width :]], row + whole
+    if count != shape[0] * width:
+        raise InputError(f"its header describes {width} x {shape[0]} values, but it holds {count:,}.")
+
+
+def _numbers(words: list[str], voids: set[str], line: int) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        try:
+            return np.array(words, np.float32)
+        except ValueError:
+            found = [np.nan if word.lower() in voids else _float(word) for word in words]
+            if None in found:
+                word = words[found.index(None)][:40]
+                raise InputError(f"line {line} holds something other than numbers: {word!r}.") from None
+            return np.array(found, np.float32)

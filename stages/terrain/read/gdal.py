@@ -19,7 +19,7 @@ from pipeline.stages.terrain.read.damage import check_whole
 from pipeline.stages.terrain.read.gdal_files import opened, stated_units
 from pipeline.stages.terrain.read.labelled import describe
 from pipeline.stages.terrain.read.mosaic import declare_tiles
-from pipeline.stages.terrain.read.raster import Layout, Placement, Raster, choose_layer, north_up
+from pipeline.stages.terrain.read.raster import Layout, Placement, Raster, Strips, choose_layer, north_up, runs_of
 
 PICTURE_DRIVERS = {"PNG", "JPEG", "BMP", "GIF", "BIGGIF", "WEBP", "TGA", "PNM"}
 LOCAL_METRES = 'LOCAL_CS["local",UNIT["metre",1]]'
@@ -34,10 +34,11 @@ def open_gdal(path: Path, layout: Layout, onto: Raster | None = None) -> Raster:
     if layers:
         name = layers[choose_layer(list(layers), layout.layer)]
 
-    def read(rows: slice, cols: slice) -> np.ndarray:
+    def read(rows: slice, cols: slice) -> Strips:
         with opened(name) as source:
             check_whole(source, path)
-            return _values(source, bands, grid, Window.from_slices(rows, cols))
+            for run in runs_of(rows, cols, source.block_shapes[0][0]):
+                yield run.start, _values(source, bands, grid, Window.from_slices(run, cols))
 
     with opened(name) as source:
         bands = _bands(source, None if layers else layout.layer)

@@ -9,6 +9,7 @@ from pipeline import InputError
 from pipeline.stages.geometry.strips import strips
 from pipeline.stages.terrain.read import earth, units
 from pipeline.stages.terrain.read.raster import Metres, Raster
+from pipeline.stages.terrain.read.sheet import Sheet
 from pipeline.stages.terrain.read.voids import FAR, SHEER, refuse_pits, void_undeclared
 
 GREY_TOLERANCE = 2  # codes of 255 by which a lossy picture's channels may differ
@@ -18,6 +19,8 @@ TALLEST = 25_000.0  # m
 
 NEEDS_RANGE = "terrain.range=[lo,hi], the metres at its lowest and highest code"
 NEEDS_CELL = "terrain.cell, the metres between samples"
+
+type Window = tuple[slice, slice]
 
 
 @dataclass(frozen=True)
@@ -32,13 +35,13 @@ class Coding:
 
 
 def to_metres(
-    bands: np.ndarray, raster: Raster, coding: Coding, has_sea: bool, notes: list[str], source: dict[str, Any]
-) -> tuple[np.ndarray, bool]:
+    raster: Raster, window: Window, coding: Coding, has_sea: bool, notes: list[str], source: dict[str, Any]
+) -> tuple[Sheet, bool]:
     """Heights with NaN for voids, and whether they are metres. If not, they run from 0 to 1 over the file's codes.
 
     What was assumed is added to `notes`, and the type and range of the file's own values to `source`.
     """
-    values, in_metres = _upward(bands, raster, coding, has_sea, notes, source)
+    values, in_metres = _upward(raster, window, coding, has_sea, notes, source)
     positive = coding.positive or raster.positive
     if positive == "unclear":
         raise InputError(
@@ -52,16 +55,22 @@ def to_metres(
 
 
 def _upward(
-    bands: np.ndarray, raster: Raster, coding: Coding, has_sea: bool, notes: list[str], source: dict[str, Any]
-) -> tuple[np.ndarray, bool]:
+    raster: Raster, window: Window, coding: Coding, has_sea: bool, notes: list[str], source: dict[str, Any]
+) -> tuple[Sheet, bool]:
     told = () if coding.nodata is None or coding.nodata == "none" else (coding.nodata,)
-    values = _one_band(bands, coding, raster.nodata + told, notes)
+    values = Sheet((window[0].stop - window[0].start, window[1].stop - window[1].start))
+    for first, bands in raster.read(*window):
+        for rows in strips(*bands.shape[1:]):
+            top = first - window[0].start + rows.start
+            values[top : top + rows.stop - rows.start] = _one_band(bands[:, rows], coding, raster.nodata + told)
+    if coding.encoding:
+        notes.append(f"The colours were unpacked as {coding.encoding}.")
     codes = _code_range(bands.dtype, raster.bits) if not coding.encoding else None
     span = coding.range or raster.range
     is_picture = codes is not None and codes[0] == 0 and not (raster.surveyed or coding.height_unit)
     if not (codes and codes[0] == 0 and (is_picture or span)):
         void_undeclared(values, notes)
-    low, high = float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
+    low, high = values.span()
     if np.isnan(low):
         raise InputError("it holds no ground: every sample is a void. Check terrain.nodata and terrain.crop.")
     source |= {"type": bands.dtype.name + " colour" * (len(bands) > 1), "values": [low, high]}
@@ -138,12 +147,11 @@ def _unit(raster: Raster, coding: Coding, notes: list[str]) -> float:
     return foot or 1.0
 
 
-def rescaled(values: np.ndarray, gain: float, offset: float) -> np.ndarray:
+def rescaled(values: Sheet, gain: float, offset: float) -> Sheet:
     """In place, by way of float64, so that equal heights come out equal from every format."""
     if (gain, offset) != (1, 0):
-        for rows in strips(*values.shape):
-            # Without the rounding, the code for 0 m can come out a hair over the sea.
-            values[rows] = np.round(values[rows].astype(np.float64) * gain + offset, 9)
+        # Without the rounding, the code for 0 m can come out a hair over the sea.
+        values.change(lambda part: np.round(part.astype(np.float64) * gain + offset, 9))
     return values
 
 
@@ -154,30 +162,23 @@ def _code_range(dtype: np.dtype, bits: int | None) -> tuple[int, int] | None:
     return (0, 2**bits - 1) if bits and dtype.kind == "u" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
-def _one_band(bands: np.ndarray, coding: Coding, nodata: tuple[float, ...], notes: list[str]) -> np.ndarray:
+def _one_band(bands: np.ndarray, coding: Coding, nodata: tuple[float, ...]) -> np.ndarray:
     if coding.encoding and (len(bands) != 3 or bands.dtype != np.uint8):
         raise InputError(f"terrain.encoding={coding.encoding} needs a picture in 8-bit colour, which this is not.")
-    values = np.empty(bands.shape[1:], np.float32)
-    data, declared = np.ma.getdata(bands), np.ma.getmask(bands)
-    tolerance = GREY_TOLERANCE if bands.dtype == np.uint8 else 0
     with np.errstate(over="ignore", invalid="ignore"):
-        for rows in strips(*bands.shape[1:]):
-            part = data[:, rows].astype(np.float64)
-            if isinstance(declared, np.ndarray):
-                part[:, declared[0, rows]] = np.nan
-            if coding.encoding == "terrarium":
-                values[rows] = part[0] * 256 + part[1] + part[2] / 256 - 32768
-            elif coding.encoding == "terrain-rgb":
-                values[rows] = (part[0] * 65536 + part[1] * 256 + part[2] - 100_000) / 10
-            elif len(part) > 1 and (np.ptp(part, axis=0) > tolerance).any():
-                raise InputError(
-                    "it is a colour picture. If its colours pack heights, set terrain.encoding=terrarium or "
-                    "terrain.encoding=terrain-rgb; if one band holds them, name it with terrain.layer."
-                )
-            else:
-                values[rows] = part[0]
+        part = np.ma.getdata(bands).astype(np.float64 if len(bands) > 1 else np.float32)
+        if isinstance(declared := np.ma.getmask(bands), np.ndarray):
+            part[:, declared[0]] = np.nan
+        if coding.encoding == "terrarium":
+            part[0] = part[0] * 256 + part[1] + part[2] / 256 - 32768
+        elif coding.encoding == "terrain-rgb":
+            part[0] = (part[0] * 65536 + part[1] * 256 + part[2] - 100_000) / 10
+        elif len(part) > 1 and (np.ptp(part, axis=0) > (GREY_TOLERANCE if bands.dtype == np.uint8 else 0)).any():
+            raise InputError(
+                "it is a colour picture. If its colours pack heights, set terrain.encoding=terrarium or "
+                "terrain.encoding=terrain-rgb; if one band holds them, name it with terrain.layer."
+            )
+        values = np.asarray(part[0], np.float32)
         for mark in nodata:
             values[values == np.float32(mark)] = np.nan
-    if coding.encoding:
-        notes.append(f"The colours were unpacked as {coding.encoding}.")
     return values

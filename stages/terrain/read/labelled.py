@@ -27,8 +27,8 @@ def describe(raster: Raster, name: str, attributes: Mapping[Any, Any]) -> Raster
     return raster
 
 
-def of_variable(format: str, array: Any, name: str, attributes: Mapping[Any, Any]) -> Raster:
-    raster = describe(of_array(format, array), name, attributes)
+def of_variable(format: str, array: Any, name: str, attributes: Mapping[Any, Any], block: int) -> Raster:
+    raster = describe(of_array(format, array, block), name, attributes)
     raster.gain, raster.offset = float(attributes.get("scale_factor", 1)), float(attributes.get("add_offset", 0))
     raster.surveyed |= (raster.gain, raster.offset) != (1, 0)
     marks = (attributes[key] for key in VOID_KEYS if key in attributes)
@@ -42,7 +42,8 @@ def of_labelled(format: str, heights: xr.DataArray, crs: str | dict[str, Any] | 
     if heights.ndim == 2:
         first, second = (_axis(heights[dim]) for dim in heights.dims)
         heights = heights.transpose() if first in names.EASTWARD or second in names.NORTHWARD else heights
-    raster = of_variable(format, heights.variable, str(heights.name or ""), heights.attrs)
+    block = heights.encoding.get("preferred_chunks", {}).get(next(iter(heights.dims), None), 1)
+    raster = of_variable(format, heights.variable, str(heights.name or ""), heights.attrs, block)
     if heights.ndim != 2:
         return raster
     down, across = (heights[dim] for dim in heights.dims)

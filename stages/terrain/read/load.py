@@ -17,6 +17,7 @@ from pipeline.stages.terrain.read.heights import NEEDS_CELL, NEEDS_RANGE, Coding
 from pipeline.stages.terrain.read.masks import read_mask
 from pipeline.stages.terrain.read.raster import Layout, Metres, Raster, check_size, flipped
 from pipeline.stages.terrain.read.resample import squared
+from pipeline.stages.terrain.read.sheet import Sheet
 from pipeline.stages.terrain.read.voids import fill_small
 
 SEA_AT_ZERO = ("SRTMHGT", "DTED")  # formats that store the open sea as 0
@@ -80,18 +81,18 @@ def load_terrain(
         check_size(*(part.stop - part.start for part in window))
         source: dict[str, Any] = {"format": raster.format, "shape": list(raster.shape)}
         has_sea = raster.format in SEA_AT_ZERO or (shaping.sea_level, raster.sea_level) != (None, None)
-        height, in_metres = to_metres(raster.read(*window), raster, coding, has_sea, notes, source)
+        height, in_metres = to_metres(raster, window, coding, has_sea, notes, source)
         source["filled"], source["void"] = fill_small(height, shaping.fill, notes)
         if missing := _missing_scale(bool(cell or shaping.wide), in_metres or bool(shaping.tall)):
             error = NoScale(missing)
-            error.unscaled = Heightfield(height, 1.0, source=source, notes=tuple(notes))
+            error.unscaled = Heightfield(height.finished(), 1.0, source=source, notes=tuple(notes))
             raise error
         sea_level = _sea_level(height, raster, notes) if shaping.sea_level is None else shaping.sea_level
         read_shape = height.shape
         height, side = squared(height, cell or (1.0, 1.0), notes)
         stretch = side / np.array(cell or (1.0, 1.0))[::-1]
         side = _resize(height, side, sea_level, shaping, bool(cell) and in_metres, in_metres, notes)
-        low, high = float(np.nanmin(height)), float(np.nanmax(height))
+        low, high = height.span()
         _refuse_unearthly(high - low, side * (max(height.shape) - 1))
     marked = {}
     # Where each row and column of the result lies among the file's own.
@@ -102,12 +103,13 @@ def load_terrain(
     for name, file in masks.items():
         if file:
             with _about(f"terrain.{name}_mask", file):
-                marked[name] = read_mask(file, layout, raster, cell, flips, rows, cols)
-            notes.append(f"The {name.replace('_', '-')} mask marks {marked[name].mean():.1%} of the map.")
+                mask = read_mask(file, layout, raster, cell, flips, rows, cols)
+            marked[name] = mask.finished()
+            notes.append(f"The {name.replace('_', '-')} mask marks {mask.count(True) / mask.size:.1%} of the map.")
     if high - low < 2:
         notes.append(f"The ground is flat to within {high - low:.2g} m. If it should not be, set terrain.range.")
     return Heightfield(
-        height,
+        height.finished(),
         side,
         sea_level,
         river=marked.get("river"),
@@ -152,10 +154,10 @@ def _window(
     return rows, cols
 
 
-def _sea_level(height: np.ndarray, raster: Raster, notes: list[str]) -> float | None:
+def _sea_level(height: Sheet, raster: Raster, notes: list[str]) -> float | None:
     """Elsewhere, ground at exactly 0 is as likely to be a plain as the sea, so it is only pointed out."""
     mapped = raster.placement and raster.placement.crs
-    if raster.sea_level is not None or not mapped or (share := float((height == 0).mean())) < SEA_SHARE:
+    if raster.sea_level is not None or not mapped or (share := height.count(0) / height.size) < SEA_SHARE:
         return raster.sea_level
     if raster.format in SEA_AT_ZERO:
         notes.append(f"The {share:.0%} of the map at exactly 0 m is taken as the sea. terrain.sea_level sets another.")
@@ -177,7 +179,7 @@ def _missing_scale(has_cell: bool, has_heights: bool) -> str | None:
 
 
 def _resize(
-    height: np.ndarray,
+    height: Sheet,
     side: float,
     sea_level: float | None,
     shaping: Shaping,
@@ -188,7 +190,7 @@ def _resize(
     """Apply `tall` and `wide` to the heights in place, and return the new cell. `to_scale`: the slopes are known."""
     if not (shaping.tall or shaping.wide):
         return side
-    low, high = float(np.nanmin(height)), float(np.nanmax(height))
+    low, high = height.span()
     foot = sea_level if sea_level is not None and in_metres else low
     if shaping.tall and high <= foot:
         raise InputError("terrain.tall cannot rescale ground that is flat or all under terrain.sea_level.")

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from pipeline import InputError
+from pipeline.stages.geometry.strips import strips
 from pipeline.stages.terrain.read.formats import open_raster
 from pipeline.stages.terrain.read.raster import Layout, Raster, check_size, flipped
+from pipeline.stages.terrain.read.sheet import Sheet
 
 ASPECT_TOLERANCE = 0.02  # by which a mask's proportions may differ from the map's
 
@@ -20,7 +22,7 @@ def read_mask(
     flips: tuple[bool, bool],
     rows: np.ndarray,
     cols: np.ndarray,
-) -> np.ndarray:
+) -> Sheet:
     """Stretch a raster over the whole of the ground's file, and look it up at that file's `rows` and `cols`."""
     shape = ground.shape if path.suffix.lower() in (".raw", ".r8", ".r16") else None
     mask = flipped(
@@ -38,10 +40,18 @@ def read_mask(
         for along, own, theirs in zip((rows, cols), mask.shape, ground.shape, strict=True)
     )
     check_size(rows[-1] + 1 - rows[0], cols[-1] + 1 - cols[0])
-    bands = mask.read(slice(int(rows[0]), int(rows[-1]) + 1), slice(int(cols[0]), int(cols[-1]) + 1))
-    light = np.nan_to_num(np.ma.filled(bands, 0).max(axis=0), copy=False)
-    light[np.isin(light, mask.nodata)] = 0
+    picked, brightest = Sheet((len(rows), len(cols))), 0.0
+    for first, bands in mask.read(slice(int(rows[0]), int(rows[-1]) + 1), slice(int(cols[0]), int(cols[-1]) + 1)):
+        light = np.nan_to_num(np.ma.filled(bands, 0).max(axis=0), copy=False)
+        light[np.isin(light, mask.nodata)] = 0
+        brightest = max(brightest, float(light.max()))
+        top, bottom = np.searchsorted(rows, [first, first + len(light)])
+        for part in strips(bottom - top, len(cols)):
+            within = slice(top + part.start, top + part.stop)
+            picked[within] = light[rows[within] - first][:, cols - cols[0]]
     # Pictures have soft edges and noise, so they are cut half way. Elsewhere any class or count is a mark.
-    brightest = light.max()
-    marked = light > (brightest / 2 if light.dtype.kind == "u" and brightest > 64 else 0)
-    return marked[np.ix_(rows - rows[0], cols - cols[0])]
+    least = brightest / 2 if light.dtype.kind == "u" and brightest > 64 else 0
+    marked = Sheet(picked.shape, bool)
+    for part in picked.strips:
+        marked[part] = picked[part] > least
+    return marked

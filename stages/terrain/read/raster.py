@@ -1,6 +1,7 @@
 """What every format's reader returns, and what the user may say about a file."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
@@ -11,6 +12,10 @@ from pipeline.stages.terrain.read.names import is_height
 
 LIMIT = 16_385
 """The most samples that are loaded is this squared."""
+FEWEST_READ, MOST_READ = 2**20, 2**25  # samples at a time
+
+type Strips = Iterator[tuple[int, np.ndarray]]
+"""Runs of rows, in any order: the first row of each, and its samples."""
 
 Metres = Annotated[float, Range(gt=0)]
 Side = Annotated[int, Range(ge=2)]
@@ -50,8 +55,8 @@ class Raster:
 
     format: str
     shape: tuple[int, int]
-    read: Callable[[slice, slice], np.ndarray]
-    """Rows and columns, north-up, as (band, row, col): one band or three. A masked array if the file declares voids."""
+    read: Callable[[slice, slice], Strips]
+    """Rows and columns, north-up, as (band, row, col): one band or three. Masked arrays if the file declares voids."""
     cell: tuple[float, float] | None = None
     placement: Placement | None = None
     range: tuple[float, float] | None = None
@@ -72,29 +77,73 @@ class Raster:
     notes: list[str] = field(default_factory=list)
 
 
-def of_array(format: str, array: Any, **header: Any) -> Raster:
+def runs_of(rows: slice, cols: slice, block: int = 1) -> list[slice]:
+    """The rows in runs to read at a time. A file that is stored in blocks of so many rows decodes each once."""
+    width = cols.stop - cols.start
+    step = min(math.ceil(FEWEST_READ / width / block) * block, max(1, MOST_READ // width))
+    firsts = range(rows.start - rows.start % block, rows.stop, step)
+    return [
+        slice(max(first, rows.start), min(first + step, rows.stop)) for first in firsts if first + step > rows.start
+    ]
+
+
+def of_array(format: str, array: Any, block: int = 1, **header: Any) -> Raster:
     """A raster over anything that slices like an array: (row, col), or (row, col, channel) as pictures are."""
     if array.dtype.kind not in "biuf":
         raise InputError(f"expected numbers, got values of type {array.dtype}.")
     shape = tuple(array.shape)
-    if len(shape) == 3 and shape[0] == 1:
-        return Raster(format, shape[1:], lambda rows, cols: np.asarray(array[:, rows, cols]), **header)
-    if len(shape) == 3 and shape[2] in (1, 3, 4):
-        return Raster(format, shape[:2], lambda rows, cols: np.moveaxis(array[rows, cols, :3], 2, 0), **header)
-    if len(shape) != 2:
+    is_one_band = len(shape) == 3 and shape[0] == 1
+    if not (is_one_band or shape[2:] in ((1,), (3,), (4,)) or len(shape) == 2):
         raise InputError(f"expected rows and columns of heights, got an array of shape {shape}.")
-    return Raster(format, shape, lambda rows, cols: np.asarray(array[rows, cols])[None], **header)
+
+    def bands(rows: slice, cols: slice) -> np.ndarray:
+        if is_one_band:
+            return np.asarray(array[:, rows, cols])
+        return np.moveaxis(array[rows, cols, :3], 2, 0) if shape[2:] else np.asarray(array[rows, cols])[None]
+
+    def read(rows: slice, cols: slice) -> Strips:
+        return ((run.start, bands(run, cols)) for run in runs_of(rows, cols, block))
+
+    return Raster(format, shape[1:] if is_one_band else shape[:2], read, **header)
+
+
+def of_mapped(format: str, mapped: Callable[[], np.ndarray], **header: Any) -> Raster:
+    """A raster over a file that `mapped` maps into memory."""
+    array = _Remapped(mapped)
+    return of_array(format, array, LIMIT if array.is_by_column else 1, **header)
+
+
+class _Remapped:
+    """A mapping holds on to all that is read through it, so each serves for a few megabytes."""
+
+    def __init__(self, mapped: Callable[[], np.ndarray]) -> None:
+        self._mapped, whole = mapped, mapped()
+        self.shape, self.dtype, self.is_by_column = whole.shape, whole.dtype, np.isfortran(whole)
+
+    def __getitem__(self, window: tuple[slice, ...]) -> np.ndarray:
+        view = self._mapped()[window]
+        found = np.empty(view.shape, view.dtype)
+        slowest = int(np.argmax(np.where(np.array(view.shape) > 1, view.strides, 0)))
+        step = max(1, MOST_READ // view.strides[slowest])
+        for first in range(0, view.shape[slowest], step):
+            part = (slice(None),) * slowest + (slice(first, first + step),)
+            found[part] = self._mapped()[window][part]
+        return found
 
 
 def flipped(raster: Raster, x: bool, z: bool) -> Raster:
     """With west and east exchanged, or north and south, or both."""
 
-    def read(*window: slice) -> np.ndarray:
+    def read(*window: slice) -> Strips:
         rows, cols = (
             slice(size - part.stop, size - part.start) if flip else part
             for part, flip, size in zip(window, (z, x), raster.shape, strict=True)
         )
-        return raster.read(rows, cols)[:, :: -1 if z else 1, :: -1 if x else 1]
+        for first, bands in raster.read(rows, cols):
+            yield (
+                raster.shape[0] - first - bands.shape[1] if z else first,
+                bands[:, :: -1 if z else 1, :: -1 if x else 1],
+            )
 
     return replace(raster, read=read)
 

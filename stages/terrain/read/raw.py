@@ -1,12 +1,13 @@
 """Headerless files, whose shape and byte order can be judged only by how much the result looks like ground."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from pipeline import InputError
-from pipeline.stages.terrain.read.raster import Layout, Raster, of_array
+from pipeline.stages.terrain.read.raster import Layout, Raster, of_mapped
 
 # The sample types that each ending may hold. A file of no given shape holds the first.
 TYPES = {".r16": ("u2",), ".raw": ("u2", "u1", "f4"), ".r8": ("u1",), ".r32": ("f4",), ".f32": ("f4",), ".hgt": ("i2",)}
@@ -37,11 +38,11 @@ def open_raw(path: Path, layout: Layout, judge: bool = True) -> Raster:
             f"{size:,} bytes are not a square of {types[0].itemsize * 8}-bit samples. "
             f"Give terrain.shape=[rows,cols], unless the file is truncated.{other}"
         )
-    samples = np.memmap(path, kind.newbyteorder("<" if order == "little" else ">"), "r").reshape(rows, cols)
+    mapped = partial(np.memmap, path, kind.newbyteorder("<" if order == "little" else ">"), "r", shape=(rows, cols))
     if judge:
-        _refuse_misreading(samples, order, layout)
+        _refuse_misreading(mapped(), order, layout)
     note = f"The file has no header, and was read as {rows} rows of {cols} {order}-endian {kind.name} samples."
-    return of_array("raw", samples, notes=[note])
+    return of_mapped("raw", mapped, notes=[note])
 
 
 def advice(size: int, shape: tuple[int, int] | None) -> str:

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from pipeline.stages.geometry.strips import strips
 from pipeline.stages.terrain.read.raster import check_size
+from pipeline.stages.terrain.read.sheet import Sheet
 
 
-def squared(height: np.ndarray, cell: tuple[float, float], notes: list[str]) -> tuple[np.ndarray, float]:
+def squared(height: Sheet, cell: tuple[float, float], notes: list[str]) -> tuple[Sheet, float]:
     """Resample the coarser axis to the finer one's step, so that no detail is lost."""
     side, axis = min(cell), int(cell[0] > cell[1])
     count, step = height.shape[axis], side / max(cell)
@@ -18,10 +18,13 @@ def squared(height: np.ndarray, cell: tuple[float, float], notes: list[str]) -> 
     shape[axis] = math.floor((count - 1) / step + 1e-6) + 1
     check_size(shape[0], shape[1], "That is with square cells. Choose a part with terrain.crop.")
     along = np.round(np.arange(shape[axis]) * step, 6)
-    square = np.empty(shape, np.float32)
-    source, target = (height.T, square.T) if axis else (height, square)
-    for rows in strips(*target.shape):
-        target[rows] = _between_rows(source, along[rows])
+    square = Sheet((shape[0], shape[1]))
+    for rows in square.strips:
+        if axis:
+            square[rows] = _between_rows(height[rows].T.copy(), along).T
+        else:
+            top = max(math.floor(along[rows][0]) - 1, 0)
+            square[rows] = _between_rows(height[top : math.ceil(along[rows][-1]) + 2], along[rows] - top)
     notes.append(f"Cells of {cell[0]:.4g} x {cell[1]:.4g} m were resampled to squares of {side:.4g} m.")
     return square, side
 

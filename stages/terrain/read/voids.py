@@ -3,7 +3,8 @@
 import numpy as np
 
 from pipeline import InputError
-from pipeline.stages.geometry.strips import strips
+from pipeline.stages.geometry.patches import ACROSS_CORNERS, ACROSS_SIDES, names_at, patches
+from pipeline.stages.terrain.read.sheet import Sheet
 
 ALWAYS_VOID = (-9999, -32767, -32768)
 # These are voids only where they stand far from the rest of the ground.
@@ -19,13 +20,12 @@ EDGE_SHARE = 0.1  # a void on the map's edge is a collar unless it is this much 
 BATCH = 200_000  # samples filled by one solve
 
 
-def void_undeclared(values: np.ndarray, notes: list[str]) -> None:
+def void_undeclared(values: Sheet, notes: list[str]) -> None:
     """In place: NaN for infinities and for the numbers that programs write where they have no height."""
     marks = np.array(ALWAYS_VOID + SUSPECT, np.float32)
     low, high = np.inf, -np.inf
     found: set[float] = set()
-    for rows in strips(*values.shape):
-        part = values[rows]
+    for part in values:
         extreme = part[(part <= max(marks[marks < 0])) | (part >= min(marks[marks > 0]))]
         if len(extreme):
             marked = np.unique(extreme[np.isin(extreme, marks) | (np.abs(extreme) > ABSURD)])
@@ -34,37 +34,45 @@ def void_undeclared(values: np.ndarray, notes: list[str]) -> None:
         low, high = np.fmin(low, np.fmin.reduce(part, axis=None)), np.fmax(high, np.fmax.reduce(part, axis=None))
     voids = sorted(mark for mark in found if mark in ALWAYS_VOID or not low - FAR < mark < high + FAR)
     if voids:
-        for rows in strips(*values.shape):
-            values[rows][np.isin(values[rows], voids)] = np.nan
+        values.change(lambda part: np.where(np.isin(part, voids), np.nan, part))
         listed = ", ".join(f"{mark:g}" for mark in voids[:4])
         notes.append(f"Samples of {listed} are taken as voids, though the file does not declare them.")
 
 
-def refuse_pits(values: np.ndarray, mark: float, metres: float, sheer: float) -> None:
+def refuse_pits(values: Sheet, mark: float, metres: float, sheer: float) -> None:
     """Programs fill with `mark` where they have no height, but it is also a height. Walls round it leave it in doubt.
 
     One value is `metres` tall. Walls of `sheer` metres count if most of the rim has them; taller ones round any patch.
     """
-    floor = values == np.float32(mark)
-    if not floor.any() or len(np.unique(values[:: 1 + len(values) // 512, :: 1 + values.shape[1] // 512])) <= TERRACES:
+    floor, (down, across) = np.float32(mark), (1 + side // 512 for side in values.shape)
+    count = values.count(float(floor))
+    sparse = (values[row : row + 1][0, ::across] for row in range(0, values.shape[0], down))
+    if not count or len(np.unique(np.concatenate(list(sparse)))) <= TERRACES:
         return
-    inside, outward = _rim(floor)
-    rim, beyond = values.flat[inside + outward], values.flat[inside + 2 * outward]
-    drop, known = np.abs(rim - mark), np.isfinite(rim)
-    walls = np.where(drop < ABRUPT * np.abs(beyond - rim), 0, drop * metres)[known]
+    inside, walls = map(np.concatenate, zip(*(_walls(values, rows, mark) for rows in values.strips), strict=True))
+    walls *= metres
     walled = len(walls) and np.median(walls) > sheer
     if not walled and (walls > FAR).any():
-        from scipy import ndimage
-
-        patch = ndimage.label(floor)[0].flat[inside[known]]
+        patch = names_at((part == floor for part in values), ACROSS_SIDES, *np.divmod(inside, values.shape[1]))
         walled = (2 * np.bincount(patch, walls > FAR) > np.bincount(patch)).any()
     if walled:
         sea = f" if they are the sea, terrain.sea_level={mark * metres:g};" if walls.max() <= FAR else ""
         raise InputError(
-            f"{int(floor.sum()):,} samples are exactly {mark:g}, behind walls of up to {walls.max():,.0f} m, as where "
+            f"{count:,} samples are exactly {mark:g}, behind walls of up to {walls.max():,.0f} m, as where "
             f"data is missing. If they are voids, set terrain.nodata={mark:g};{sea} if they are ground, "
             "terrain.nodata=none."
         )
+
+
+def _walls(values: Sheet, rows: slice, mark: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each step off the floor from these rows: the flat index where it starts, and its height, or 0 for a slope."""
+    top, width = max(rows.start - 2, 0), values.shape[1]
+    near = values[top : rows.stop + 2]
+    inside, outward = _rim(near == np.float32(mark))
+    rim, beyond = near.flat[inside + outward], near.flat[inside + 2 * outward]
+    inside, drop = inside + top * width, np.abs(rim - mark)
+    known = np.isfinite(rim) & (inside >= rows.start * width) & (inside < rows.stop * width)
+    return inside[known], np.where(drop < ABRUPT * np.abs(beyond - rim), 0, drop)[known]
 
 
 def _rim(floor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -80,38 +88,42 @@ def _rim(floor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(starts), np.concatenate(strides)
 
 
-def fill_small(height: np.ndarray, largest: int, notes: list[str]) -> tuple[int, int]:
+def fill_small(height: Sheet, largest: int, notes: list[str]) -> tuple[int, int]:
     """In place: fill each void of at most `largest` samples. Returns the samples filled, and those left."""
-    void = np.isnan(height)
-    total = int(void.sum())
+    total = sum(int(np.count_nonzero(np.isnan(part))) for part in height)
     if not total:
         return 0, 0
-    from scipy import ndimage
-
-    labels, count = ndimage.label(void, np.ones((3, 3)))
-    del void
-    parts = strips(*height.shape)
-    sizes = np.zeros(count + 1, np.int64)
-    for rows in parts:
-        found, counts = np.unique(labels[rows][labels[rows] > 0], return_counts=True)
-        sizes[found] += counts
-    small = sizes <= largest
-    on_edge = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
-    small[on_edge] = sizes[on_edge] <= min(largest * EDGE_SHARE, min(height.shape) - 1)
-    small[0] = False
-    holes = np.concatenate([np.flatnonzero(small[labels[rows]]) + rows.start * height.shape[1] for rows in parts])
-    batches = (np.cumsum(sizes * small) // BATCH)[labels.ravel()[holes]]
-    del labels
-    for batch in np.unique(batches):
-        _stretch_over(height, holes[batches == batch])
-    if len(holes):
-        notes.append(f"Small voids were filled: {int(small.sum()):,}, of {len(holes):,} samples in all.")
-    if total > len(holes):
-        share = (total - len(holes)) / height.size
+    on_edge, width = min(largest * EDGE_SHARE, min(height.shape) - 1), height.shape[1]
+    filled = voids = 0
+    waiting = np.zeros((3, 0), np.int64)  # holes, the name of each one's void, and the row by which that has ended
+    for strip in patches(map(np.isnan, height), ACROSS_CORNERS):
+        small = (strip.sizes <= np.where(strip.on_edge, on_edge, largest)) & (strip.names > 0)
+        holes = np.flatnonzero(small[strip.labels] if small.any() else ())
+        labels = strip.labels.flat[holes]
+        waiting = np.hstack([waiting, [holes + strip.rows.start * width, strip.names[labels], strip.ends[labels]]])
+        ended = waiting[2] == strip.rows.stop
+        if ended.any():
+            voids, filled = voids + _fill(height, *waiting[:2, ended]), filled + int(ended.sum())
+            waiting = waiting[:, ~ended]
+    if filled:
+        notes.append(f"Small voids were filled: {voids:,}, of {filled:,} samples in all.")
+    if left := total - filled:
         notes.append(
-            f"Large voids and collars are out of bounds: {total - len(holes):,} samples, {share:.2%} of the map."
+            f"Large voids and collars are out of bounds: {left:,} samples, {left / height.size:.2%} of the map."
         )
-    return len(holes), total - len(holes)
+    return filled, left
+
+
+def _fill(height: Sheet, holes: np.ndarray, names: np.ndarray) -> int:
+    """`holes` are flat indices in order, which make up the whole of each void named. Returns how many those are."""
+    width = height.shape[1]
+    rows = slice(max(holes[0] // width - 1, 0), holes[-1] // width + 2)
+    _, void, sizes = np.unique(names, return_inverse=True, return_counts=True)
+    near, batches = height[rows], (np.cumsum(sizes) // BATCH)[void]
+    for batch in np.unique(batches):
+        _stretch_over(near, holes[batches == batch] - rows.start * width)
+    height[rows] = near
+    return len(sizes)
 
 
 def _stretch_over(height: np.ndarray, holes: np.ndarray) -> None:
