@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from pipeline import BuildError, arguments, build
-from pipeline.stages.geometry.water import dry_samples, landmasses
+from pipeline.stages.geometry.water import dry_strips, landmasses_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.places.seeds.results import WorldSite
 from pipeline.stages.places.seeds.route import route
@@ -98,7 +98,8 @@ def pairs(runner: Runner, options: argparse.Namespace) -> list[Way | None]:
     found: list[Way | None] = []
     for number, (case, overrides) in enumerate(terrains(options.terrains)):
         terrain = runner.world(*overrides, "targets=[terrain]").read("terrain", Heightfield)
-        labels, random = landmasses(dry_samples(terrain)), np.random.default_rng([options.seed, number])
+        labels = landmasses_at(dry_strips(terrain), *np.indices(terrain.shape))
+        random = np.random.default_rng([options.seed, number])
         for _ in range(options.count):
             first = random.choice(np.flatnonzero(labels))
             second = random.choice(np.flatnonzero(labels == labels.flat[first]))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pipeline import kernel
-from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.ground import ground_at, held_under
 from pipeline.stages.model.heightfield import Heightfield
 
 LEAST, MOST, RIVER = range(3)
@@ -70,9 +70,14 @@ def gaps_under(terrain: Heightfield, middle: np.ndarray, side: np.ndarray, ahead
         signed = np.where(np.isnan(gaps), math.inf, sign * gaps)
         found[:, kind, 0] = sign * signed.min(axis=1)
         found[:, kind, 1:] = corners[np.arange(len(middle)), signed.argmin(axis=1), ::2]
-    river = np.ascontiguousarray(terrain.river if terrain.river is not None else np.empty((0, 0)), dtype=bool).view()
-    river.flags.writeable = False
-    _scan(terrain.height, river, terrain.cell, np.c_[middle, side, ahead], found)
+    for group, ground in held_under(terrain, middle[:, ::2], (np.abs(side) + np.abs(ahead))[:, ::2].max(axis=1)):
+        river = (np.empty((0, 0), bool) if ground.river is None else ground.river).view()
+        river.flags.writeable = False
+        corner, own = np.insert(ground.origin, 1, 0.0), found[group]
+        own[..., 1:] -= ground.origin
+        _scan(ground.height, river, ground.cell, np.c_[middle[group] - corner, side[group], ahead[group]], own)
+        own[..., 1:] += ground.origin
+        found[group] = own
     return found
 
 

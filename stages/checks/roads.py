@@ -7,7 +7,7 @@ import shapely
 
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.polyline import Polyline
-from pipeline.stages.geometry.water import nearest_sample, water_level_at
+from pipeline.stages.geometry.water import marked_at, water_level_at
 from pipeline.stages.model.finding import Finding, Rule
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.road import RoadClass
@@ -62,8 +62,7 @@ def survey_road(
     flooded = np.maximum(water_level_at(ground, at[:, 0], at[:, 2]) - at[:, 1], -1.0)
     has_water = ground.sea_level is not None or ground.lakes or ground.rivers
     barred = shapely.intersects_xy(keep_out, x, z).any(axis=1)
-    if terrain.keep_out is not None:
-        barred |= terrain.keep_out[nearest_sample(terrain, at[:, 0], at[:, 2])]
+    barred |= marked_at(terrain, "keep_out", at[:, 0], at[:, 2])
 
     def length_of(wrong: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.array([wrong.sum() * step]), at[wrong.argmax()][None]

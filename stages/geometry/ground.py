@@ -1,7 +1,7 @@
 """The one ground surface: each cell is split from (col+1, row) to (col, row+1), as Godot's collision splits it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,7 +48,7 @@ def interpolate(surface: Callable[..., np.ndarray], terrain: Heightfield, x: Arr
     xs, zs = from_origin(terrain, x, z)
     cols, rows = xs.flatten() / terrain.cell, zs.flatten() / terrain.cell
     height = vars(terrain)["height"]
-    if not isinstance(height, Tiled) or height.is_read or math.prod(height.shape) <= MOST_READ_WHOLE:
+    if not isinstance(height, Tiled) or height.is_read or not is_large(terrain):
         return surface(terrain.height, cols, rows).reshape(xs.shape)
     found = np.full(len(cols), np.nan)
     on_map = np.flatnonzero((cols >= 0) & (cols <= height.shape[1] - 1) & (rows >= 0) & (rows <= height.shape[0] - 1))
@@ -59,6 +59,35 @@ def interpolate(surface: Callable[..., np.ndarray], terrain: Heightfield, x: Arr
         near.flags.writeable = False  # one type, so one compilation
         found[on_map[group]] = surface(near, across - left, down - top)
     return found.reshape(xs.shape)
+
+
+def is_large(terrain: Heightfield) -> bool:
+    return math.prod(terrain.shape) > MOST_READ_WHOLE
+
+
+def held_around(terrain: Heightfield, low: ArrayLike, high: ArrayLike) -> Heightfield:
+    """For a kernel to read within a rectangle of (x, z): all of a small map, or that part of a large one."""
+    if not is_large(terrain):
+        return terrain
+    ends = np.clip((np.array([low, high]) - terrain.origin) / terrain.cell, 0, np.array(terrain.shape[::-1]) - 1)
+    cols, rows = (slice(max(int(first) - REACH, 0), int(last) + REACH + 1) for first, last in ends.T)
+    arrays = (name for name in ("height", "river", "keep_out") if vars(terrain)[name] is not None)
+    origin = terrain.origin[0] + cols.start * terrain.cell, terrain.origin[1] + rows.start * terrain.cell
+    held = {name: terrain.tiled(name)[rows, cols] for name in arrays}
+    return Heightfield(cell=terrain.cell, sea_level=terrain.sea_level, origin=origin, **held)  # type: ignore[arg-type]
+
+
+def held_under(
+    terrain: Heightfield, middles: np.ndarray, reach: np.ndarray
+) -> Iterator[tuple[np.ndarray, Heightfield]]:
+    """Things that lie within `reach` of points (x, z), in groups: their indices, and the ground `held_around` them."""
+    if not is_large(terrain) or not len(middles):
+        yield np.arange(len(middles)), held_around(terrain, terrain.origin, terrain.origin)
+        return
+    cols, rows = ((middles - terrain.origin) // terrain.cell).astype(int).T
+    for group in terrain.tiled("height").group(rows, cols).values():
+        low, high = middles[group] - reach[group, None], middles[group] + reach[group, None]
+        yield group, held_around(terrain, low.min(axis=0), high.max(axis=0))
 
 
 def from_origin(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> tuple[np.ndarray, ...]:

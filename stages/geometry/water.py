@@ -1,12 +1,18 @@
 """The one answer to "is it water?", and the ground that can be built on."""
 
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.ground import ground_at, is_large
+from pipeline.stages.geometry.patches import names_at
 from pipeline.stages.geometry.river_distance import beside
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.water import Lake
+
+TRIANGLE_EDGES = ((0, 1, 1), (1, 1, 1), (1, 1, 0))
 
 
 def sea_level_of(terrain: Heightfield) -> float:
@@ -53,7 +59,7 @@ def water_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
     wet = ground_at(terrain, x, z) <= still_level_at(terrain, x, z)
     if terrain.rivers:
         wet = wet | np.isfinite(river_level_at(terrain, x, z))
-    return wet if vars(terrain)["river"] is None else wet | terrain.tiled("river").at(*nearest_sample(terrain, x, z))
+    return wet if vars(terrain)["river"] is None else wet | marked_at(terrain, "river", x, z)
 
 
 class Shore:
@@ -110,17 +116,30 @@ def nearest_sample(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> tuple[np
     )
 
 
+def marked_at(terrain: Heightfield, mask: Literal["river", "keep_out"], x: ArrayLike, z: ArrayLike) -> np.ndarray:
+    """One of the terrain's masks, at the sample nearest each point."""
+    if vars(terrain)[mask] is None:
+        return np.zeros(np.broadcast_shapes(np.shape(x), np.shape(z)), bool)
+    nearest = nearest_sample(terrain, x, z)
+    return terrain.tiled(mask).at(*nearest) if is_large(terrain) else getattr(terrain, mask)[nearest]
+
+
 def dry_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
     """As `dry_samples`, at these points."""
     height = ground_at(terrain, x, z)
     dry = height > sea_level_of(terrain)
-    if terrain.keep_out is not None:
-        dry = dry & ~terrain.keep_out[nearest_sample(terrain, x, z)]
+    if vars(terrain)["keep_out"] is not None:
+        dry = dry & ~marked_at(terrain, "keep_out", x, z)
     return dry & _clear_of_lakes(terrain.lakes, np.asarray(x), np.asarray(z), height)
 
 
-def landmasses(dry: np.ndarray) -> np.ndarray:
-    """A number for each landmass, and 0 for the rest. Samples touch along the edges of the ground's triangles."""
-    from scipy import ndimage
+def dry_strips(terrain: Heightfield) -> Iterator[np.ndarray]:
+    """`dry_samples`, a row of tiles at a time."""
+    for (_, col), (rows, _) in terrain.tiles().items():
+        if col == 0:
+            yield dry_samples(terrain.window(rows, slice(None)))
 
-    return np.asarray(ndimage.label(dry, structure=[[0, 1, 1], [1, 1, 1], [1, 1, 0]])[0])
+
+def landmasses_at(dry: Iterable[np.ndarray], rows: ArrayLike, cols: ArrayLike) -> np.ndarray:
+    """The number of each sample's landmass among `dry_strips`, or 0. They join along the ground's triangles' edges."""
+    return names_at(dry, TRIANGLE_EDGES, rows, cols)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pipeline import Tiled
+from pipeline.stages.geometry.ground import is_large
 from pipeline.stages.geometry.river_distance import beside
 from pipeline.stages.geometry.water import in_lake
 from pipeline.stages.model.heightfield import Heightfield
@@ -39,8 +40,9 @@ def with_masks(terrain: Heightfield) -> Heightfield:
 
 
 def _by_tile(terrain: Heightfield, make: Callable[..., np.ndarray], dtype: type) -> Tiled:
-    patches: dict[tuple[int, ...], Tiled] = {}
-    for rows, cols in terrain.tiles().values():
+    def made(rows: slice, cols: slice) -> np.ndarray:
         tile = terrain.window(rows, cols)
-        patches[rows.start, cols.start] = Tiled.of(make(tile, *np.meshgrid(*tile.coordinates().values())))
-    return Tiled.zeros(terrain.shape, dtype).patched(patches)
+        return make(tile, *np.meshgrid(*tile.coordinates().values()))
+
+    lazy = Tiled.lazy(terrain.shape, dtype, made)
+    return lazy if is_large(terrain) else Tiled.of(lazy.whole)

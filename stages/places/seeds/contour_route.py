@@ -42,8 +42,7 @@ def contour_route(
     # The island's foot is measured from the sea. A file's plain may lie at any height, so its town stands in for that.
     on_plain = site.summit is not None and town < contour.foot_height
     flank = Flank(
-        smooth.height,
-        smooth.cell,
+        smooth,
         summit=site.summit or site.start,
         top=site.yard.level,
         datum=0.0 if site.summit else town,

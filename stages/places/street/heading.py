@@ -56,7 +56,7 @@ def choose_heading(
     costs = (
         (heights - ground[..., 1]).mean(axis=1)
         + 10 * np.abs(np.diff(heights)).sum(axis=1) / street.length
-        + 2 * land.masked(land.terrain.river, corridor).any(axis=(1, 2))
+        + 2 * land.on_river(corridor).any(axis=(1, 2))
         + 2 * np.isnan(land.for_way(at + headings * (street.length + street.frontage * 2)))
         + (1 - np.cos(angles - angles[0])) * 0.75
         + CROWDED * crowded

@@ -45,7 +45,7 @@ def spread_points(land: Land, longest: int) -> tuple[np.ndarray, float]:
 
     The points are in the two triangles of their cells by turns, so that neither kind is favoured.
     """
-    cell, shape = land.terrain.cell, land.terrain.height.shape
+    cell, shape = land.terrain.cell, land.terrain.shape
     stride = math.ceil(max(shape) / longest)
     rows, cols = (np.arange(0, side - 1, stride) for side in shape)
     corners = np.stack(np.meshgrid(cols, rows), axis=-1)

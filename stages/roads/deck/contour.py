@@ -7,8 +7,9 @@ from typing import Annotated
 import numpy as np
 
 from pipeline import BuildError, Key, Range
-from pipeline.stages.geometry.ground import height_at
+from pipeline.stages.geometry.ground import height_at, held_around
 from pipeline.stages.geometry.polyline import Polyline
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.roads.way.line import Hairpin, Line
 
 STRAIGHT_STEPS = 2  # out of the gate and out of each landing, in line with it
@@ -34,8 +35,7 @@ ContourConfig = Annotated[Contour, Key("contour")]
 class Flank:
     """The smoothed ground round a summit. Directions are bearings: radians from north (-z) toward east (+x)."""
 
-    height: np.ndarray
-    cell: float
+    ground: Heightfield
     summit: tuple[float, float]
     top: float  # the height of the yard
     datum: float  # the height from which the foot's is measured
@@ -43,7 +43,8 @@ class Flank:
 
     def survey(self, x: float, z: float) -> tuple[float, float, float]:
         """The height, the slope and the bearing of downhill."""
-        height, cell = self.height, self.cell
+        near = held_around(self.ground, (x, z), (x, z))
+        height, cell, x, z = near.height, near.cell, x - near.origin[0], z - near.origin[1]
         west = height_at(height, cell, x - cell, z) - height_at(height, cell, x + cell, z)
         north = height_at(height, cell, x, z + cell) - height_at(height, cell, x, z - cell)
         return height_at(height, cell, x, z), math.hypot(west, north) / (2 * cell), math.atan2(west, north)

@@ -1,6 +1,7 @@
 """Where a way begins on a terrain that does not say: a usable summit, and a yard behind the gate."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from pipeline import BuildError, Key, Range
 from pipeline.stages.deck.shape import Rectangles, left_of
 from pipeline.stages.geometry.ground import ground_at
-from pipeline.stages.geometry.water import dry_at, dry_samples, landmasses
+from pipeline.stages.geometry.water import dry_at, dry_strips, landmasses_at, nearest_sample
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.landmarks import Plan, Rectangle
 from pipeline.stages.roads.way.clearance import outline
@@ -41,26 +42,31 @@ def default_start(terrain: Heightfield, near: ArrayLike | None, yard: Yard) -> t
     """The highest dry, roomy, gentle ground on the landmass of `near`, or on the largest one."""
     from scipy import ndimage
 
-    cell = terrain.cell
-    dry = dry_samples(terrain)
-    stride = max(1, math.ceil(max(dry.shape) / SURVEY_SIDE), int(min(yard.size) / 2 / cell))
-    stride = min(stride, max(1, min(dry.shape) // 8))
-    rows, cols = dry.shape[0] // stride, dry.shape[1] // stride
-    blocks = dry[: rows * stride, : cols * stride].reshape(rows, stride, cols, stride).all(axis=(1, 3))
+    cell, shape = terrain.cell, terrain.shape
+    stride = max(1, math.ceil(max(shape) / SURVEY_SIDE), int(min(yard.size) / 2 / cell))
+    stride = min(stride, max(1, min(shape) // 8))
+    rows, cols = shape[0] // stride, shape[1] // stride
     middle = np.s_[stride // 2 : rows * stride : stride, stride // 2 : cols * stride : stride]
-    labels = landmasses(dry)
-    wanted = 0
-    if near is not None:
-        col, row = np.clip(np.rint(np.asarray(near) / cell).astype(int), 0, np.array(dry.shape[::-1]) - 1)
-        wanted = labels[row, col]
+    runs = []
+
+    def noted_strips() -> Iterator[np.ndarray]:
+        for dry in dry_strips(terrain):
+            runs.append(dry[:, : cols * stride].reshape(-1, cols, stride).all(axis=2))
+            yield dry
+
+    nearest = nearest_sample(terrain, *np.zeros(2) if near is None else np.asarray(near))
+    found = landmasses_at(noted_strips(), *map(np.append, np.mgrid[middle], nearest, strict=True))
+    labels, wanted = found[:-1].reshape(rows, cols), 0 if near is None else found[-1]
+    blocks = np.vstack(runs)[: rows * stride].reshape(rows, stride, cols).all(axis=1)
     if not wanted and blocks.any():
-        wanted = int(np.bincount(labels[middle][blocks]).argmax())
-    blocks &= labels[middle] == wanted
+        names, counts = np.unique(labels[blocks], return_counts=True)
+        wanted = names[counts.argmax()]
+    blocks &= labels == wanted
     if not blocks.any():
         raise BuildError("The terrain has no dry ground for a start. Check terrain.sea_level and terrain.nodata.")
 
     spacing = stride * cell
-    height = np.where(blocks, terrain.height[middle], 0.0)
+    height = np.where(blocks, terrain.tiled("height")[middle], 0.0)
     room = (ndimage.distance_transform_edt(np.pad(blocks, 1))[1:-1, 1:-1] - 1) * spacing
     usable = blocks & (room >= min(max(yard.room, 2 * spacing), room.max() / 2))
     if near is not None:

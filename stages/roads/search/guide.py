@@ -10,7 +10,7 @@ import shapely
 from pipeline import kernel
 from pipeline.stages.deck.shape import on_landing, runs_and_headings
 from pipeline.stages.geometry.areas import Area
-from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.ground import ground_at, held_around
 from pipeline.stages.geometry.water import dry_at, sea_level_of
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.roads.search.spread import NEIGHBOURS, spread
@@ -24,6 +24,8 @@ RAMP_SHARE = 0.92  # and of the steepest ramp, so that the deck can make up for 
 ZIGZAG = 0.25  # what turning back adds to each metre of length that a slope steeper than the grade calls for
 FINEST = 8.0  # m between the guide's nodes
 MOST_STROKES = 64  # across one polygon
+MOST_HELD = 10_000**2  # samples of the terrain under one search, unless its stops alone span more
+LEAST_ROOM = 1000  # samples round the stops that are held all the same
 
 
 def discs(centers: Iterable[Sequence[float]], radius: float) -> np.ndarray:
@@ -91,9 +93,8 @@ def survey(
 
     It stays infinite where passing by would cost over `detour` times as much as the cheapest way.
     """
-    height, cell = terrain.height, terrain.cell
-    extent = (np.array(height.shape[::-1]) - 1) * cell
-    low, high = np.maximum(stops.min(0) - room, 0.0), np.minimum(stops.max(0) + room, extent)
+    cell, extent = terrain.cell, terrain.extent
+    low, high = _bounds(terrain, stops, room)
     spacing = max(min(FINEST, extent.min() / 8), cell / 4, math.sqrt((high - low).prod() / nodes))
     if spacing > 0.7 * cell:
         spacing = cell * max(1, round(spacing / cell))
@@ -101,6 +102,7 @@ def survey(
     x, z = (low[axis] + spacing * np.arange(-2, int((high - low)[axis] / spacing) + 4) for axis in (0, 1))
     z = z[:, None]
     on_map = np.clip(x, 0, extent[0]), np.clip(z, 0, extent[1])
+    held = held_around(terrain, (x[0], z[0, 0]), (x[-1], z[-1, 0]))
     ground = ground_at(terrain, *on_map)
     nearby = np.zeros((*ground.shape, 2), dtype=np.int32)
     barred = ~dry_at(terrain, *on_map) | (x != on_map[0]) | (z != on_map[1])
@@ -109,18 +111,20 @@ def survey(
     deck, rules = search.pieces.deck, search.pieces.rules
     half = deck.width / 2 + rules.margin
     land = Land(
-        height=height,
-        rivers=mask_of(terrain.river),
-        banned=mask_of(terrain.keep_out),
+        height=held.height,
+        rivers=mask_of(held.river),
+        banned=mask_of(held.keep_out),
         obstacles=obstacles,
         nearby=nearby,
         cell=cell,
+        origin_x=float(held.origin[0]),
+        origin_z=float(held.origin[1]),
         sea=sea_level_of(terrain),
         west=float(x[0]),
         north=float(z[0, 0]),
         spacing=float(spacing),
         probe=min(max(cell, 2.0), 4.0),
-        leap=1 if terrain.keep_out is not None else 2 if cell < 24 else 3,
+        leap=1 if held.keep_out is not None else 2 if cell < 24 else 3,
         half=half,
         apart=deck.width + 0.5,
         lift=float(search.lift),
@@ -169,6 +173,15 @@ def survey(
         )
         rest = float(to_pay[leg, row : row + 2, col : col + 2].min()) + 2 * spacing
     return Guide(land, to_pay, slope)
+
+
+def _bounds(terrain: Heightfield, stops: np.ndarray, room: float) -> tuple[np.ndarray, np.ndarray]:
+    """The corners of the ground within `room` of the stops, or within less if that is too much to hold."""
+    while True:
+        low, high = np.maximum(stops.min(0) - room, 0.0), np.minimum(stops.max(0) + room, terrain.extent)
+        if (high - low).prod() <= MOST_HELD * terrain.cell**2 or room <= LEAST_ROOM * terrain.cell:
+            return low, high
+        room *= 0.9
 
 
 @kernel(error_model="numpy", allocates=False)

@@ -68,7 +68,7 @@ def lay_move(
         turn, length = 0.0, stride
         if FOLLOW <= move < TIGHT:
             # Steer for the place, two strides on, where the ground has risen or fallen at the grade.
-            x, z, dx, dz = rows[at, X], rows[at, Z], rows[at, DX], rows[at, DZ]
+            x, z, dx, dz = rows[at, X] - land.origin_x, rows[at, Z] - land.origin_z, rows[at, DX], rows[at, DZ]
             wanted = height_at(land.height, land.cell, x, z) + side * 2 * stride * land.grade
             wanted += -rows[at, OWED] / 2 if side > 0 else (rows[at, LOW] - rows[at, FLOOR]) / 2
             x, z = x + 2 * stride * dx, z + 2 * stride * dz

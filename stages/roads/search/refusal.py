@@ -7,7 +7,7 @@ import numpy as np
 from pipeline import BuildError, InputError
 from pipeline.stages.deck.shape import left_of
 from pipeline.stages.geometry.ground import ground_at
-from pipeline.stages.geometry.water import dry_at, dry_samples, landmasses, nearest_sample
+from pipeline.stages.geometry.water import dry_at, dry_strips, landmasses_at, nearest_sample
 from pipeline.stages.roads.search.ends import End, kept_out
 from pipeline.stages.roads.search.explore import Explored
 from pipeline.stages.roads.search.problem import Problem
@@ -62,7 +62,7 @@ class Refusal:
         if len(self.explored) > 1:
             return
         terrain = self.problem.terrain
-        labels = landmasses(dry_samples(terrain))[nearest_sample(terrain, *self.problem.stops.T)]
+        labels = landmasses_at(dry_strips(terrain), *nearest_sample(terrain, *self.problem.stops.T))
         known = np.flatnonzero(labels)
         parted = known[labels[known] != labels[known[:1]]]
         if len(parted):

@@ -40,6 +40,8 @@ class Land(NamedTuple):
     obstacles: np.ndarray
     nearby: np.ndarray
     cell: float
+    origin_x: float  # of the first sample
+    origin_z: float
     sea: float
     west: float
     north: float
@@ -94,7 +96,12 @@ def walk(land: Land, rows: np.ndarray, first: int, last: int, bound: float) -> b
             grade = 0.0
             if turn != 0.0:
                 side = math.copysign(1.0, turn)
-                corner = height_at(height, cell, x + half * (dx - side * dz), z + half * (dz + side * dx))
+                corner = height_at(
+                    height,
+                    cell,
+                    x + half * (dx - side * dz) - land.origin_x,
+                    z + half * (dz + side * dx) - land.origin_z,
+                )
                 low = max(low, corner) if corner == corner else high + 1.0
                 dx, dz = side * dz, -side * dx
         elif turn != 0.0:
@@ -112,7 +119,7 @@ def walk(land: Land, rows: np.ndarray, first: int, last: int, bound: float) -> b
             along += run
             ground, top, barred = 0.0, -math.inf, False
             for across in range(-1, 2):
-                at_x, at_z = x + across * half * dz, z - across * half * dx
+                at_x, at_z = x + across * half * dz - land.origin_x, z - across * half * dx - land.origin_z
                 under = height_at(height, cell, at_x, at_z)
                 if across == 0:
                     ground = under

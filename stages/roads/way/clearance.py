@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline import kernel
 from pipeline.stages.deck.shape import Rectangles
-from pipeline.stages.geometry.ground import height_at
+from pipeline.stages.geometry.ground import height_at, held_under
 from pipeline.stages.model.heightfield import Heightfield
 
 
@@ -34,18 +34,27 @@ def outline(terrain: Heightfield, rectangles: Rectangles, *, river: float = 0.0,
     The ground is flat within each triangle, so its extremes lie at the rectangle's corners, where its edges cross a
     triangle's, and at the samples inside it.
     """
-    cell, origin = terrain.cell, rectangles.origin - terrain.origin
-    table = np.column_stack([origin, rectangles.heading, rectangles.back, rectangles.ahead, rectangles.half])
-    side = (rectangles.ahead - rectangles.back + 2 * rectangles.half) / cell + 3
-    scratch = np.empty((int((side * (side + 8)).max(initial=0)), 2))
-    found = np.empty((int((8 * side).sum()), 3))
-    void = np.zeros(len(table), dtype=bool)
-    sign = -1.0 if lowest else 1.0
-    count = _hulls(terrain.height, mask_of(terrain.river), cell, float(river), sign, table, scratch, found, void)
-    return Outline(found[:count, 0].astype(np.int64), found[:count, 1], sign * found[:count, 2], void)
+    sign, length = -1.0 if lowest else 1.0, rectangles.ahead - rectangles.back
+    table = np.column_stack([rectangles.origin, rectangles.heading, rectangles.back, rectangles.ahead, rectangles.half])
+    middles = rectangles.origin + rectangles.heading * (rectangles.back + length / 2)[:, None]
+    void, parts = np.zeros(len(table), dtype=bool), []
+    for group, ground in held_under(terrain, middles, length / 2 + rectangles.half):
+        own, voids = table[group], void[group]
+        own[:, :2] -= ground.origin
+        side = (length + 2 * rectangles.half)[group] / ground.cell + 3
+        scratch = np.empty((int((side * (side + 8)).max(initial=0)), 2))
+        found = np.empty((int((8 * side).sum()), 3))
+        count = _hulls(
+            ground.height, mask_of(ground.river), ground.cell, float(river), sign, own, scratch, found, voids
+        )
+        void[group], found[:count, 0] = voids, group[found[:count, 0].astype(np.int64)]
+        parts.append(found[:count])
+    found = np.concatenate(parts)
+    rectangle, along, height = found[np.argsort(found[:, 0], kind="stable")].T
+    return Outline(rectangle.astype(np.int64), along, sign * height, void)
 
 
-@kernel
+@kernel(error_model="numpy", allocates=False)
 def _hulls(
     height: np.ndarray,
     rivers: np.ndarray,

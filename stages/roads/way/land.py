@@ -8,9 +8,10 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from pipeline import Tiled
 from pipeline.stages.geometry.areas import Area
 from pipeline.stages.geometry.ground import ground_at
-from pipeline.stages.geometry.water import dry_at, nearest_sample
+from pipeline.stages.geometry.water import dry_at, marked_at
 from pipeline.stages.model.heightfield import Heightfield
 
 
@@ -38,11 +39,8 @@ class Land:
     def ground(self, points: np.ndarray) -> np.ndarray:
         return ground_at(self.terrain, points[..., 0], points[..., 1])
 
-    def masked(self, mask: np.ndarray | None, points: np.ndarray) -> np.ndarray:
-        """One of the terrain's masks, at the sample nearest each point."""
-        if mask is None:
-            return np.zeros(points.shape[:-1], dtype=bool)
-        return mask[nearest_sample(self.terrain, points[..., 0], points[..., 1])]
+    def on_river(self, points: np.ndarray) -> np.ndarray:
+        return marked_at(self.terrain, "river", points[..., 0], points[..., 1])
 
     def for_way(self, points: np.ndarray) -> np.ndarray:
         """The ground under points (x, z), or NaN where no deck may pass. A deck bridges rivers."""
@@ -51,7 +49,7 @@ class Land:
 
     def for_plots(self, points: np.ndarray) -> np.ndarray:
         """The ground under points (x, z), or NaN where nothing may be built."""
-        barred = self.masked(self.terrain.river, points) | _covered(self._unbuilt, points)
+        barred = self.on_river(points) | _covered(self._unbuilt, points)
         return np.where(barred, np.nan, self.for_way(points))
 
     def with_closed_masked(self) -> Heightfield:
@@ -59,14 +57,15 @@ class Land:
         if not self.closed:
             return self.terrain
         terrain, along = self.terrain, self.terrain.coordinates()
-        mask = terrain.keep_out.copy() if terrain.keep_out is not None else np.zeros(terrain.height.shape, dtype=bool)
+        mask = Tiled.zeros(terrain.shape, bool) if vars(terrain)["keep_out"] is None else terrain.tiled("keep_out")
         for area in self.closed:
             grown = area.grown(terrain.cell).shape  # so that an area between samples still counts
             west, north, east, south = grown.bounds
-            cols = slice(*np.searchsorted(along["x"], [west, east]))
-            rows = slice(*np.searchsorted(along["z"], [north, south]))
-            mask[rows, cols] |= shapely.intersects_xy(grown, along["x"][cols], along["z"][rows, None])
-        return replace(terrain, keep_out=mask)
+            cols = slice(*np.searchsorted(along["x"], [west, east]).tolist())
+            rows = slice(*np.searchsorted(along["z"], [north, south]).tolist())
+            marked = mask[rows, cols] | shapely.intersects_xy(grown, along["x"][cols], along["z"][rows, None])
+            mask = mask.patched({(rows.start, cols.start): Tiled.of(marked)})
+        return terrain.replaced(keep_out=mask)
 
     def fault(self, point: np.ndarray) -> str | None:
         """Why a way can neither start nor end at this point, if there is a reason."""
@@ -74,7 +73,7 @@ class Land:
             return f"is off the map, which runs from [0,0] to {place_text(self.terrain.extent)} in metres"
         if np.isnan(self.ground(point)):
             return "is in a void, where the terrain has no ground"
-        if self.masked(self.terrain.keep_out, point):
+        if marked_at(self.terrain, "keep_out", *point):
             return "is in the terrain's keep-out mask"
         if not dry_at(self.terrain, *point):
             return f"is in the sea or a lake: the ground there is at {self.ground(point):.1f} m"

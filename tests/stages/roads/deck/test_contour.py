@@ -6,6 +6,7 @@ import pytest
 
 from pipeline import BuildError
 from pipeline.stages.deck.shape import on_landing, runs_and_headings, turns
+from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.roads.deck.contour import Contour, Flank, stop_short, trace
 from pipeline.stages.roads.way.line import Hairpin, Line
 
@@ -22,7 +23,7 @@ def traced(ground=cone, grade=0.25, contour=CONTOUR, bend=0.2, datum=0.0, floor=
     z, x = np.indices((501, 501)) * 2.0
     height = ground(x, z).astype(np.float32)
     height.flags.writeable = False
-    flank = Flank(height, 2.0, SUMMIT, 286.0, datum, floor)
+    flank = Flank(Heightfield(height, 2.0), SUMMIT, 286.0, datum, floor)
     return trace(flank, (530.0, 460.0), (0.6, -0.8), grade, contour, Hairpin(2.5, 4.6, 4), bend)
 
 
