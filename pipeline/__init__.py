@@ -18,6 +18,7 @@ from pipeline.declare import (
     comparison,
     depends_on,
     overview,
+    reused,
     stage,
 )
 from pipeline.errors import BuildError, InputError, did_you_mean
@@ -90,6 +91,7 @@ __all__ = [
     "plain_text",
     "quoted",
     "relative_path",
+    "reused",
     "save_config",
     "say",
     "show_kept",

@@ -166,3 +166,17 @@ def depends_on(path: str | os.PathLike[str]) -> None:
     Call it for a file that is absent too, if the stage would have read it: its appearing then reruns the stage.
     """
     files_read.get()(os.fspath(path))
+
+
+pieces: ContextVar[Callable[[Callable[..., Any], tuple[Any, ...]], Any] | None] = ContextVar("pieces", default=None)
+
+
+def reused[*Arguments, R](function: Callable[[*Arguments], R], *arguments: *Arguments) -> R:
+    """`function(*arguments)`, from the cache if a stage of this code has made that call before.
+
+    It is for a dear piece of work whose inputs a stage learns only as it runs, so that no item could list them.
+    The function is pure, lies at the top of its module and has a return annotation. What it takes and gives is
+    what an item's value may be.
+    """
+    result = pieces.get()
+    return result(function, arguments) if result else function(*arguments)

@@ -59,6 +59,8 @@ def _differences(key: str, before: Any, after: Any) -> list[str]:
     if before == after:
         return []
     if isinstance(before, dict) and isinstance(after, dict) and before.keys() == after.keys():
+        if "tiles" in after:  # a window of an array, whose digests would tell a user nothing
+            return [f"{key} changed"]
         return [cause for name in after for cause in _differences(f"{key}.{name}", before[name], after[name])]
     nested = isinstance(before, list) and isinstance(after, list) and any(isinstance(each, dict) for each in after)
     if nested and len(before) == len(after):

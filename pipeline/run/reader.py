@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pipeline.declare import pieces
 from pipeline.errors import BuildError
 from pipeline.graph.keys import cache_key, recipe_of
 from pipeline.graph.own_paths import vouch_for
@@ -104,7 +105,14 @@ class Reader:
                 asked[digest] = data
             return digest
 
-        made = self._run(task, inputs, put_tile)
+        with call.importing:
+            from pipeline.run.pieces import Pieces
+        token = pieces.set((own := Pieces(self.run.cache, task.step, self.tile)).result)
+        try:
+            made = self._run(task, inputs, put_tile)
+        finally:
+            pieces.reset(token)
+        self.added += own.store()
         vouch_for(task.step.stage, made.trace)
         self.added += self.run.cache.put(made.trace, recipe_of(task, traces_of(inputs)), made.packed)
         self.seconds = time.perf_counter() - made.started

@@ -1,5 +1,6 @@
 """Areas as users give them, and their shapes."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated
@@ -28,7 +29,7 @@ class Area:
     def grown(self, by: float) -> Area:
         return replace(self, radius=self.radius + by)
 
-    @property
+    @functools.cached_property
     def shape(self) -> shapely.Geometry:
         if self.center is None:
             core = shapely.make_valid(shapely.Polygon(self.polygon))

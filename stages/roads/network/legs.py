@@ -3,10 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import shapely
 
+from pipeline import reused
+from pipeline.stages.geometry.areas import Area
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.place import Footing
 from pipeline.stages.model.road import RoadClass
@@ -64,12 +67,38 @@ class Met:
 
     ways: tuple[Way, ...] = ()
     places: tuple[Footing, ...] = ()
-    areas: tuple[shapely.Geometry, ...] = ()
+    areas: tuple[Area, ...] = ()
     posts: tuple[tuple[float, float], ...] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    ways: list[Way]
+    route: np.ndarray
+    failure: dict[str, Any] | None = None
+
+
 def lay_leg(job: Job, start: Stop, end: Stop, met: Met) -> tuple[list[Way], np.ndarray]:
-    """The new ways, and the points of the whole route. A road in the way is crossed, or followed, between junctions."""
+    """The new ways, and the points of the whole route.
+
+    A link reruns when anything that it might meet changes. Its legs are searched again only if they had met that.
+    """
+    outcome = reused(_outcome, replace(job, link=replace(job.link, reserved=())), start, end, met)
+    if outcome.failure:
+        raise NoStretch(**outcome.failure)
+    return outcome.ways, outcome.route
+
+
+def _outcome(job: Job, start: Stop, end: Stop, met: Met) -> _Outcome:
+    """A search that fails is the dearest of all, so that is kept too."""
+    try:
+        return _Outcome(*_search(job, start, end, met))
+    except NoStretch as failure:
+        return _Outcome([], np.zeros((0, 3)), vars(failure))
+
+
+def _search(job: Job, start: Stop, end: Stop, met: Met) -> tuple[list[Way], np.ndarray]:
+    """A road in the way is crossed, or followed, between junctions."""
     made: list[Way] = []
     route = [np.zeros((0, 3))]
     stops, vias = np.array([start.near, end.near]), np.r_[start.port.roots, end.port.roots]
@@ -117,13 +146,13 @@ def lay_leg(job: Job, start: Stop, end: Stop, met: Met) -> tuple[list[Way], np.n
 def _openings(job: Job, ways: list[Way], met: Met) -> tuple[Openings, Openings]:
     room = job.kind.width / 2 + 0.5
     outlines = {place.id: shapely.Polygon(place.outline) for place in met.places}
-    gates = junctions = NONE
+    areas, gates, junctions = [area.shape for area in met.areas], NONE, NONE
     for place in met.places:
         others = [outline for name, outline in outlines.items() if name != place.id]
-        gates += gate_openings(place, job.name, job.kind, ways).clear_of([*others, *met.areas], room)
+        gates += gate_openings(place, job.name, job.kind, ways).clear_of([*others, *areas], room)
     for way in (way for way in ways if way.road_class in job.classes):
         junctions += junction_openings(job.terrain, way, ways, met.places, job.kind, job.routing)
-    return gates, junctions.clear_of(list(outlines.values()), room + 4).clear_of(met.areas, room)
+    return gates, junctions.clear_of(list(outlines.values()), room + 4).clear_of(areas, room)
 
 
 def _request(job: Job, stops: np.ndarray, ways: list[Way], met: Met, vias: np.ndarray) -> Request:
@@ -137,7 +166,7 @@ def _request(job: Job, stops: np.ndarray, ways: list[Way], met: Met, vias: np.nd
         return np.asarray(shapely.get_coordinates(shapely.segmentize(edge, 1.5)))
 
     table = [discs(np.reshape(met.posts, (-1, 2)), job.kind.width + VERGES + 0.5)]
-    table += [discs(rim(area), half + BESIDE) for area in met.areas]
+    table += [discs(rim(area.shape), half + BESIDE) for area in met.areas]
     for place in met.places:
         level = place.at[1] if place.kind == "spot" else math.nan
         table.append(discs(rim(shapely.Polygon(place.outline)), half + BESIDE, level))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from pipeline.stages.geometry.areas import Area
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.place import Footing
 from pipeline.stages.roads.alignment.find import NoStretch
@@ -31,7 +32,7 @@ class Surroundings:
 
     places: Mapping[str, Footing]
     earlier: Mapping[str, Laid]
-    areas: Sequence[shapely.Geometry]
+    areas: Sequence[Area]
     later: Sequence[str] = ()  # of `earlier`, those that are there only by their pins: minded if met, but not sought
 
     @property
@@ -56,7 +57,7 @@ class Minding:
         self._ends = {name: at for name, at in middles.items() if point_ids(at) in at_stops}
         self._links: set[str] = set()
         self._places, self._minds_own = set(self._ends), False
-        self._areas: list[shapely.Geometry] = []
+        self._areas: list[Area] = []
         self._kept: list[tuple[float, float]] = []
         self._meet(
             name
@@ -140,7 +141,7 @@ class Minding:
     def _entered_an_area(self, lines: shapely.Geometry) -> bool:
         """Areas come last and one at a time, so that a new one changes only a road that ran through it in the end."""
         for area in self._around.areas:
-            if area not in self._areas and lines.dwithin(area, self._job.kind.width / 2):
+            if area not in self._areas and lines.dwithin(area.shape, self._job.kind.width / 2):
                 self._areas.append(area)
                 return True
         return False

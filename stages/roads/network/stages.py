@@ -59,7 +59,7 @@ def link(
     keep_out: KeepOut,
 ) -> Laid:
     """One road in plan and profile, among the places and the earlier roads."""
-    around = Surroundings(footing, link, [area.shape for area in keep_out], item.pinned_later)
+    around = Surroundings(footing, link, keep_out, item.pinned_later)
 
     def lay() -> Laid:
         if item.pin:

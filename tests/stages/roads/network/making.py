@@ -9,6 +9,7 @@ import yaml
 
 from pipeline.stages.checks.network import check_connected, check_nodes, check_spacing
 from pipeline.stages.checks.roads import GROUND_THROUGH, survey_road
+from pipeline.stages.geometry.areas import Area
 from pipeline.stages.geometry.chance import noise_at
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.model import scene
@@ -79,7 +80,7 @@ def planned(terrain, places, roads=None, areas=(), seed=0, **network):
 def laid(terrain, places, roads=None, areas=(), seed=0, **network):
     """It asserts that every rule of roads and junctions is kept."""
     items, footings, routing = planned(terrain, places, roads, areas, seed, **network)
-    links = {}
+    links, areas = {}, [Area(polygon=list(each.exterior.coords)) for each in areas]
     for item in items:
         near = {name: footings[name] for name in item.needs["footing"]}
         around = Surroundings(near, {name: links[name] for name in item.needs["link"]}, areas)
@@ -100,7 +101,7 @@ def laid(terrain, places, roads=None, areas=(), seed=0, **network):
         )
         for road in level.roads
     ]
-    barred = shapely.union_all(areas)
+    barred = shapely.union_all([area.shape for area in areas])
     surveys = [survey_road(path, CLASSES[path.metadata["class"]], terrain, terrain, barred) for path in paths]
     middles = {name: np.array(footing.at) for name, footing in footings.items()}
     findings = [finding for survey in surveys for finding in survey.findings if finding.rule is not GROUND_THROUGH]
