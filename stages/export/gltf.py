@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pipeline.stages.export.rows import rows_as_text
 from pipeline.stages.model.materials import Material, material_of
 from pipeline.stages.model.mesh import Mesh, bounds_of, linear
 
@@ -24,7 +25,7 @@ class Gltf:
             name: [] for name in ("nodes", "meshes", "materials", "accessors", "bufferViews")
         }
         self._roots: list[int] = []
-        self._copies: list[tuple[int, int, str]] = []  # a parent, a count, and those nodes as JSON
+        self._copies: list[tuple[int, int, bytes]] = []  # a parent, a count, and those nodes as JSON
         self._materials: dict[tuple[str, Material], int] = {}
         self._indices: dict[tuple[str, bytes], int] = {}
         self._buffer: list[bytes] = []
@@ -64,11 +65,14 @@ class Gltf:
 
         There may be a great many, so they are written as text at once. `name` is a `node_name`.
         """
+        if not len(at):
+            return
         shown = "" if mesh is None else f'"mesh":{mesh},'
-        node = f',{{"name":"{name}_%d_copy",{shown}"translation":[%.3f,%.3f,%.3f],"rotation":[0,%.6f,0,%.6f],'
-        node += '"scale":[%.4g,%.4g,%.4g]}'
+        size = f"%.{int(np.clip(3 - np.log10(scale.min()), 0, 9))}f"
+        node = f',{{"name":"{name}_%.0f_copy",{shown}"translation":[%.3f,%.3f,%.3f],"rotation":[0,%.6f,0,%.6f],'
+        node += f'"scale":[{size},{size},{size}]}}'
         rows = np.column_stack([np.arange(len(at)), at, np.sin(yaw / 2), np.cos(yaw / 2), scale, scale, scale])
-        self._copies += [(parent, len(at), node * len(at) % tuple(rows.ravel().tolist()))] * bool(len(at))
+        self._copies.append((parent, len(at), rows_as_text(node, rows)))
 
     def mesh(self, name: str, meshes: Iterable[Mesh], material: Callable[[str], Material] = material_of) -> int | None:
         """One mesh that any number of nodes may show, or None if it has no triangles."""
@@ -92,10 +96,10 @@ class Gltf:
             **({"buffers": [{"byteLength": self._length}]} if self._length else {}),
         }
         rest, listed = (json.dumps(each, separators=(",", ":"), allow_nan=False) for each in (document, nodes))
-        copies = "".join(text for _, _, text in self._copies)
-        text = (f'{rest[:-1]},"nodes":{listed[:-1]}{copies}]}}' if nodes else rest).encode()
-        text += b" " * (-len(text) % 4)
-        chunks = [struct.pack("<I4s", len(text), b"JSON"), text]
+        copies = [text for _, _, text in self._copies]
+        text = [f'{rest[:-1]},"nodes":{listed[:-1]}'.encode(), *copies, b"]}"] if nodes else [rest.encode()]
+        text.append(b" " * (-sum(map(len, text)) % 4))
+        chunks = [struct.pack("<I4s", sum(map(len, text)), b"JSON"), *text]
         if self._length:
             chunks += [struct.pack("<I4s", self._length, b"BIN"), *self._buffer]
         return b"".join([struct.pack("<4sII", b"glTF", 2, 12 + sum(map(len, chunks))), *chunks])

@@ -8,12 +8,13 @@ import numpy as np
 
 from pipeline import Files, Range, stage
 from pipeline.stages.export.gltf import Gltf
+from pipeline.stages.export.rows import rows_as_text
 from pipeline.stages.model.materials import Material
 from pipeline.stages.model.names import node_name
 from pipeline.stages.model.scatter import Scatter, Species
 
 BY_VERTEX = Material("#ffffff", roughness=1.0)
-HEADER = "layer,variant,x,y,z,yaw,scale,tall,solid\n"
+HEADER = b"layer,variant,x,y,z,yaw,scale,tall,solid\n"
 
 
 @stage(target="scatter_table", writes=["scatter.csv"])
@@ -23,8 +24,8 @@ def scatter_table_file(scatter: Scatter, species: dict[str, Species]) -> Files:
         own = scatter.of(name)
         tall = np.array([each.plain.positions[:, 1].max() for each in species[name].variants])[own.variant] * own.scale
         rows = np.column_stack([own.variant, own.at, own.yaw, own.scale, tall, own.solid])
-        text.append(f"{name},%d,%.3f,%.3f,%.3f,%.4f,%.3f,%.2f,%d\n" * len(own) % tuple(rows.ravel().tolist()))
-    return {"scatter.csv": "".join(text).encode()}
+        text.append(rows_as_text(f"{name},%.0f,%.3f,%.3f,%.3f,%.4f,%.3f,%.2f,%.0f\n", rows))
+    return {"scatter.csv": b"".join(text)}
 
 
 @stage(config="planting")
