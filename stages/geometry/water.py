@@ -13,6 +13,7 @@ from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.water import Lake
 
 TRIANGLE_EDGES = ((0, 1, 1), (1, 1, 1), (1, 1, 0))
+BLOCK = 8  # samples a side
 
 
 def sea_level_of(terrain: Heightfield) -> float:
@@ -62,14 +63,28 @@ def water_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
     return wet if vars(terrain)["river"] is None else wet | marked_at(terrain, "river", x, z)
 
 
+def wet_samples(terrain: Heightfield) -> np.ndarray:
+    """As `water_at`, for every sample. Only the blocks that a river comes near are measured against it."""
+    along, (deep, wide) = terrain.coordinates(), terrain.shape
+    xs, zs = along["x"], along["z"]
+    wet = terrain.height <= still_level_at(terrain, xs, zs[:, None])
+    tops, lefts = (each.ravel() for each in np.mgrid[:deep:BLOCK, :wide:BLOCK])
+    for river in terrain.rivers:
+        slack = 1.5 * BLOCK * terrain.cell + np.ptp(river.widths / 2 + river.banks)
+        near, (down, across) = beside(river, xs[lefts], zs[tops], slack).index, np.divmod(np.arange(BLOCK**2), BLOCK)
+        rows, cols = np.minimum(tops[near, None] + down, deep - 1), np.minimum(lefts[near, None] + across, wide - 1)
+        inside = beside(river, xs[cols.ravel()], zs[rows.ravel()]).index
+        wet[rows.flat[inside], cols.flat[inside]] = True
+    return wet if terrain.river is None else wet | terrain.river
+
+
 class Shore:
     """The water's edge on a window of the map, which needs a halo as wide as any `reach` that is asked for."""
 
     def __init__(self, terrain: Heightfield) -> None:
         from scipy.spatial import KDTree
 
-        along = terrain.coordinates()
-        self._terrain, self._wet = terrain, water_at(terrain, along["x"], along["z"][:, None])
+        self._terrain, self._wet = terrain, wet_samples(terrain)
         wet = np.pad(self._wet, 1, "edge")
         inner = wet[:-2, 1:-1] & wet[2:, 1:-1] & wet[1:-1, :-2] & wet[1:-1, 2:]
         self._edge = KDTree(np.argwhere(self._wet & ~inner))

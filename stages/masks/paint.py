@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
-from scipy import ndimage
 
+from pipeline import kernel
 from pipeline.stages.geometry.footprints import Footprint, covered_by
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.earthwork import Ground
@@ -21,31 +21,32 @@ QUARTERS = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]]) / 4  # of a cell; wher
 
 
 @dataclass(frozen=True, eq=False)
-class Plot:
-    """The tile is `own` (top, left, bottom, right) in `ground`, which has a halo."""
+class Square:
+    """A tile of the ground's grid, from its `first` row and column, and the wetness round it. No digging changes it."""
 
-    ground: Ground
-    own: tuple[int, int, int, int]
+    first: tuple[int, int]
+    shape: tuple[int, int]
+    cell: float
     wetness: Heightfield
-    footprints: tuple[Footprint, ...] = ()
-
-    @property
-    def inside(self) -> tuple[slice, slice]:
-        top, left, bottom, right = self.own
-        return slice(top, bottom), slice(left, right)
-
-    @property
-    def first(self) -> tuple[int, int]:
-        """Its row and column on the whole map."""
-        col, row = np.rint(np.divide(self.ground.origin, self.ground.cell)).astype(int).tolist()
-        return row + self.own[0], col + self.own[1]
 
     @property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
         """The x and z of its samples, which broadcast together."""
-        (row, col), (top, left, bottom, right) = self.first, self.own
-        xs, zs = col + np.arange(right - left), row + np.arange(bottom - top)
-        return xs * self.ground.cell, zs[:, None] * self.ground.cell
+        rows, cols = (first + np.arange(count) for first, count in zip(self.first, self.shape, strict=True))
+        return cols * self.cell, rows[:, None] * self.cell
+
+
+@dataclass(frozen=True, eq=False)
+class Plot(Square):
+    """With the ground, which has a halo, and what stands on it."""
+
+    ground: Ground
+    footprints: tuple[Footprint, ...] = ()
+
+    @property
+    def inside(self) -> tuple[slice, slice]:
+        top, left = self.first - np.rint(np.divide(self.ground.origin, self.cell)).astype(int)[::-1]
+        return slice(top, top + self.shape[0]), slice(left, left + self.shape[1])
 
 
 def as_bytes(share: np.ndarray) -> np.ndarray:
@@ -57,7 +58,7 @@ def slope_of(plot: Plot) -> np.ndarray:
     return np.degrees(np.arctan(np.hypot(*np.gradient(plot.ground.height, plot.ground.cell))))[plot.inside]
 
 
-def wetness_of(plot: Plot) -> np.ndarray:
+def wetness_of(plot: Square) -> np.ndarray:
     """The wetness map's last samples may stop short of the ground's."""
     last = np.add(plot.wetness.origin, plot.wetness.extent) - 1e-6
     return ground_at(plot.wetness, *(np.minimum(along, end) for along, end in zip(plot.places, last, strict=True)))
@@ -65,7 +66,7 @@ def wetness_of(plot: Plot) -> np.ndarray:
 
 def share_of(plot: Plot, footprints: Sequence[Footprint]) -> np.ndarray:
     """How much of the ground round each sample they take."""
-    (xs, zs), cell = plot.places, plot.ground.cell
+    (xs, zs), cell = plot.places, plot.cell
     share = np.zeros((len(zs), len(xs)), np.float32)
     if footprints:
         rows, cols = np.nonzero(shapely.contains_xy(covered_by(footprints, cell), xs, zs))
@@ -74,14 +75,24 @@ def share_of(plot: Plot, footprints: Sequence[Footprint]) -> np.ndarray:
     return share
 
 
-def cover_of(plot: Plot, plants: Scatter, spread: float) -> np.ndarray:
+def cover_of(plot: Square, plants: Scatter, spread: float) -> np.ndarray:
     """1 inside a closed wood, and a soft spot round a plant that stands alone."""
-    ground, (deep, wide) = plot.ground, plot.ground.shape
-    cols, rows = np.rint((plants.at[:, ::2] - ground.origin) / ground.cell).astype(int).T
-    seen = (rows >= 0) & (rows < deep) & (cols >= 0) & (cols < wide)
-    cells = np.pi * (LITTER * spread * plants.scale[seen] / ground.cell) ** 2
-    cover = np.bincount(rows[seen] * wide + cols[seen], cells, deep * wide).astype(np.float32).reshape(deep, wide)
-    if seen.any():
-        blur = min(1.2 * spread, SOFTEST) / ground.cell
-        cover = ndimage.gaussian_filter(cover, blur, mode="constant", truncate=TRUNCATE)
-    return cover[plot.inside]
+    blur = min(1.2 * spread, SOFTEST) / plot.cell
+    reach = int(TRUNCATE * blur + 0.5)
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / blur) ** 2, dtype=np.float32)
+    corners = np.rint(plants.at[:, ::-2] / plot.cell).astype(np.int64, order="C") - plot.first - reach
+    cells = np.pi * (LITTER * spread * plants.scale / plot.cell) ** 2
+    cover = np.zeros(plot.shape, np.float32)
+    _stamp(corners, cells.astype(np.float32), bell / bell.sum(), cover)
+    return cover
+
+
+@kernel(allocates=False)
+def _stamp(corners: np.ndarray, weights: np.ndarray, bell: np.ndarray, cover: np.ndarray) -> None:
+    """Plants are few beside samples, so a bell for each is quicker than a blur of all."""
+    for plant in range(len(corners)):
+        top, left = corners[plant, 0], corners[plant, 1]
+        for row in range(max(top, 0), min(top + len(bell), cover.shape[0])):
+            weight = weights[plant] * bell[row - top]
+            for col in range(max(left, 0), min(left + len(bell), cover.shape[1])):
+                cover[row, col] += weight * bell[col - left]

@@ -1,7 +1,6 @@
 """Masks on the ground's grid, a work item a tile. By default, only those that colour the ground are made."""
 
 import math
-from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import xarray as xr
 from pipeline import Item, Range, Tiled, stage
 from pipeline.stages.geometry.footprints import PLOT, FootprintIndex, Footprints
 from pipeline.stages.geometry.water import water_at, water_distance
-from pipeline.stages.masks.paint import HALO, Plot, as_bytes, cover_of, share_of, slope_of, wetness_of
+from pipeline.stages.masks.paint import HALO, Plot, Square, as_bytes, cover_of, share_of, slope_of, wetness_of
 from pipeline.stages.model import masks as names
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.heightfield import Heightfield
@@ -25,7 +24,7 @@ BARE = {"places": None, "scatter": None, "export.masks": [None, False]}
 
 
 @stage(name="tint_plots", when=BARE)
-def no_tints() -> list[Item[Plot]]:
+def no_tints() -> list[Item[Square]]:
     return []
 
 
@@ -35,34 +34,36 @@ def no_masks() -> list[Item[Plot]]:
 
 
 @stage
-def tint_plots(ground: Ground, wetness: Heightfield, species: dict[str, Species]) -> list[Item[Plot]]:
-    items, halo = [], math.ceil(HALO / ground.cell) + 1
+def tint_plots(ground: Ground, wetness: Heightfield, species: dict[str, Species]) -> list[Item[Square]]:
+    items, cell = [], ground.cell
     for key, (rows, cols) in ground.tiles().items():
-        near = ground.window(*(slice(part.start - halo, part.stop + halo) for part in (rows, cols)))
-        low, high = np.array(near.origin), near.origin + near.extent
-        top, left = min(rows.start, halo), min(cols.start, halo)
-        own = top, left, top + rows.stop - rows.start, left + cols.stop - cols.start
-        planted = tiles_under(low - ground.cell, high + ground.cell, ground.extent) if species else []
-        items.append(Item(key, Plot(near, own, wetness.around(low, high, margin=2)), {"scatter_tile": planted}))
+        low, high = np.array([[cols.start, rows.start], [cols.stop, rows.stop]]) * cell
+        planted = tiles_under(low - HALO - cell, high + HALO + cell, ground.extent) if species else []
+        shape = rows.stop - rows.start, cols.stop - cols.start
+        square = Square((rows.start, cols.start), shape, cell, wetness.around(low, high, margin=2))
+        items.append(Item(key, square, {"scatter_tile": planted}))
     return items
 
 
 @stage(over="tint_plots")
-def tint_tile(scatter_tile: dict[Any, Scatter], species: dict[str, Species], *, item: Plot) -> MaskTile:
-    wet = wetness_of(item)
+def wet_tile(*, item: Square) -> Tints:
+    return Tints(wet=as_bytes(wetness_of(item)))
+
+
+@stage(over="tint_plots")
+def wooded_tile(scatter_tile: dict[Any, Scatter], species: dict[str, Species], *, item: Square) -> Tints:
     trees = {name: kind for name, kind in species.items() if kind.tall > TREE}
-    wooded = sum(_covers(item, scatter_tile, trees).values(), np.zeros_like(wet))
-    return MaskTile(item.first, {"wooded": as_bytes(wooded), "wet": as_bytes(wet)})
+    return Tints(wooded=as_bytes(sum(_covers(item, scatter_tile, trees).values(), np.zeros(item.shape, np.float32))))
 
 
 @stage
-def ground_tints(ground: Ground, tint_tile: dict[Any, MaskTile]) -> Tints:
-    if not tint_tile:
+def ground_tints(ground: Ground, wooded_tile: dict[Any, Tints], wet_tile: dict[Any, Tints]) -> Tints:
+    if not wet_tile:
         return Tints()
-    blank = Tiled.zeros(ground.shape, np.uint8)
+    firsts = {key: (rows.start, cols.start) for key, (rows, cols) in ground.tiles().items()}
     wooded, wet = (
-        blank.patched({tile.first: Tiled.of(tile.masks[name]) for tile in tint_tile.values()})
-        for name in ("wooded", "wet")
+        Tiled.zeros(ground.shape, np.uint8).patched({firsts[key]: tile.tiled(name) for key, tile in tiles.items()})
+        for name, tiles in (("wooded", wooded_tile), ("wet", wet_tile))
     )
     return Tints(wooded, wet)  # type: ignore[arg-type]
 
@@ -74,12 +75,11 @@ def mask_plots(
     species: dict[str, Species],
     footprints: Footprints,
 ) -> list[Item[Plot]]:
-    index, items = FootprintIndex(footprints.all), []
-    for item in tint_plots(ground, wetness, species):
-        assert item.value
-        near = item.value.ground
+    index, halo, items = FootprintIndex(footprints.all), math.ceil(HALO / ground.cell) + 1, []
+    for item, window in zip(tint_plots(ground, wetness, species), ground.tiles().values(), strict=True):
+        near = ground.window(*(slice(part.start - halo, part.stop + halo) for part in window))
         own = index.near(near.origin, near.origin + near.extent, near.cell)
-        items.append(replace(item, value=replace(item.value, footprints=own)))
+        items.append(Item(item.key, Plot(**vars(item.value), ground=near, footprints=own), item.needs))
     return items
 
 
@@ -120,7 +120,7 @@ def masks(ground: Ground, mask_tile: dict[Any, MaskTile]) -> xr.Dataset:
     return xr.Dataset(variables, coords=ground.coordinates())
 
 
-def _covers(plot: Plot, tiles: dict[Any, Scatter], species: dict[str, Species]) -> dict[str, np.ndarray]:
+def _covers(plot: Square, tiles: dict[Any, Scatter], species: dict[str, Species]) -> dict[str, np.ndarray]:
     pieces = list(tiles.values())
     plants = Scatter.joined(pieces, pieces[0].layers if pieces else ())
     tallest_last = sorted(species.items(), key=lambda each: each[1].tall)

@@ -11,7 +11,7 @@ from pipeline.stages.export.heightmaps.unity import unity_files
 from pipeline.stages.export.land_colours import shade
 from pipeline.stages.geometry.footprints import PLOT, STRUCTURE, Footprint, Footprints
 from pipeline.stages.masks import stage as stages
-from pipeline.stages.masks.paint import Plot, as_bytes, cover_of
+from pipeline.stages.masks.paint import Square, as_bytes, cover_of
 from pipeline.stages.model.heightfield import Heightfield
 from tests.godot import ask_godot
 from tests.stages.scatter.meadows import Planted, ground_of
@@ -72,14 +72,15 @@ def test_each_mask_has_its_known_values(land):
 
 
 def test_cover_has_no_seams(land):
-    whole = Plot(land.ground, (0, 0, *land.ground.shape), land.wetness)
+    whole = Square((0, 0), land.ground.shape, 1.0, land.wetness)
     at_once = as_bytes(cover_of(whole, land.planted.all, land.planted.species["pines"].spread))
     assert np.abs(at_once.astype(int) - land.masks["cover_pines"]).max() <= 1
 
 
 def test_woods_and_wetness_darken_the_ground(land):
     listed = stages.tint_plots(land.ground, land.wetness, land.planted.species)
-    tints = stages.ground_tints(land.ground, land.run(stages.tint_tile, listed))
+    wet = {item.key: stages.wet_tile(item=item.value) for item in listed}
+    tints = stages.ground_tints(land.ground, land.run(stages.wooded_tile, listed), wet)
     assert (tints.wooded == land.masks["cover_pines"]).all()
     rows, cols, none = np.array([560]), np.array([300]), np.zeros(1)
     bare, wooded, wet = (

@@ -7,7 +7,7 @@ from pipeline.stages.checks.roads import radii
 from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.polyline import Polyline
-from pipeline.stages.geometry.water import dry_at, water_at, water_distance, water_level_at
+from pipeline.stages.geometry.water import dry_at, water_at, water_distance, water_level_at, wet_samples
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.terrain.island.noise import fractal
 from pipeline.stages.water.masks import with_masks
@@ -153,6 +153,15 @@ def test_a_river_narrower_than_a_cell_is_water_to_every_planner():
     assert water_at(ground := dug(watered), 300, z).tolist() == [True, True, False, False]
     assert water_distance(ground, 300, np.array([314, 326, 400]), 30) == pytest.approx([0, 10, 30], abs=1)
     assert with_masks(watered).river[10:12, 1:].all()
+
+
+def test_the_wet_samples_are_those_that_stand_in_water():
+    watered = with_rivers(land(dammed(8), sea_level=-1.0), "rivers.count=1", "rivers.lake_area=2000")
+    for terrain in (watered, dug(watered).around((103, 205), (530, 420))):
+        along = terrain.coordinates()
+        wet = water_at(terrain, along["x"], along["z"][:, None])
+        assert wet.any()
+        assert np.array_equal(wet_samples(terrain), wet)
 
 
 def test_all_water_is_drawn_facing_up_at_its_level():
