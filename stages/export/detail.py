@@ -4,12 +4,13 @@ The terrain is cut into square chunks, each the root of a quadtree. Every sample
 largest tolerance at which it is still a vertex. One threshold on the ranks then gives a whole mesh without cracks.
 """
 
+import functools
 import itertools
 import math
 
 import numpy as np
 
-from pipeline import kernel
+from pipeline import Tiled, kernel
 
 FINEST_ERROR = 0.001  # m, at rank 0
 RANKS_PER_DOUBLING = 12
@@ -19,6 +20,7 @@ SUBMERGED_ALLOWANCE = 100.0
 EDGE_WEIGHT = 16.0  # The ground's edge may be out by a whole square, and a ragged edge is easy to see.
 PROBES = 4  # steps across a square at which its error is measured, where nothing is built
 BLOCK = 512  # cells along the side of a work item
+MOST_HELD = 2**25  # ranks
 PAVED, DUG = 1, 2  # bits that mark a sample
 PAVED_ERROR = 0.008  # m; twice this is less than any road or floor lies over the ground
 SMEAR = 0.03  # m of error that a metre's blur in the edge of bare earth counts as
@@ -107,33 +109,42 @@ def square_ranks(
     return tuple(levels)
 
 
-def sample_ranks(squares: list[np.ndarray]) -> np.ndarray:
-    """Each sample's rank, on a grid padded to whole chunks.
+def sample_ranks(squares: list[np.ndarray]) -> Tiled:
+    """Each sample's rank, on a grid padded to whole chunks. Many are worked out as they are read, and not held."""
+    down, across = (2 * length + 1 for length in squares[0].shape)
+    band = functools.lru_cache(maxsize=1)(functools.partial(_ranks_in, squares))
+    if down * across <= MOST_HELD:
+        return Tiled.of(band(slice(0, down)))
+    return Tiled.lazy((down, across), np.uint8, lambda rows, cols: band(rows)[:, cols])
 
-    A square that splits brings in the middles of its sides. A square beside it becomes a fan round its own middle.
-    """
-    ranks = np.full([2 * length + 1 for length in squares[0].shape], ALWAYS, np.uint8)
+
+def _ranks_in(squares: list[np.ndarray], rows: slice) -> np.ndarray:
+    """A square that splits brings in the middles of its sides. One beside it becomes a fan round its own middle."""
+    chunk = 1 << len(squares)
+    top, bottom = rows.start // chunk * chunk, -((1 - rows.stop) // chunk) * chunk
+    ranks = np.full((bottom - top + 1, 2 * squares[0].shape[1] + 1), ALWAYS, np.uint8)
     for level, own in enumerate(squares):
         half, side = 1 << level, 2 << level
-        padded = np.pad(own, 1)
+        first, last = top // side, bottom // side
+        padded = np.pad(own[max(first - 1, 0) : last + 1], ((int(first == 0), int(last == len(own))), (1, 1)))
         across = ranks[::side, half::side] = np.maximum(padded[:-1, 1:-1], padded[1:, 1:-1])
         down = ranks[half::side, ::side] = np.maximum(padded[1:-1, :-1], padded[1:-1, 1:])
         middles = np.maximum(across[:-1], across[1:]), np.maximum(down[:, :-1], down[:, 1:])
         ranks[half::side, half::side] = np.maximum(*middles)
-    return ranks
+    return ranks[rows.start - top : rows.stop - top]
 
 
-def threshold_for(ranks: np.ndarray, triangles: int) -> int:
+def threshold_for(ranks: Tiled, triangles: int) -> int:
     """The least threshold whose mesh has at most so many triangles, besides those that are always drawn.
 
     A planar mesh has under two for each vertex.
     """
-    counts = sum(np.bincount(ranks[row : row + 256].ravel(), minlength=256) for row in range(0, len(ranks), 256))
+    counts = sum(np.bincount(ranks[tile].ravel(), minlength=256) for tile in ranks.places().values())
     return int(np.count_nonzero(2 * np.cumsum(np.asarray(counts)[ALWAYS - 1 :: -1]) > triangles))
 
 
-def fade_with_distance(squares: list[np.ndarray], cell: float, ends: np.ndarray, reach: float) -> list[np.ndarray]:
-    """The ranks lowered in chunks more than `reach` from the line between two `ends`, the more the further they are."""
+def fade_with_distance(squares: list[np.ndarray], cell: float, ends: np.ndarray, reach: float) -> None:
+    """Lower the ranks in chunks more than `reach` from the line between two `ends`, the more the further they are."""
     chunk = (1 << len(squares)) * cell
     middles = (np.moveaxis(np.indices(squares[-1].shape)[::-1], 0, -1) + 0.5) * chunk - ends[0]
     line = ends[1] - ends[0]
@@ -142,19 +153,16 @@ def fade_with_distance(squares: list[np.ndarray], cell: float, ends: np.ndarray,
     # The first step is large, so that the budget is spent near the way before any goes elsewhere.
     allowance = np.where(beyond > 0, 64 * (1 + np.abs(beyond) / reach), 1)
     loss = np.minimum(RANKS_PER_DOUBLING * np.log2(allowance), ALWAYS).astype(np.uint8)
-    faded = []
     for own in squares:
-        spread = loss.repeat(len(own) // len(loss), axis=0).repeat(len(own) // len(loss), axis=1)
-        faded.append(own - np.minimum(own, spread) * (own < ALWAYS))
-    return faded
+        for part, lost in zip(np.split(own, len(loss)), loss, strict=True):
+            part -= np.minimum(part, lost.repeat(len(part))) * (part < ALWAYS)
 
 
-def exact_at(ranks: np.ndarray, chunk: int, cell: float, points: np.ndarray) -> np.ndarray:
+def exact_at(ranks: Tiled, chunk: int, cell: float, points: np.ndarray) -> Tiled:
     """The ranks with the cells under `points` (x, z) kept whole at every threshold."""
-    ranks = ranks.copy()
     last_row, last_col = np.array(ranks.shape) - 1
     rows, cols = np.clip(points[:, ::-1] // cell, 0, [last_row - 1, last_col - 1]).astype(np.int64).T
-    half = 1
+    half, exact = 1, []
     while half < chunk:
         side = 2 * half
         rows, cols = np.divmod(np.unique(rows // side * side * last_col + cols // side * side), last_col)
@@ -162,9 +170,14 @@ def exact_at(ranks: np.ndarray, chunk: int, cell: float, points: np.ndarray) -> 
             for steps in (0, 1, 2):  # The square's middle, the middle of a side, and the neighbour's middle.
                 row, col = rows + half + steps * half * down, cols + half + steps * half * across
                 inside = (row >= 0) & (row <= last_row) & (col >= 0) & (col <= last_col)
-                ranks[row[inside], col[inside]] = ALWAYS
+                exact.append((row[inside], col[inside]))
         half = side
-    return ranks
+    (rows, cols), tiles, patches = np.hstack(exact), ranks.places(), {}
+    for index, chosen in ranks.group(rows, cols).items():
+        tile, (top, left) = ranks[tiles[index]], (part.start for part in tiles[index])
+        tile[rows[chosen] - top, cols[chosen] - left] = ALWAYS
+        patches[top, left] = Tiled.of(tile)
+    return ranks.patched(patches)
 
 
 @kernel

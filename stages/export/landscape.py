@@ -44,12 +44,12 @@ class Landscape:
         self._ground, self._detail = ground, detail
 
     @property
-    def ranks(self) -> np.ndarray:
-        return self._detail.rank
+    def ranks(self) -> Tiled:
+        return self._detail.tiled("rank")
 
     @ranks.setter
-    def ranks(self, ranks: np.ndarray) -> None:
-        self._detail = self._detail.replaced(rank=Tiled.of(ranks))
+    def ranks(self, ranks: Tiled) -> None:
+        self._detail = self._detail.replaced(rank=ranks)
 
     def chunks(self) -> Iterator[tuple[int, ...]]:
         return np.ndindex(*(-(-(length - 1) // self.chunk) for length in self._ground.shape))

@@ -90,9 +90,9 @@ def terrain_detail(
         wanted = max(detail.rank_of(tolerance), int(tolerance > 0))
         threshold = detail.threshold_for(ranks, triangles)
         if sights and threshold > wanted:
-            del ranks
             ends = np.array(sights["way_ends"].attrs["ends"])
-            ranks = detail.sample_ranks(detail.fade_with_distance(squares, ground.cell, ends, reach))
+            detail.fade_with_distance(squares, ground.cell, ends, reach)
+            ranks = detail.sample_ranks(squares)
             threshold = detail.threshold_for(ranks, triangles)
         threshold = max(wanted, threshold)
         if threshold > wanted:
@@ -103,7 +103,7 @@ def terrain_detail(
             )
     return Detail(
         **vars(ground_tints),
-        rank=ranks,
+        rank=ranks,  # type: ignore[arg-type]
         threshold=threshold,
         land=(land_heights.lowest, land_heights.highest),
         notes=tuple(notes),

@@ -73,7 +73,7 @@ class GlbGround:
 @stage(config="export")
 def glb_ground(ground: Ground, terrain_detail: Detail, *, glb_triangles: Budget) -> GlbGround:
     is_exact = 2 * np.prod(ground.extent / ground.cell) <= glb_triangles
-    return GlbGround(0 if is_exact else threshold_for(terrain_detail.rank, glb_triangles), {})
+    return GlbGround(0 if is_exact else threshold_for(terrain_detail.tiled("rank"), glb_triangles), {})
 
 
 @stage(name="glb_ground", config="export", when={"places": None})

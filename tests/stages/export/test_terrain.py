@@ -5,6 +5,7 @@ import pytest
 import xarray as xr
 from scipy.ndimage import gaussian_filter
 
+from pipeline.stages.export import detail
 from pipeline.stages.export.detail import exact_at
 from pipeline.stages.export.godot.own_art import OwnArt
 from pipeline.stages.export.godot.terrain_meshes import drawn_blocks, terrain_mesh_files, terrain_scene_files
@@ -257,3 +258,13 @@ def test_both_engines_hold_dug_ground_to_a_centimetre(tmp_path, engine):
         files,
     )
     np.testing.assert_allclose(points[:, 1] - hits, dug.over(points), atol=0.01, rtol=0)
+
+
+@pytest.mark.parametrize("chunk", [64, 512])
+def test_ranks_that_are_not_held_are_those_that_would_be(chunk, monkeypatch):
+    random = np.random.default_rng(0)
+    sides = [2 << level for level in range(chunk.bit_length() - 1)]
+    squares = [random.integers(0, 255, (1536 // side, 1024 // side), np.uint8) for side in sides]
+    held = detail.sample_ranks(squares)
+    monkeypatch.setattr(detail, "MOST_HELD", 0)
+    assert np.array_equal(detail.sample_ranks(squares), held)
