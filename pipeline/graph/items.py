@@ -15,6 +15,11 @@ class Listed:
     needs: dict[str, list[Any]] = field(default_factory=dict)
 
 
+def counted(value: str | None) -> str | None:
+    """As much of an item's value as its result depends on."""
+    return value and value.partition("\n")[0]
+
+
 def key_label(key: Any) -> str:
     return ",".join(map(key_label, key)) if isinstance(key, tuple) else str(key)
 

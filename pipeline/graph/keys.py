@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from pipeline.graph.items import labelled
+from pipeline.graph.items import counted, labelled
 from pipeline.graph.tasks import Task
 from pipeline.records import digest_of
 from pipeline.store.cache import Trace
@@ -15,7 +15,7 @@ MOST_SHOWN = 2000  # characters of an item's value that a recipe keeps, to say w
 def cache_key(task: Task, inputs: Sequence[Trace]) -> str:
     """Code, config, the item's own value and the content of the inputs. The item's lister does not count."""
     edges = [(e.parameter, e.member, e.key, each.content) for e, each in zip(task.edges, inputs, strict=True)]
-    return digest_of(task.step.digest, task.key, task.item, edges)
+    return digest_of(task.step.digest, task.key, counted(task.item), edges)
 
 
 def recipe_of(task: Task, inputs: Sequence[Trace | None]) -> dict[str, Any]:
@@ -25,7 +25,7 @@ def recipe_of(task: Task, inputs: Sequence[Trace | None]) -> dict[str, Any]:
         "function": str(step.stage),
         "when": step.stage.when,
         "values": {key: value for (key, _), value in zip(step.stage.bindings, step.counted, strict=True)},
-        "item": task.item and _item_recipe(task.item),
+        "item": (item := counted(task.item)) and _item_recipe(item),
         "code": {label: digest[:16] for label, digest in step.code.items()},
         "inputs": {
             labelled(edge.member or edge.parameter, edge.key): each and each.content[:16]

@@ -67,9 +67,8 @@ class Packer:
             return [each if type(each) in PLAIN else self.encode(each, in_item) for each in value]
         if isinstance(value, np.generic):
             return value.item()
-        if in_item and isinstance(value, Tiled) and value.digest:
-            tiles = list(value.tiles.values())
-            return {"tiles": tiles, "shape": value.shape, "offset": value.offset, "dtype": value.dtype.str}
+        if in_item and isinstance(value, Tiled) and value.digest and not value.borrowed:
+            return self.refer_to(value)
         if isinstance(value, (np.ndarray, Tiled)):
             return self._pack(value)
         if is_record(kind):
@@ -83,6 +82,10 @@ class Packer:
             return {PAIRS: self.encode(list(value.items()), in_item)}
         raise BuildError(f"it holds a {kind.__name__}; use numbers, text, arrays, lists, dicts or dataclasses.")
 
+    def refer_to(self, value: Tiled) -> dict[str, Any]:
+        tiles = list(value.tiles.values())
+        return {"tiles": tiles, "shape": value.shape, "offset": value.offset, "dtype": value.dtype.str}
+
     def _pack(self, given: np.ndarray | Tiled) -> dict[str, Any]:
         values = storable(given, "an array")
         name = POOL + {"U": "text", "S": "bytes"}.get(values.dtype.kind, values.dtype.name)
@@ -92,10 +95,24 @@ class Packer:
         return {"pool": name, "start": start, "shape": list(values.shape)}
 
 
+class _TextPacker(Packer):
+    """It keeps the tiles of each window apart, and leaves in their place only what the window counts by."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.windows: dict[str, dict[str, Any]] = {}
+
+    def refer_to(self, value: Tiled) -> dict[str, Any]:
+        identity = str(value.identity())
+        self.windows[identity] = super().refer_to(value) | {"borrowed": identity != value.digest}
+        return {"tiles": identity}
+
+
 @dataclasses.dataclass(frozen=True)
 class Unpacker:
     pools: abc.Mapping[str, Any]
     fetch: Fetch | None
+    windows: abc.Mapping[str, dict[str, Any]] | None = None
 
     def decode(self, hint: Any, value: Any) -> Any:
         """A scene has tens of thousands of values and a dozen stages read it, so plain ones are spared the call."""
@@ -119,7 +136,7 @@ class Unpacker:
             values = self.pools[value["pool"]][start : start + math.prod(shape)].reshape(shape)
             return self.decode(hint, values.tolist()) if origin in (tuple, list) else values
         if origin is np.ndarray:
-            return self._tiled(**value)
+            return self._tiled(**(self.windows[value["tiles"]] if self.windows else value))
         if origin is Item:
             needs = {name: list(map(as_key, keys)) for name, keys in value["needs"].items()}
             return Item(as_key(value["key"]), self.decode((*arguments, Any)[0], value["value"]), needs)
@@ -138,10 +155,12 @@ class Unpacker:
         pairs = [(as_key(key), each) for key, each in value[PAIRS]] if PAIRS in value else value.items()
         return {key: each if type(each) in PLAIN else self.decode(inner, each) for key, each in pairs}
 
-    def _tiled(self, tiles: list[list[Any]], shape: list[int], offset: list[int], dtype: str) -> Tiled:
+    def _tiled(
+        self, tiles: list[list[Any]], shape: list[int], offset: list[int], dtype: str, borrowed: bool = False
+    ) -> Tiled:
         indices = windows((shape[0] + offset[0], shape[1] + offset[1]), CHUNKS) if tiles else {}
         stored = {index: Stored(*tile) for index, tile in zip(indices, tiles, strict=True)}
-        return Tiled(tuple(shape), np.dtype(dtype), stored, tuple(offset), self.fetch)
+        return Tiled(tuple(shape), np.dtype(dtype), stored, tuple(offset), self.fetch, borrowed=borrowed)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -167,15 +186,15 @@ def _could_be(hint: Any, value: list[Any] | dict[str, Any]) -> bool:
     return is_dataset(origin) or origin in (dict, abc.Mapping)
 
 
-def to_text(value: Any) -> str:
-    """An item's value, whole, as JSON."""
-    packer = Packer()
-    encoded = packer.encode(value, in_item=True)
+def to_text(value: Any, in_item: bool = True) -> str:
+    """An item's value as two lines of JSON: all that it counts by, and where the samples of its windows lie."""
+    packer = _TextPacker()
+    encoded = packer.encode(value, in_item)
     pools = {name: [each.dtype.str, base64.b64encode(each.tobytes()).decode()] for name, each in packer.pools.items()}
-    return json.dumps([encoded, pools])
+    return f"{json.dumps([encoded, pools])}\n{json.dumps(packer.windows)}"
 
 
 def from_text(annotation: Any, text: str, fetch: Fetch | None = None) -> Any:
-    encoded, pools = json.loads(text)
+    (encoded, pools), windows = map(json.loads, text.split("\n"))
     arrays = {name: np.frombuffer(base64.b64decode(data), dtype) for name, (dtype, data) in pools.items()}
-    return Unpacker(arrays, fetch).decode(annotation, encoded)
+    return Unpacker(arrays, fetch, windows).decode(annotation, encoded)

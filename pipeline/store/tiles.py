@@ -4,6 +4,7 @@ A tile is stored once under the digest of its bytes, however many arrays hold it
 """
 
 import functools
+import hashlib
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ from pipeline.store.chunks import Shape, Window, decode_chunk, encode_chunk, ext
 
 TILE = 513  # samples a side: sides of 2ⁿ and of 2ⁿ + 1 both divide with no sliver left over
 CHUNKS = (TILE, TILE)
+MOST_COMPARED = 100  # tiles of an array whose windows count by their samples; a larger one would be read at every edit
 
 type Fetch = Callable[[str], bytes]
 
@@ -42,13 +44,18 @@ type Tile = Stored | Deferred | np.ndarray
 
 @dataclass(frozen=True, eq=False)
 class Tiled:
-    """A read-only array whose first sample lies at `offset` in tile (0, 0). Slicing it reads the tiles touched."""
+    """A read-only array whose first sample lies at `offset` in tile (0, 0). Slicing it reads the tiles touched.
+
+    One that is `borrowed` came in an item that does not count by all of its tiles, so a result may not refer to them.
+    """
 
     shape: Shape
     dtype: np.dtype
     tiles: Mapping[Shape, Tile] = field(repr=False)
     offset: Shape = (0, 0)
     fetch: Fetch | None = field(default=None, repr=False)
+    cut_from: int = 0  # how many tiles the array has of which this is a window
+    borrowed: bool = False
 
     @staticmethod
     def of(values: np.ndarray | Tiled) -> Tiled:
@@ -145,7 +152,27 @@ class Tiled:
             for i, _, _ in _pieces(down, self.offset[0])
             for j, _, _ in _pieces(across, self.offset[1])
         }
-        return Tiled((len(down), len(across)), self.dtype, tiles, (row, col), self.fetch)
+        cut_from = self.cut_from or len(self.tiles)
+        return Tiled((len(down), len(across)), self.dtype, tiles, (row, col), self.fetch, cut_from, self.borrowed)
+
+    def identity(self) -> str | None:
+        """As `digest`, but a tile that it holds little of counts only by those samples. Most edits miss a halo."""
+        if not (self.digest and self.fetch and 0 < self.cut_from <= MOST_COMPARED):
+            return self.digest
+        pieces = []
+        for i, rows, _ in _pieces(range(self.shape[0]), self.offset[0]):
+            for j, cols, _ in _pieces(range(self.shape[1]), self.offset[1]):
+                tile = self.tiles[i, j]
+                assert isinstance(tile, Stored)
+                if 2 * math.prod(extent_of((rows, cols))) > math.prod(tile.shape):
+                    pieces.append(tile.digest)
+                elif tile.digest == _blank_digest(self.dtype):
+                    pieces.append("")
+                else:
+                    samples = np.ascontiguousarray(self._samples(tile, True)[rows, cols]).view(np.uint8)
+                    pieces.append(hashlib.sha256(samples).hexdigest() if samples.any() else "")
+        is_whole = pieces == [getattr(tile, "digest", None) for tile in self.tiles.values()]
+        return self.digest if is_whole else digest_of(self.shape, self.dtype.str, self.offset, pieces)
 
     def patched(self, patches: Mapping[Shape, Tiled]) -> Tiled:
         """With each patch laid at its first row and column. One that covers a tile exactly is not read or copied."""

@@ -72,14 +72,8 @@ def _check_count(rules: list[Rule], area: float, most: int) -> None:
 
 
 @stage(over="scatter_tiles")
-def scatter_patch(*, item: Patch) -> Patch:
-    """The item refers to whole tiles of ground. This holds only its own samples, so most edits next door end here."""
-    return item
-
-
-@stage(over="scatter_tiles")
-def scatter_tile(scatter_patch: Patch, *, verge: Verge, solid_within: SolidWithin) -> Scatter:
-    return plant(scatter_patch, verge, solid_within)
+def scatter_tile(*, item: Patch, verge: Verge, solid_within: SolidWithin) -> Scatter:
+    return plant(item, verge, solid_within)
 
 
 @stage

@@ -131,6 +131,46 @@ def test_an_item_that_holds_a_window_reruns_only_if_its_own_tiles_change(toy):
     assert toy.ran(*LAND, "land.corner=9") == {"land", "digs", "dig[1,1]", "dug"}
 
 
+HALOS = """
+import numpy as np
+
+from pipeline import Item, stage
+from pipeline.stages.model.heightfield import Heightfield
+
+
+@stage
+def halos(dug: Heightfield):
+    return [Item("west", dug.window(slice(0, 513), slice(0, 520)))]
+
+
+@stage(over="halos")
+def rims(*, item: Heightfield):
+    return [Item("east", item.window(slice(0, 513), slice(510, 520)))]
+
+
+@stage(over="rims", target="rim")
+def rim_file(*, item: Heightfield):
+    return {"rim.txt": str(np.sum(item.height, dtype=float)).encode()}
+"""
+
+
+def test_a_halo_counts_by_its_own_samples_and_what_is_cut_from_it_outlives_their_tile(toy):
+    (toy.folder / "toy_halos.py").write_text(HALOS)
+    rim = "plugins=[toy_land,toy_halos]", "targets=[rim]"
+    toy.build(*rim, "digs.pits=[[5,600]]")
+    before = set(toy.cache.glob("tiles/*"))
+    assert toy.ran(*rim, "digs.pits=[[5,520]]") == {"digs", "dig[0,1]", "dug", "halos"}
+    for path in before:
+        path.unlink()
+    toy.edit("toy_halos.py", '"rim.txt"', '"rim.csv"')
+    toy.build(*rim, "digs.pits=[[5,520]]")
+    whole = expected_land([])[:513, 510:520].sum(dtype=float)
+    assert float((toy.out / "rim.csv").read_text()) == whole
+    toy.build(*rim, "digs.pits=[[5,519]]")
+    assert toy.reasons()["rims[west]"] == "item.height changed"
+    assert float((toy.out / "rim.csv").read_text()) == whole - 5
+
+
 def test_a_large_map_that_a_plug_in_gives_as_a_dataset_is_tiled_too(toy):
     given = "__import__('xarray').Dataset({'height': (('z', 'x'), height.astype('f4'))}, attrs={'cell': 1.0})"
     toy.edit("toy_land.py", "Heightfield(height, 1.0)", given)
