@@ -8,10 +8,12 @@ import numpy as np
 import shapely
 
 from pipeline.stages.model.road import RoadClass
+from pipeline.stages.places.village.beam import STEP
 from pipeline.stages.places.village.lattice import Grid
+from pipeline.stages.places.village.nearby import Nearby
 from pipeline.stages.places.village.network import PATCH, Network, Street
 from pipeline.stages.places.village.plane import dot, unit, xz
-from pipeline.stages.places.village.trace import APART, JUNCTIONS_APART, LEAST_FORK, STEP, Aim, Line, Tips, trace
+from pipeline.stages.places.village.trace import APART, JUNCTIONS_APART, LEAST_FORK, Aim, Line, Tips, fan, trace
 
 WAY_OUT = 36  # m of a main street's line that are kept for its gate and the ground ahead of it
 QUAY_INLAND = 7.0  # m from the water to the street along it
@@ -88,9 +90,7 @@ def _lead_out(
         before, after = abs(old - centre), abs(new - centre)
         if extent.landing is not None:  # The waterfront would close round a gate.
             gap = np.minimum(gap, abs(new - extent.landing) - 0.6 * extent.radius)
-        return (
-            2.5 * (after - before) / STEP * (before < far) - 2 * np.clip(1 - gap / np.minimum(after, 40), 0, 1.5) - 0.1
-        )
+        return 2.5 * (after - before) / STEP * (before < far) - 2 * (1 - gap / np.minimum(after, 40)).clip(0, 1.5) - 0.1
 
     line = next(trace(network, grid, tips, Aim(limits, worth, 1.7 * far, level_for, most_turn=2.4)), None)
     if line is None or len(line.points) < WAY_OUT + 4 or abs(line.points[-1] - centre) < min(far - 6, 0.65 * far + 12):
@@ -120,8 +120,8 @@ def add_waterfront(network: Network, grid: Grid, extent: Extent, lane: RoadClass
                 0, _from_square(network, headings, lane, 3 * dot(np.exp(1j * headings), unit(landing - network.centre)))
             )
         for tips in starts:
-            level = _across_square(network) if tips.at[0] == network.centre else 3 + PATCH
-            aim = Aim(lane, worth, 1.6 * abs(landing - tips.at[0]) + extent.radius + 10, level, most_turn=2.6)
+            level = _across_square(network) if tips["at"][0] == network.centre else 3 + PATCH
+            aim = Aim(lane, worth, 1.6 * abs(landing - tips["at"][0]) + extent.radius + 10, level, most_turn=2.6)
             lines = (
                 line
                 for line in islice(trace(network, grid, tips, aim), 4)
@@ -139,18 +139,15 @@ def add_lanes(network: Network, grid: Grid, extent: Extent, lane: RoadClass) -> 
     """Branch wherever there is room, from the middle outward."""
 
     def worth(old: np.ndarray, new: np.ndarray, gap: np.ndarray) -> np.ndarray:
-        inside = np.clip((extent.radius - extent.remoteness(new)) / 10 + 0.5, -1.5, 1)
-        return 1.3 * np.minimum(
-            inside, np.clip((gap - APART) / (BLOCK - APART), 0, 1) - np.clip(gap / BLOCK - 1.3, 0, 0.3)
-        )
+        inside = np.maximum((extent.radius - extent.remoteness(new)) / 10 + 0.5, -1.5)
+        return 1.3 * np.minimum(inside, np.interp(gap, [APART, BLOCK, 1.3 * BLOCK, 1.6 * BLOCK], [0, 1, 1, 0.7]))
 
+    corners = Nearby(grid.points)
     tried: set[tuple[int, int, int]] = set()
     while True:
         remoteness = extent.remoteness(network.points)
         # A lane that leaves from a corner of the grid has edges to follow.
-        rank = remoteness + 3 * abs(
-            network.points[:, None] - grid.points[extent.remoteness(grid.points) < extent.radius + 9]
-        ).min(axis=1, initial=9)
+        rank = remoteness + 3 * np.minimum(corners.nearest(network.points)[0], 9)
         rank[np.isin(network.points, network.junctions)] -= 15
         for index, tips in _branches(network, lane, np.where(remoteness < extent.radius - 4, rank, np.inf), tried):
             aim = Aim(lane, worth, 110, network.halves[index] + PATCH, loops=True)
@@ -164,8 +161,10 @@ def add_lanes(network: Network, grid: Grid, extent: Extent, lane: RoadClass) -> 
 
 def _first_that_fits(network: Network, lines: Iterable[Line], lane: RoadClass, quay: bool = False) -> Network | None:
     for points, joins, _ in lines:
-        apart = abs(points[:, None] - points)[np.triu_indices(len(points), 2 * int(APART))]
-        sound = len(points) > LEAST_LANE and apart.min(initial=np.inf) >= JUNCTIONS_APART
+        far = 2 * int(APART)
+        sound = (
+            len(points) > LEAST_LANE and not np.triu(abs(points[:-far, None] - points[far:]) < JUNCTIONS_APART).any()
+        )
         if sound and (grown := network.joined_by(Street(points, lane, len(points), joins, quay))):
             return grown
     return None
@@ -188,7 +187,7 @@ def _from_square(network: Network, headings: np.ndarray, limits: RoadClass, scor
         y, low, high = (values[0] for values in network.bounds)
     else:
         y, low, high = network.land.bounds(np.array(network.centre), limits.max_cut, limits.max_fill)
-    return Tips.fan(network.centre, headings, np.clip(y, low, high), low, high, score)
+    return fan(network.centre, headings, np.clip(y, low, high), low, high, score)
 
 
 def _branches(
@@ -196,7 +195,7 @@ def _branches(
 ) -> Iterable[tuple[int, Tips]]:
     """Points from which a lane might leave, by `rank`, and the tips to start from. Each stretch is `tried` once."""
     points, land = network.points, network.land
-    to_junction = abs(points[:, None] - network.junctions).min(axis=1)
+    to_junction = Nearby(network.junctions).nearest(points, JUNCTIONS_APART)[0]
     inner = np.r_[False, network.owner[2:] == network.owner[:-2], False]
     fit = network.usable & inner & np.isfinite(rank) & ((to_junction >= JUNCTIONS_APART) | (to_junction == 0))
     fit &= abs(points - network.centre) > network.rim
@@ -215,4 +214,4 @@ def _branches(
             forks = np.linspace(LEAST_FORK, np.pi - LEAST_FORK, 7)
             headings = np.angle(network.tangents[at]) + side[choice] * forks
             y = np.clip(wish[at], low[at], high[at])
-            yield int(at), Tips.fan(points[at], headings, y, low[at], high[at], -abs(np.cos(forks)))
+            yield int(at), fan(points[at], headings, y, low[at], high[at], -abs(np.cos(forks)))

@@ -19,13 +19,17 @@ class Land:
     """Maps of the square within `reach` of `centre`. Off them, the nearest sample answers.
 
     `slope` is the usual one within `core` of the centre, and `contour` the usual direction of the contours there.
+    `table` holds the height, its rise east and south, the triangles' height over it, the lowest street and `clearance`.
     """
 
     def __init__(
         self, terrain: Heightfield, centre: complex, reach: float, core: float, keep_out: shapely.Geometry, cliff: float
     ) -> None:
-        self.terrain, self.centre = terrain, centre
         self.half = int(reach / CELL) + 1
+        self.corner = complex(centre - self.half * CELL * (1 + 1j))
+        box = xz([self.corner, 2 * centre - self.corner])
+        rivers = tuple(filter(None, (river.within(*box) for river in terrain.rivers)))
+        self.terrain = terrain = terrain.replaced(rivers=rivers)
         along = np.arange(-self.half, self.half + 1) * CELL
         self.points = centre + along + 1j * along[:, None]
         x, z = self.points.real, self.points.imag
@@ -44,7 +48,7 @@ class Land:
         steep = abs(ndimage.uniform_filter(self.uphill, 3)) > np.tan(np.radians(cliff))
         self.clearance = _distance_to(wet | ~dry | self.barred | steep | np.isnan(height))
         faceted = ground_at(terrain, x, z)
-        self._table = np.stack(
+        self.table = np.stack(
             [height, self.uphill.real, self.uphill.imag, faceted - height, level + AWASH, self.clearance], axis=-1
         )
 
@@ -57,10 +61,9 @@ class Land:
 
     def read(self, values: np.ndarray, points: np.ndarray | complex) -> np.ndarray:
         """One of the maps, at these points."""
-        at = (np.asarray(points) - self.centre) / CELL + self.half * (1 + 1j) + (0.5 + 0.5j)
-        last = 2 * self.half
-        row, col = (np.minimum(np.maximum(axis, 0), last).astype(int) for axis in (at.imag, at.real))
-        return values[row, col]
+        at = (xz(points) - xz(self.corner - CELL * (0.5 + 0.5j))) / CELL
+        index = np.minimum(np.maximum(at, 0), 2 * self.half).astype(int)
+        return values[index[..., 1], index[..., 0]]
 
     def height(self, points: np.ndarray) -> np.ndarray:
         return base_at(self.terrain, points.real, points.imag)
@@ -70,19 +73,6 @@ class Land:
         base, faceted = self.height(points), ground_at(self.terrain, points.real, points.imag)
         awash = water_level_at(self.terrain, points.real, points.imag) + AWASH
         return base, np.maximum(np.maximum(base, faceted) - cut, awash), np.minimum(base, faceted) + fill
-
-    def glance(self, points: np.ndarray, cut: float, fill: float) -> tuple[np.ndarray, ...]:
-        """`bounds` as the maps tell them, which is several times as quick, and the clearance."""
-        base, east, south, faceted, awash, clearance = self.read(self._table, points).T
-        off = xz(points - self.centre)
-        off -= np.round(off / CELL) * CELL
-        base = base + east * off[:, 0] + south * off[:, 1]
-        return (
-            base,
-            np.maximum(base + np.maximum(faceted, 0) - cut, awash),
-            base + np.minimum(faceted, 0) + fill,
-            clearance,
-        )
 
 
 def _distance_to(marked: np.ndarray) -> np.ndarray:

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
 
 from pipeline.stages.geometry.chance import draw_at
 from pipeline.stages.grid.relax import Balanced
 from pipeline.stages.grid.topology import TRIANGLE_SIDE, connect, hexagon, lattice_points
+from pipeline.stages.places.village.nearby import Nearby
 from pipeline.stages.places.village.network import Street
 from pipeline.stages.places.village.plane import from_xz, unit, xz
 
@@ -35,13 +35,13 @@ class Grid:
         return self.points[self.quads].mean(axis=1)
 
     @cached_property
-    def _lines(self) -> KDTree:
+    def _lines(self) -> Nearby:
         a, b = self.points[self.edges.T]
-        return KDTree(xz(np.r_[self.points, (a + (b - a) * np.arange(1, 5)[:, None] / 5).ravel()]), balanced_tree=False)
+        return Nearby(np.r_[self.points, (a + (b - a) * np.arange(1, 5)[:, None] / 5).ravel()])
 
     def off_lines(self, points: np.ndarray) -> np.ndarray:
         """About how far each point is from the nearest edge."""
-        return np.asarray(self._lines.query(xz(points), eps=0.2)[0])
+        return self._lines.nearest(points)[0]
 
     def chance(self, purpose: str) -> np.ndarray:
         """A number in [0, 1) for each face."""
@@ -73,7 +73,7 @@ def fit_grid(grid: Grid, streets: Sequence[Street], held: np.ndarray, depth: flo
 
     The vertices `held` stay where they are, unless a street takes them.
     """
-    trees = [KDTree(xz(street.points)) for street in streets]
+    trees = [Nearby(street.points) for street in streets]
     owner = np.full(len(grid.points), -1)
     fixed = {int(vertex): grid.points[vertex] for vertex in held}
     for index, (street, tree) in enumerate(zip(streets, trees, strict=True)):
@@ -89,27 +89,27 @@ def fit_grid(grid: Grid, streets: Sequence[Street], held: np.ndarray, depth: flo
 
     line = np.concatenate([street.points for street in streets])
     room = np.concatenate([np.full(len(street.points), street.width / 2 + depth) for street in streets])
-    everything, free = KDTree(xz(line)), np.flatnonzero(owner < 0)
+    everything, free = Nearby(line), np.flatnonzero(owner < 0)
     points, brief = grid.points.copy(), replace(relaxation, iterations=2)
     for turn in range(FITTING_ROUNDS):
         if turn:
             pull = from_xz(brief.relax(xz(points / grid.face), grid.quads)) * grid.face - points
             # Faces that a street has torn would pull without bound.
             points += unit(pull) * np.minimum(abs(pull), 1.0)
-        gap, nearest = everything.query(xz(points[free]), distance_upper_bound=room.max())
+        gap, nearest = everything.nearest(points[free], room.max())
         close, nearest = free[np.isfinite(gap)], nearest[np.isfinite(gap)]
         away = points[close] - line[nearest]
         points[close] += 0.6 * unit(away) * np.maximum(room[nearest] - abs(away), 0)
         for index, (street, tree) in enumerate(zip(streets, trees, strict=True)):
-            points[owner == index] = street.points[tree.query(xz(points[owner == index]))[1]]
+            points[owner == index] = street.points[tree.nearest(points[owner == index])[1]]
         points[list(fixed)] = list(fixed.values())
     return replace(grid, points=points)
 
 
-def _edges_along(grid: Grid, street: Street, tree: KDTree) -> np.ndarray:
+def _edges_along(grid: Grid, street: Street, tree: Nearby) -> np.ndarray:
     """The vertices of the line of edges that keeps nearest to a street."""
     a, b = grid.edges.T
-    off = np.minimum(tree.query(xz(grid.points), distance_upper_bound=2 * grid.face)[0], 4 * grid.face)
+    off = np.minimum(tree.nearest(grid.points, 2 * grid.face)[0], 4 * grid.face)
     graph = csr_array((2 + off[a] ** 2 + off[b] ** 2, (a, b)), shape=(len(off), len(off)))
     first, last = (int(abs(grid.points - end).argmin()) for end in street.points[[0, -1]])
     before = dijkstra(graph, directed=False, indices=first, return_predecessors=True)[1]

@@ -10,13 +10,12 @@ from functools import cached_property
 import numpy as np
 import shapely
 from scipy.ndimage import gaussian_filter1d
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
 
 from pipeline.stages.model.road import RoadClass
+from pipeline.stages.places.village.grades import beyond_discs, lower
 from pipeline.stages.places.village.land import Land
-from pipeline.stages.places.village.plane import polygon, unit, xz
+from pipeline.stages.places.village.nearby import FAR, Nearby
+from pipeline.stages.places.village.plane import dot, following, normals, polygon, unit
 
 EASING = 0.04  # grade gained for each metre from a junction's level patch
 PATCH = 1.5  # m that the level patch reaches past the edge of a junction's widest street
@@ -59,6 +58,7 @@ class Network:
     square: np.ndarray
     quay: float
     streets: tuple[Street, ...] = ()
+    _alone: dict[Street, np.ndarray] = field(default_factory=dict)
 
     @cached_property
     def points(self) -> np.ndarray:
@@ -103,17 +103,27 @@ class Network:
         return np.concatenate([street.y for street in self.streets])
 
     @cached_property
-    def tree(self) -> KDTree:
-        return KDTree(xz(self.points), leafsize=32, balanced_tree=False)
+    def _nearby(self) -> Nearby:
+        return Nearby(self.points)
 
-    def nearest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def nearest(self, points: np.ndarray | complex, most: float = FAR) -> tuple[np.ndarray, np.ndarray]:
         """The distance to the nearest point of a street, and its index."""
-        return self.tree.query(xz(points))
+        return self._nearby.nearest(points, most)
+
+    def within(self, at: complex, reach: float) -> np.ndarray:
+        """The indices of the points of streets that are so near."""
+        return (abs(self.points - at) <= reach).nonzero()[0]
+
+    @cached_property
+    def lasts(self) -> np.ndarray:
+        return np.append(self.firsts[1:], len(self.points)) - 1
 
     @cached_property
     def links(self) -> np.ndarray:
         """Pairs of indices that are one point."""
-        return self.tree.query_pairs(1e-6, output_type="ndarray")
+        ends = np.concatenate([self.firsts, self.lasts])
+        end, other = np.divmod((self.points[ends, None] == self.points).ravel().nonzero()[0], len(self.points))
+        return np.column_stack([ends[end], other])[ends[end] != other]
 
     @cached_property
     def junctions(self) -> np.ndarray:
@@ -121,48 +131,49 @@ class Network:
 
     @cached_property
     def _paved(self) -> np.ndarray:
-        return shapely.contains_xy(self.plaza.buffer(2.0), self.points.real, self.points.imag)
+        near = self.points[self.within(self.centre, self.rim)]
+        return near[dot(near[:, None] - self.square, normals(self.square)).max(axis=1) <= 2.0]
 
     @cached_property
     def grades(self) -> np.ndarray:
         """The steepest that the piece after each point may be."""
-        patches = np.r_[self.points[self.links[:, 0]], self.points[self._paved]]
-        radii = np.r_[self.halves[self.links].max(axis=1) + PATCH, np.zeros(self._paved.sum())]
-        beyond = (abs(self.points[:, None] - patches) - radii).min(axis=1)
-        steepest = np.array([street.limits.max_grade for street in self.streets])[self.owner]
-        return np.clip(np.minimum(beyond, np.roll(beyond, -1)) * EASING, 0, steepest * SPARE)
+        patches = np.concatenate([self.points[self.links[:, 0]], self._paved])
+        radii = np.concatenate([self.halves[self.links].max(axis=1) + PATCH, np.zeros(len(self._paved))])
+        steepest = np.array([street.limits.max_grade * SPARE for street in self.streets])
+        beyond = np.full(len(self.points), steepest.max() / EASING)
+        beyond_discs(self.points, patches, radii, beyond)
+        return (np.minimum(beyond, following(beyond)) * EASING).clip(0, steepest[self.owner])
 
     @cached_property
-    def _graph(self) -> csr_array:
-        first = np.flatnonzero(np.diff(self.owner) == 0)
-        rises = np.r_[self.grades[first] * abs(np.diff(self.points))[first], np.zeros(len(self.links))] + 1e-9
-        a, b = np.r_[first, self.links[:, 0]], np.r_[first + 1, self.links[:, 1]]
-        return csr_array((np.r_[rises, rises], (np.r_[a, b], np.r_[b, a])), shape=(len(self.points),) * 2)
+    def _rises(self) -> np.ndarray:
+        rises = self.grades[:-1] * abs(self.points[1:] - self.points[:-1])
+        rises[self.lasts[:-1]] = np.inf
+        return rises
 
     def under(self, ceiling: np.ndarray, ease: float = 1.0) -> np.ndarray:
         """The highest heights under `ceiling` that keep to the share `ease` of every grade."""
-        graph, count, least = self._graph, len(ceiling), ceiling.min() - 1
-        sourced = csr_array(
-            (
-                np.r_[graph.data * ease, ceiling - least],
-                np.r_[graph.indices, np.arange(count)],
-                np.r_[graph.indptr, graph.nnz + count],
-            ),
-            shape=(count + 1, count + 1),
-        )
-        return np.asarray(dijkstra(sourced, indices=count)[:-1] + least)
+        y = np.array(ceiling)
+        lower(y, self._rises * ease, self.links)
+        return y
+
+    def _bounds_alone(self, street: Street) -> np.ndarray:
+        """As `bounds`, but for grades. They are kept for the networks that grow from this one."""
+        if street not in self._alone:
+            land, points, limits = self.land, street.points, street.limits
+            base, low, high = land.bounds(points, limits.max_cut * SPARE, limits.max_fill * SPARE)
+            # A street set into a slope leaves less of a drop under the houses below it.
+            wish = base - 2 * (abs(land.read(land.uphill, points)) - 0.12).clip(0, 0.4)
+            if land.water is not None:
+                top = land.water + self.quay
+                wish = np.where(land.read(land.shore, points) < 14, top, np.maximum(wish, top))
+            self._alone[street] = np.array([wish, np.fmin(low, 1e5), np.fmax(high, -1e5)])
+        return self._alone[street]
 
     @cached_property
     def bounds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The height that each point would like, and the lowest and the highest that it can have."""
-        cut, fill = np.array([(street.limits.max_cut, street.limits.max_fill) for street in self.streets])[self.owner].T
-        base, low, high = self.land.bounds(self.points, cut * SPARE, fill * SPARE)
-        # A street set into a slope leaves less of a drop under the houses below it.
-        wish = base - 2 * np.clip(abs(self.land.read(self.land.uphill, self.points)) - 0.12, 0, 0.4)
-        if self.land.water is not None:
-            top = self.land.water + self.quay
-            wish = np.where(self.land.read(self.land.shore, self.points) < 14, top, np.maximum(wish, top))
-        return wish, -self.under(-np.nan_to_num(low, nan=1e5)), self.under(np.nan_to_num(high, nan=-1e5))
+        wish, low, high = np.concatenate([self._bounds_alone(street) for street in self.streets], axis=1)
+        return wish, -self.under(-low), self.under(high)
 
     def joined_by(self, street: Street) -> Network | None:
         """With one more street, if all can then keep their limits."""
@@ -187,19 +198,26 @@ class Network:
     def y_past(self, index: np.ndarray, along: np.ndarray) -> np.ndarray:
         """The height of the street of each point, `along` past it."""
         street = self.owner[index]
-        at = np.minimum(
-            np.maximum(index + along, self.firsts[street]), np.searchsorted(self.owner, street, "right") - 1
-        )
-        return np.interp(at, np.arange(len(self.y)), self.y)
+        at = np.minimum(np.maximum(index + along, self.firsts[street]), self.lasts[street])
+        return np.interp(at, self._indices, self.y)
+
+    @cached_property
+    def _indices(self) -> np.ndarray:
+        return np.arange(len(self.points), dtype=float)
+
+    @cached_property
+    def _cut(self) -> tuple[np.ndarray, ...]:
+        """The points with one more past the end of each street, and their heights and half widths."""
+        index = np.concatenate([np.arange(len(self.points)), self.lasts])
+        past = self.points[self.lasts] + self.tangents[self.lasts] * (TURNING + 1)
+        return np.concatenate([self.points, past]), self.y[index], self.halves[index]
 
     def cuttings(self, points: np.ndarray, margin: float) -> np.ndarray:
         """The highest ground that any street's cutting leaves at points that lie close together."""
-        near = np.flatnonzero(abs(self.points - points.mean()) < 30)
-        ends = near[np.isin(near + 1, self.firsts) | (near + 1 == len(self.points))]
-        line = np.r_[self.points[near], self.points[ends] + self.tangents[ends] * (TURNING + 1)]
-        near = np.r_[near, ends]
-        beyond = np.maximum(abs(points[:, None] - line) - self.halves[near] - margin, 0)
-        return np.asarray((self.y[near] + beyond).min(axis=1, initial=np.inf))
+        line, y, halves = self._cut
+        near = (abs(line - points[-1]) < 30).nonzero()[0]
+        beyond = np.maximum(abs(points[:, None] - line[near]) - (halves[near] + margin), 0)
+        return np.asarray((y[near] + beyond).min(axis=1, initial=np.inf))
 
     def ground(self, points: np.ndarray, margin: float) -> np.ndarray:
         """About where the ground lies once the streets are dug, with beds `margin` wider than they on each side."""

@@ -5,7 +5,6 @@ from dataclasses import asdict, fields
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike
 
 from pipeline.stages.geometry.sounding import with_soundings
 from pipeline.stages.model.kept_plans import (
@@ -31,7 +30,7 @@ from pipeline.stages.places.village.land import Land
 from pipeline.stages.places.village.lattice import Grid
 from pipeline.stages.places.village.network import Network, Street
 from pipeline.stages.places.village.plan import Plan
-from pipeline.stages.places.village.plane import lift, xz
+from pipeline.stages.places.village.plane import from_xz, lift, xz
 from pipeline.stages.places.village.relevel import mean_ground, relevelled, reseated
 from pipeline.stages.places.village.settings import Village
 
@@ -61,8 +60,8 @@ def restored_village(kept: KeptVillage, site: Site, land: Land, config: Village,
     for each in (each for each in kept.buildings if each.form not in config.forms):
         raise contradiction("village.forms", key, f"has a {each.form}")
     streets = tuple(map(_street, kept.streets))
-    before = Network(land, complex(*kept.centre), _points(kept.square), config.quay, streets)
-    exits = tuple(Exit(gate.street, _points(gate.lead), gate.level) for gate in kept.gates)
+    before = Network(land, complex(*kept.centre), from_xz(kept.square), config.quay, streets)
+    exits = tuple(Exit(gate.street, from_xz(gate.lead), gate.level) for gate in kept.gates)
     sounded = np.array([point[3] for street in kept.streets for point in street.points])
     network, exits = relevelled(key, before, exits, sounded)
     houses = [reseated(key, _house(each, before), each.ground[1], before, network, measures) for each in kept.buildings]
@@ -86,10 +85,6 @@ def _flats(points: np.ndarray) -> tuple[Flat, ...]:
     return tuple(map(tuple, xz(points).tolist()))
 
 
-def _points(flats: ArrayLike) -> np.ndarray:
-    return np.ascontiguousarray(flats, dtype=float).view(complex)[..., 0]
-
-
 def _kept_street(street: Street, land: Land) -> KeptStreet:
     limits = KeptLimits(**{each.name: getattr(street.limits, each.name) for each in fields(KeptLimits)})
     points = with_soundings(land.terrain, lift(street.points, street.y))
@@ -99,7 +94,7 @@ def _kept_street(street: Street, land: Land) -> KeptStreet:
 def _street(kept: KeptStreet) -> Street:
     table = np.array(kept.points)
     limits = RoadClass(**asdict(kept.limits))
-    return Street(_points(table[:, :3:2]), limits, len(table), kept.joins, kept.quay, table[:, 1].copy())
+    return Street(from_xz(table[:, :3:2]), limits, len(table), kept.joins, kept.quay, table[:, 1].copy())
 
 
 def _kept_building(house: House, land: Land) -> KeptBuilding:
@@ -125,8 +120,8 @@ def _house(kept: KeptBuilding, network: Network) -> House:
     edge = complex(x, z)
     apron = Apron(foot, kept.apron.kerb, int(network.nearest(np.array(edge))[1]), edge, y)
     door, facing, at = (complex(*point) for point in (kept.door, kept.facing, kept.at))
-    seat = Seat(_points(kept.footprint), kept.floor, door, facing, at, kept.room, apron, lowest, highest)
-    blocks = tuple(Block(_points(block.ring), block.storeys, complex(*block.ridge)) for block in kept.blocks)
+    seat = Seat(from_xz(kept.footprint), kept.floor, door, facing, at, kept.room, apron, lowest, highest)
+    blocks = tuple(Block(from_xz(block.ring), block.storeys, complex(*block.ridge)) for block in kept.blocks)
     return House(kept.id, kept.form, blocks, seat, kept.seed)
 
 
@@ -144,8 +139,8 @@ def _harbour(kept: KeptHarbour, before: Network, network: Network) -> Harbour:
     quays = []
     for quay in kept.quays:
         table = np.array(quay.line)
-        line = _points(table[:, ::2])
-        quays.append(Quay(line, _points(quay.edge), table[:, 1] + rise(line)))
+        line = from_xz(table[:, ::2])
+        quays.append(Quay(line, from_xz(quay.edge), table[:, 1] + rise(line)))
     root, head = complex(*kept.root), complex(*kept.head)
     water = kept.water if network.land.water is None else network.land.water
     return Harbour(water, tuple(quays), root, head, kept.deck + float(rise(np.array(root))))
@@ -155,5 +150,5 @@ def _grid(kept: KeptVillage, seed: int, face: float) -> Grid:
     """Of loose faces, since only planning asks which are neighbours."""
     signed = (name.translate(str.maketrans("wens", "-+-+")) for name in kept.plots)
     cells = np.array([[int(number) for number in re.findall(r"[-+]\d+", name)] for name in signed])
-    points, none = _points(list(kept.plots.values())).ravel(), np.zeros((0, 2), int)
+    points, none = from_xz(list(kept.plots.values())).ravel(), np.zeros((0, 2), int)
     return Grid(seed, face, points, np.arange(len(points)).reshape(-1, 4), cells, none, none)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import shapely
@@ -31,6 +32,7 @@ from pipeline.stages.places.village.settings import HOUSE, LANE, Setting, Villag
 
 HILL = 0.13  # the usual slope from which a village is a hill village
 DEPTH = 5.6  # m that a plot should have behind its front
+CRAMPED = 0.6  # the share of the buildings under which another square is tried before a wider plan
 SQUARE_STRAYS = (13.0, 22.0, 22.0, 34.0, 34.0, 50.0)  # m from the site, in the order tried
 
 
@@ -80,25 +82,48 @@ class Planner:
         self.grid = lay_grid(site.seed, self.at, self.room, self.land.contour, config.face, config.relaxation)
         self.square_radius = float(np.clip(9 + 0.75 * size, 10, 14.5) * np.interp(self.slope, [0.15, 0.45], [1, 0.78]))
         self.lane = classes[LANE]
+        self._first_radius = self.radius * (1 + min(self.slope, 0.5))
+        self._begun: dict[tuple[complex, float], tuple[Grid, Extent, Network]] = {}
         self.mains = [_serving_both(classes[name], self.lane) for name in config.main or (LANE,)]
 
     def plan(self) -> Plan | None:
         """The first plan that has all that is wanted, or else the best, which may have too few buildings."""
         best, wanted = None, self._merits(None)
-        for tried, (centre, held) in enumerate(self._squares()):
-            radius = self.radius * (1 + min(self.slope, 0.5))
-            for _ in range(4):
-                plan = self._attempt(centre, held, min(radius, self.room))
-                if plan and (best is None or self._merits(plan) > self._merits(best)):
-                    best = plan
-                if plan is None or self._merits(plan)[:2] == wanted[:2] or radius >= self.room:
-                    break
-                radius *= float(np.clip(self.site.buildings / max(len(plan.houses), 1) * 1.1, 1.25, 1.8))
+        for tried, plan in self._attempts():
+            if plan and (best is None or self._merits(plan) > self._merits(best)):
+                best = plan
             # Every building is worth a long search; a second gate or a harbour, a short one.
             enough = len(wanted) if tried < 1 else 3 if tried < 3 else 2
             if best and self._merits(best)[:enough] == wanted[:enough]:
                 break
         return best
+
+    def _attempts(self) -> Iterator[tuple[int, Plan | None]]:
+        """Ever wider plans round each square, and how many squares were tried before. Cramped ones widen last."""
+        wanted = self._merits(None)
+        waiting: list[tuple[complex, np.ndarray, float]] = []
+        firsts = ((centre, held, self._first_radius) for centre, held in self._squares_by_roads())
+        for tried, (centre, held, radius) in enumerate(chain(firsts, waiting)):
+            for _ in range(4):
+                yield tried, (plan := self._attempt(centre, held, min(radius, self.room)))
+                if plan is None or self._merits(plan)[:2] == wanted[:2] or radius >= self.room:
+                    break
+                share, is_first = len(plan.houses) / self.site.buildings, radius == self._first_radius
+                radius *= float(np.clip(1.1 / max(share, 0.1), 1.25, 1.8))
+                if is_first and share < CRAMPED:
+                    waiting.append((centre, held, radius))
+                    break
+
+    def _squares_by_roads(self) -> Iterator[tuple[complex, np.ndarray]]:
+        """Those that the widest road cannot leave come last, since that is soon known and a whole plan is dear."""
+        later = []
+        for centre, held in self._squares():
+            network = self._main_streets(centre, held, min(self._first_radius, self.room))[2]
+            if any(street.limits == self.mains[0] for street in network.streets):
+                yield centre, held
+            elif network.streets:
+                later.append((centre, held))
+        yield from later
 
     def _merits(self, plan: Plan | None) -> tuple[int, ...]:
         """What matters, from the most down. With no plan, the best that there can be."""
@@ -119,23 +144,17 @@ class Planner:
         """A vertex near the site, and the corners of the faces round it. Level ground and five sides are liked."""
         grid, land = self.grid, self.land
         strays = abs(grid.points - self.at)
-        costs = {}
-        for vertex in np.flatnonzero(strays <= min(SQUARE_STRAYS[-1], self.room - self.square_radius)).tolist():
-            faces = grid.quads[(grid.quads == vertex).any(axis=1)]
-            corners = np.unique(faces)
-            round_it = grid.points[vertex] + self.square_radius * 1j ** np.arange(0, 4, 0.5)
-            base, low, high = land.bounds(round_it, self.lane.max_cut, self.lane.max_fill)
-            if land.read(land.clearance, grid.points[vertex]) >= self.square_radius + 2 and (low < high).all():
-                liked = 4 if self.square_radius < 11.5 else 5
-                relief = np.ptp(base) - (high - low).min()
-                costs[vertex] = (relief + 0.1 * strays[vertex] + 1.2 * abs(len(faces) - liked), corners)
+        near = np.flatnonzero(strays <= min(SQUARE_STRAYS[-1], self.room - self.square_radius))
+        round_them = grid.points[near, None] + self.square_radius * 1j ** np.arange(0, 4, 0.5)
+        base, low, high = land.bounds(round_them, self.lane.max_cut, self.lane.max_fill)
+        fit = (land.read(land.clearance, grid.points[near]) >= self.square_radius + 2) & (low < high).all(axis=1)
+        sides, liked = np.bincount(grid.quads.ravel())[near], 4 if self.square_radius < 11.5 else 5
+        costs = np.ptp(base, axis=1) - (high - low).min(axis=1) + 0.1 * strays[near] + 1.2 * abs(sides - liked)
         for most in SQUARE_STRAYS:
-            if near := [vertex for vertex in costs if strays[vertex] <= most]:
-                vertex = min(near, key=lambda vertex: costs[vertex][0])
-                yield grid.points[vertex], costs[vertex][1]
-                costs = {
-                    other: cost for other, cost in costs.items() if abs(grid.points[other] - grid.points[vertex]) > 9
-                }
+            if (within := fit & (strays[near] <= most)).any():
+                vertex = near[within][costs[within].argmin()]
+                yield grid.points[vertex], np.unique(grid.quads[(grid.quads == vertex).any(axis=1)])
+                fit &= abs(grid.points[near] - grid.points[vertex]) > 9
 
     def _landing(self, centre: complex) -> complex | None:
         """The nearest low shore, if the village is large enough to reach it."""
@@ -150,13 +169,20 @@ class Planner:
         ]
         return complex(shore[abs(shore - centre).argmin()]) + 0.01 if len(shore) else None
 
+    def _main_streets(self, centre: complex, held: np.ndarray, radius: float) -> tuple[Grid, Extent, Network]:
+        """The square, and the first two streets from it."""
+        if (centre, radius) not in self._begun:
+            grid = open_square(self.grid, centre, held[self.grid.points[held] != centre], self.square_radius)
+            extent = Extent(centre, radius, self.at, self.room, self._landing(centre))
+            network = Network(self.land, centre, _hull(grid.points[held]), self.config.quay)
+            for fork in (0.0, 2.0):
+                network = add_main_street(network, grid, extent, self.mains, fork, 3) or network
+            self._begun[centre, radius] = grid, extent, network
+        return self._begun[centre, radius]
+
     def _attempt(self, centre: complex, held: np.ndarray, radius: float) -> Plan | None:
         config = self.config
-        grid = open_square(self.grid, centre, held[self.grid.points[held] != centre], self.square_radius)
-        extent = Extent(centre, radius, self.at, self.room, self._landing(centre))
-        network = Network(self.land, centre, _hull(grid.points[held]), config.quay)
-        for fork in (0.0, 2.0):
-            network = add_main_street(network, grid, extent, self.mains, fork, 3) or network
+        grid, extent, network = self._main_streets(centre, held, radius)
         if not network.streets:
             return None
         harbour = None

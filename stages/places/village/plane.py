@@ -6,12 +6,11 @@ from numpy.typing import ArrayLike
 
 
 def xz(points: ArrayLike) -> np.ndarray:
-    given = np.asarray(points, dtype=complex)
-    return np.ascontiguousarray(given).view(float).reshape(*given.shape, 2)
+    return np.asarray(points, dtype=complex, order="C")[..., None].view(float)
 
 
 def from_xz(pairs: ArrayLike) -> np.ndarray:
-    return np.asarray(pairs, dtype=float) @ np.array([1, 1j])
+    return np.array(pairs, dtype=float, order="C").view(complex)[..., 0]
 
 
 def lift(points: ArrayLike, y: ArrayLike) -> np.ndarray:

@@ -36,7 +36,15 @@ class Plots:
     @cached_property
     def fronting(self) -> np.ndarray:
         """Which faces touch a street or the square."""
-        return shapely.dwithin(self.corridors, shapely.polygons(xz(self.grid.points[self.grid.quads])), 0.5)
+        grid = self.grid
+        corners, widest = grid.points[grid.quads], self.network.halves.max() + self.setback
+        apart = np.minimum(
+            self.network.nearest(grid.middles, 4 * grid.face)[0] - widest,
+            abs(grid.middles - self.network.centre) - self.network.rim,
+        )
+        near = apart <= abs(corners - grid.middles[:, None]).max(axis=1) + 1
+        near[near] = shapely.dwithin(self.corridors, shapely.polygons(xz(corners[near])), 0.5)
+        return near
 
     def shallower(self, ring: np.ndarray, depth: float) -> np.ndarray:
         """No more than `depth` from its front on the nearest street."""
@@ -55,8 +63,7 @@ class Plots:
         ring = ring[abs(following(ring) - ring) > 1e-6]
         if len(ring) < 3 or not polygon(ring).is_valid:
             return None
-        near = np.array(network.tree.query_ball_point(xz(ring.mean()), abs(ring - ring.mean()).max() + 8), dtype=int)
-        near.sort()
+        near = network.within(ring.mean(), abs(ring - ring.mean()).max() + 8)
         points, clear = network.points[near], network.halves[near] + self.setback
         for _ in range(4):
             depth = clear - shapely.distance(polygon(ring), shapely.points(xz(points)))

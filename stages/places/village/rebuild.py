@@ -109,7 +109,7 @@ def _seated(placed: Seat, plan: Plan, measures: Measures) -> Seat | str:
         return "it stands on a street, or on the ground that is kept beside one"
     if not (soil := Subsoil.under(placed.footprint, network, measures)).free:
         return "it stands by water, on a cliff or on ground to keep out of"
-    near = np.array(network.tree.query_ball_point(xz(placed.door), 1.5 * measures.reach, return_sorted=True))
+    near = network.within(placed.door, 1.5 * measures.reach)
     aprons = Aprons(
         np.array(placed.door), np.array(placed.facing), near, np.zeros(len(near)), soil.least, network, measures
     )
