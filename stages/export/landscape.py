@@ -1,13 +1,12 @@
 """The ground as meshes."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
-from pipeline import Dims, Tiled
-from pipeline.stages.export.detail import ALWAYS, RANKS_PER_DOUBLING, chunk_cells, error_of, triangulate
+from pipeline import Dims, Item
+from pipeline.stages.export.detail import ALWAYS, RANKS_PER_DOUBLING, blocks_of, chunk_cells, error_of, triangulate
 from pipeline.stages.export.land_colours import halo_of, shade
 from pipeline.stages.model.earthwork import Ground
 from pipeline.stages.model.masks import Tints
@@ -35,38 +34,47 @@ class Chunk:
     first: tuple[int, int]
     detail: Detail
 
+    def part(self, top: int, left: int, deep: int, wide: int) -> Chunk:
+        """So many cells of it."""
+        halo, (row, col) = halo_of(self.ground.cell), (self.first[0] + top, self.first[1] + left)
+        ground = self.ground.window(slice(row - halo, row + deep + 1 + halo), slice(col - halo, col + wide + 1 + halo))
+        own = slice(top, top + deep + 1), slice(left, left + wide + 1)
+        held = (name for name in ("rank", "wooded", "wet") if vars(self.detail)[name] is not None)
+        arrays = {name: self.detail.tiled(name).window(*own) for name in held}
+        return Chunk(ground, (min(row, halo), min(col, halo)), self.detail.replaced(**arrays, notes=()))
 
-class Landscape:
-    """The `ground` in chunks. `ranks` may be replaced, to draw some samples that `detail` would leave out."""
 
-    def __init__(self, ground: Ground, detail: Detail) -> None:
-        self.cell, self.chunk = ground.cell, chunk_cells(ground.shape)
-        self._ground, self._detail = ground, detail
+@dataclass(frozen=True, eq=False)
+class Block:
+    """The chunks of one work item, by row and column, and the `area` that they cover. Each is `side` cells."""
 
-    @property
-    def ranks(self) -> Tiled:
-        return self._detail.tiled("rank")
+    area: Chunk
+    side: int
+    chunks: tuple[tuple[int, int], ...]
 
-    @ranks.setter
-    def ranks(self, ranks: Tiled) -> None:
-        self._detail = self._detail.replaced(rank=ranks)
+    def meshes(self, *, levels: bool = False) -> dict[tuple[int, int], Mesh | None]:
+        (top, left), side, threshold = self.chunks[0], self.side, self.area.detail.threshold
+        parts = {at: self.area.part((at[0] - top) * side, (at[1] - left) * side, side, side) for at in self.chunks}
+        return {at: chunk_mesh(part, threshold, levels=levels) for at, part in parts.items()}
 
-    def chunks(self) -> Iterator[tuple[int, ...]]:
-        return np.ndindex(*(-(-(length - 1) // self.chunk) for length in self._ground.shape))
 
-    def corner(self, row: int, col: int) -> tuple[float, float, float]:
-        return col * self.chunk * self.cell, 0.0, row * self.chunk * self.cell
+def corner_of(row: int, col: int, metres: float) -> tuple[float, float, float]:
+    """Of a chunk that is so many metres a side."""
+    return col * metres, 0.0, row * metres
 
-    def chunk_at(self, row: int, col: int) -> Chunk:
-        halo, firsts = halo_of(self.cell), (row * self.chunk, col * self.chunk)
-        ground = self._ground.window(*(slice(first - halo, first + self.chunk + 1 + halo) for first in firsts))
-        own = [slice(first, first + self.chunk + 1) for first in firsts]
-        held = (name for name in ("rank", "wooded", "wet") if vars(self._detail)[name] is not None)
-        arrays = {name: self._detail.tiled(name).window(*own) for name in held}
-        return Chunk(ground, (min(firsts[0], halo), min(firsts[1], halo)), self._detail.replaced(**arrays, notes=()))
 
-    def mesh(self, row: int, col: int, threshold: int, *, levels: bool = False) -> Mesh | None:
-        return chunk_mesh(self.chunk_at(row, col), threshold, levels=levels)
+def chunk_name(row: int, col: int) -> str:
+    return f"Chunk_{row}_{col}"
+
+
+def landscape_blocks(ground: Ground, detail: Detail) -> list[Item[Block]]:
+    """The ground in blocks of chunks, so that an edit meshes few again."""
+    whole, side, items = Chunk(ground, (0, 0), detail), chunk_cells(ground.shape), []
+    for key, corners in blocks_of(ground.shape, side).items():
+        (top, left), (bottom, right) = corners[0], corners[-1]
+        area = whole.part(top, left, bottom - top + side, right - left + side)
+        items.append(Item(key, Block(area, side, tuple((row // side, col // side) for row, col in corners))))
+    return items
 
 
 def chunk_mesh(chunk: Chunk, threshold: int, *, levels: bool = False) -> Mesh | None:

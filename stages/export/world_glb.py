@@ -7,12 +7,12 @@ import numpy as np
 import shapely
 import xarray as xr
 
-from pipeline import Files, Range, stage
+from pipeline import Files, Item, Range, stage
 from pipeline.stages.deck.boxes import corners_of
-from pipeline.stages.export.detail import exact_at, threshold_for
+from pipeline.stages.export.detail import chunk_cells, exact_at, threshold_for
 from pipeline.stages.export.gltf import Gltf
 from pipeline.stages.export.gltf_parts import add_scene
-from pipeline.stages.export.landscape import Detail, Landscape
+from pipeline.stages.export.landscape import Block, Detail, chunk_name, corner_of, landscape_blocks
 from pipeline.stages.export.plant_files import add_plants
 from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.geometry.polyline import Polyline
@@ -63,54 +63,56 @@ def _under_floors(boxes: xr.Dataset, cell: float) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class GlbGround:
-    """The `threshold` that keeps to the budget, and any chunks that are meshed at it already."""
+class Meshes:
+    """Of those chunks of a block that have ground, by row and column."""
 
-    threshold: int
-    meshes: dict[Any, Mesh | None]
+    chunks: dict[tuple[int, int], Mesh]
+
+
+@dataclass(frozen=True)
+class Threshold:
+    rank: int
 
 
 @stage(config="export")
-def glb_ground(ground: Ground, terrain_detail: Detail, *, glb_triangles: Budget) -> GlbGround:
+def glb_threshold(ground: Ground, terrain_detail: Detail, *, glb_triangles: Budget) -> Threshold:
     is_exact = 2 * np.prod(ground.extent / ground.cell) <= glb_triangles
-    return GlbGround(0 if is_exact else threshold_for(terrain_detail.tiled("rank"), glb_triangles), {})
+    return Threshold(0 if is_exact else threshold_for(terrain_detail.tiled("rank"), glb_triangles))
 
 
-@stage(name="glb_ground", config="export", when={"places": None})
-def undug_glb_ground(ground: Ground, terrain_detail: Detail, *, glb_triangles: Budget) -> GlbGround:
-    """No way moves the seeds' ground, so its meshes serve every grade and town."""
-    landscape = Landscape(ground, terrain_detail)
-    threshold = glb_ground(ground, terrain_detail, glb_triangles=glb_triangles).threshold
-    meshes = {(row, col): _single(landscape.mesh(row, col, threshold)) for row, col in landscape.chunks()}
-    return GlbGround(threshold, meshes)
+@stage
+def glb_detail(ground: Ground, terrain_detail: Detail, glb_threshold: Threshold, scene: Scene) -> Detail:
+    """Coarser than Godot's, but exact under all that is walked on."""
+    ranks = terrain_detail.tiled("rank")
+    if glb_threshold.rank:
+        ranks = exact_at(ranks, chunk_cells(ground.shape), ground.cell, points_under(scene, ground.cell))
+    return terrain_detail.replaced(rank=ranks, threshold=glb_threshold.rank, notes=())
 
 
-def _single(mesh: Mesh | None) -> Mesh | None:
+@stage
+def glb_blocks(ground: Ground, glb_detail: Detail) -> list[Item[Block]]:
+    return landscape_blocks(ground, glb_detail)
+
+
+@stage(over="glb_blocks")
+def glb_block(*, item: Block) -> Meshes:
+    return Meshes({chunk: _single(mesh) for chunk, mesh in item.meshes().items() if mesh})
+
+
+def _single(mesh: Mesh) -> Mesh:
     """In the precision in which it is written."""
-    if mesh is None or mesh.uvs is None:
-        return mesh
+    assert mesh.uvs is not None
     return replace(mesh, positions=mesh.positions.astype(np.float32), uvs=mesh.uvs.astype(np.float32))
 
 
 @stage(target="glb", writes=["world.glb"])
 def glb_file(
-    ground: Ground,
-    terrain_detail: Detail,
-    glb_ground: GlbGround,
-    scene: Scene,
-    glb_plants: Scatter,
-    species: dict[str, Species],
+    ground: Ground, glb_block: dict[Any, Meshes], scene: Scene, glb_plants: Scatter, species: dict[str, Species]
 ) -> Files:
-    document, landscape, threshold = Gltf(), Landscape(ground, terrain_detail), glb_ground.threshold
-    plain, side = landscape.ranks, landscape.chunk
-    if threshold:
-        landscape.ranks = exact_at(plain, side, landscape.cell, points_under(scene, landscape.cell))
+    document, metres = Gltf(), chunk_cells(ground.shape) * ground.cell
     holder = document.node("Terrain")
-    for row, col in landscape.chunks():
-        own = np.s_[row * side : (row + 1) * side + 1, col * side : (col + 1) * side + 1]
-        is_meshed = (row, col) in glb_ground.meshes and np.array_equal(plain[own], landscape.ranks[own])
-        if mesh := glb_ground.meshes[row, col] if is_meshed else landscape.mesh(row, col, threshold):
-            document.node(f"Chunk_{row}_{col}", mesh, parent=holder, at=landscape.corner(row, col))
+    for chunk, mesh in sorted(pair for block in glb_block.values() for pair in block.chunks.items()):
+        document.node(chunk_name(*chunk), mesh, parent=holder, at=corner_of(*chunk, metres))
     for name, mesh in water_meshes(ground).items():
         document.node(name, mesh)
     add_scene(document, scene)

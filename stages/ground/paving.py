@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -107,14 +107,17 @@ def group_roads(roads: Sequence[Road], classes: Mapping[str, RoadClass]) -> dict
         if is_laid_here(road):
             groups[("place", road.place) if road.place else ("road", road.id)].append(road)
 
-    def node_at(name: str) -> Node:
-        own = sorted(ends[name, True], key=lambda end: (-end.width, list(classes).index(end.road_class), end.road))
-        return Node(name, tuple(own), tuple(ends[name, False]))
+    def node_at(name: str, ids: set[str]) -> Node:
+        laid = sorted(ends[name, True], key=lambda end: (-end.width, list(classes).index(end.road_class), end.road))
+        # Another group's road goes unnamed, since a new junction far along it would rename it.
+        named = (end if end.road in ids else replace(end, road="") for end in laid)
+        return Node(name, tuple(named), tuple(ends[name, False]))
 
-    return {
-        key: Group(tuple(own), tuple(map(node_at, sorted({node for road in own for node in (road.start, road.end)}))))
-        for key, own in groups.items()
-    }
+    def group_of(own: list[Road]) -> Group:
+        nodes, ids = sorted({node for road in own for node in (road.start, road.end)}), {road.id for road in own}
+        return Group(tuple(own), tuple(node_at(name, ids) for name in nodes))
+
+    return {key: group_of(own) for key, own in groups.items()}
 
 
 def pave(group: Group, designer: Designer, corner: float) -> Paving:

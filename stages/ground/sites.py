@@ -7,7 +7,7 @@ from pipeline import BuildError, stage
 from pipeline.stages.ground.config import SamplingConfig, SlopesConfig
 from pipeline.stages.ground.grid import dug_cell
 from pipeline.stages.ground.ribbon import distinct
-from pipeline.stages.ground.works import Designer, Works, joined
+from pipeline.stages.ground.works import Designer, Works, joined, shapes_of
 from pipeline.stages.model.earthwork import Earthworks
 from pipeline.stages.model.heightfield import Heightfield
 
@@ -24,9 +24,8 @@ def site_works(
 
 
 def works_of(earthworks: list[Earthworks], designer: Designer) -> Works:
-    """Large pads come first, so that a smaller one may stand on them."""
-    pads = sorted((pad for each in earthworks for pad in each.pads), key=lambda pad: -shapely.Polygon(pad.outline).area)
-    return joined([*map(designer.pad, pads), *(designer.bed(bed) for each in earthworks for bed in each.beds)])
+    pads = designer.pads([pad for each in earthworks for pad in each.pads])
+    return joined([pads, *(designer.bed(bed) for each in earthworks for bed in each.beds)])
 
 
 def _are_points(values: np.ndarray, axes: int, least: int) -> bool:
@@ -43,7 +42,7 @@ def _check(name: str, earthworks: Earthworks) -> None:
     for pad in earthworks.pads:
         if not (_are_points(pad.outline, 2, 3) and abs(pad.level) < FARTHEST):
             raise BuildError(f"{lead} its pad {pad.id!r} does not have a level and three or more points of (x, z).")
-        if not (outline := shapely.Polygon(pad.outline)).is_valid:
-            raise BuildError(
-                f"{lead} the outline of its pad {pad.id!r} is no polygon: {shapely.is_valid_reason(outline)}."
-            )
+    shapes = shapes_of(earthworks.pads)
+    for index in np.flatnonzero(~shapely.is_valid(shapes)):
+        reason = shapely.is_valid_reason(shapes[index])
+        raise BuildError(f"{lead} the outline of its pad {earthworks.pads[index].id!r} is no polygon: {reason}.")

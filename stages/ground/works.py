@@ -1,7 +1,7 @@
 """Earthworks in the one form in which they are dug: faces to bring the ground to, and the banks round them."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -60,6 +60,14 @@ def joined(several: Iterable[Works]) -> Works:
     return Works(*(np.concatenate([getattr(each, name) for each in every]) for name in ("faces", "roles", "banks")))
 
 
+def shapes_of(pads: Sequence[Pad]) -> np.ndarray:
+    """A village has hundreds, so they are made at once."""
+    if not pads:
+        return np.empty(0, object)
+    owners = np.repeat(np.arange(len(pads)), [len(pad.outline) for pad in pads])
+    return np.asarray(shapely.polygons(shapely.linearrings(np.vstack([pad.outline for pad in pads]), indices=owners)))
+
+
 def ring_of(pad: Pad) -> np.ndarray:
     """The pad's rim: closed, with the outside on its right."""
     outline = shapely.orient_polygons(shapely.Polygon(pad.outline), exterior_cw=True)
@@ -87,12 +95,21 @@ class Designer:
         faces = Ribbon.along(bed.points, bed.width).triangles()
         return self.surface(faces, [bed_ring(bed)], CUT if bed.cut_only else BED, bed.width)
 
-    def pad(self, pad: Pad) -> Works:
-        triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(shapely.Polygon(pad.outline)))
-        faces = np.insert(shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3], 1, pad.level, axis=2)
-        role = CUT if pad.cut_only else WALLED if pad.walled else PAD
-        width = np.sqrt(shapely.area(triangles).sum()) / 2
-        return self.surface(faces, [] if pad.walled else [ring_of(pad)], role, width)
+    def pads(self, pads: Sequence[Pad]) -> Works:
+        """Large ones come first, so that a smaller one may stand on them."""
+        shapes = shapes_of(pads)
+        order = np.argsort(-shapely.area(shapes), kind="stable")
+        pads, shapes = [pads[index] for index in order], shapes[order]
+        triangles, owners = shapely.get_parts(shapely.constrained_delaunay_triangles(shapes), return_index=True)
+        faces = np.insert(shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3], 1, 0.0, axis=2)
+        faces[..., 1] = np.array([pad.level for pad in pads])[owners, None]
+        roles = np.array([CUT if pad.cut_only else WALLED if pad.walled else PAD for pad in pads], np.uint8)
+        banks = (
+            Works(banks=self._bank(ring_of(pad), np.sqrt(shape.area) / 2, fills=not pad.cut_only))
+            for pad, shape in zip(pads, shapes, strict=True)
+            if not pad.walled
+        )
+        return joined([Works(faces, roles[owners]), *banks])
 
     def _bank(self, rim: np.ndarray, width: float, *, fills: bool) -> np.ndarray:
         """Each slope is as gentle as the config asks, or as steep as it must be to meet the hill within its reach."""

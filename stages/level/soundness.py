@@ -105,7 +105,7 @@ def _check_mesh(lead: str, name: str, mesh: Mesh, part: Part) -> None:
     _numbers(lead, f"positions of {name}", mesh.positions, (None, 3))
     count = len(mesh.positions)
     _numbers(lead, f"normals of {name}", mesh.normals, (count, 3))
-    if (np.abs(np.linalg.norm(mesh.normals, axis=1) - 1) > 0.01).any():
+    if (np.abs(np.einsum("ij,ij->i", mesh.normals, mesh.normals) - 1) > 0.02).any():
         raise BuildError(f"{lead} expected the normals of {name} to be of length 1.")
     for triangles in (mesh.triangles, *(coarser for _, coarser in mesh.levels)):
         _numbers(lead, f"triangles of {name}", triangles, (None, 3), 0, count - 1, kinds="iu")

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
+from pipeline import kernel
 from pipeline.stages.deck.boxes import corners_of
 from pipeline.stages.model.mesh import Mesh, bounds_of
 from pipeline.stages.model.scene import Instances, Part
@@ -37,30 +38,48 @@ def draw_roofs(canvas: Canvas, parts: Iterable[Part]) -> None:
         return
     corners, colours, across = (np.concatenate(column) for column in zip(*groups, strict=True))
     faces = (canvas.pixels(corners[..., ::2]) - canvas.corner).reshape(-1, 4, 2)
-    inside = (faces.max(axis=1) > 0).all(axis=1) & (faces.min(axis=1) < canvas.size).all(axis=1)
+    xs, ys = np.ascontiguousarray(faces.T)
+    inside = (xs.max(0) > 0) & (ys.max(0) > 0) & (xs.min(0) < canvas.size[0]) & (ys.min(0) < canvas.size[1])
     seen = np.flatnonzero(inside & (across * canvas.scale[0] > SMALLEST))
     if not len(seen):
         return
     seen = seen[np.argsort(corners[seen, :, 1].mean(axis=1), kind="stable")]
     normal = np.cross(corners[seen, 1] - corners[seen, 0], corners[seen, 3] - corners[seen, 0])
     sunward = -(normal[:, 0] + normal[:, 2]) / np.maximum(np.linalg.norm(normal, axis=1), 1e-9)
-    _paint(canvas, faces[seen], np.clip(colours[seen] * (1 + 0.3 * sunward[:, None]), 0, 255).astype(int))
+    _paint(canvas, faces[seen], np.clip(colours[seen] * (1 + 0.3 * sunward[:, None]), 0, 255).astype(np.uint8))
 
 
 def _paint(canvas: Canvas, faces: np.ndarray, colours: np.ndarray) -> None:
-    low = np.maximum(faces.min(axis=(0, 1)) - 3, 0).astype(int)
-    high = np.minimum(faces.max(axis=(0, 1)) + 4, canvas.size).astype(int)
-    layer = Image.new("RGBA", tuple(((high - low) * FINE).tolist()))
-    draw = ImageDraw.Draw(layer)
-    outlines = ((faces - low) * FINE).reshape(-1, 8).tolist()
-    for outline, colour in zip(outlines, colours.tolist(), strict=True):
-        draw.polygon(outline, tuple(colour))
-    layer = layer.reduce(FINE)
+    least, greatest = bounds_of(faces.reshape(-1, 2))
+    low, high = np.maximum(least - 3, 0).astype(int), np.minimum(greatest + 4, canvas.size).astype(int)
+    pixels, opaque = np.zeros((high - low)[::-1] * FINE, np.uint32), np.insert(colours, 3, 255, axis=1)
+    _fill(np.ascontiguousarray((faces - low) * FINE), opaque.view(np.uint32).ravel(), pixels)
+    layer = Image.fromarray(pixels.view(np.uint8).reshape(*pixels.shape, 4)).reduce(FINE)
     corner = tuple((low + canvas.corner).tolist())
     cast = 2 if canvas.scale[0] > 1 else 1
     shadow = layer.getchannel("A").crop((-cast, -cast, layer.width - cast, layer.height - cast))
     canvas.image.paste(INK, corner, shadow.point(lambda cover: cover * SHADOW))
     canvas.image.paste(layer, corner, layer)
+
+
+@kernel(allocates=False, error_model="numpy")
+def _fill(faces: np.ndarray, colours: np.ndarray, pixels: np.ndarray) -> None:
+    """Each convex face in turn, over every pixel that it touches, so that a thin wall still shows."""
+    for face in range(len(faces)):
+        top = bottom = faces[face, 0, 1]
+        for corner in range(1, 4):
+            top, bottom = min(top, faces[face, corner, 1]), max(bottom, faces[face, corner, 1])
+        for row in range(int(max(top, 0.0)), int(min(bottom + 1, len(pixels)))):
+            left, right = np.inf, -np.inf
+            for corner in range(4):
+                x, y = faces[face, corner - 1, 0], faces[face, corner - 1, 1]
+                across, down = faces[face, corner, 0] - x, faces[face, corner, 1] - y
+                if max(y, y + down) >= row and min(y, y + down) < row + 1:
+                    for edge in range(row, row + 2):
+                        met = x + across * (min(max((edge - y) / down, 0.0), 1.0) if down else edge - row)
+                        left, right = min(left, met), max(right, met)
+            for col in range(int(min(max(left, 0.0), pixels.shape[1])), int(min(max(right + 1, 0.0), pixels.shape[1]))):
+                pixels[row, col] = colours[face]
 
 
 def _faces_of(part: Part, frame: Frame) -> Iterator[Faces]:

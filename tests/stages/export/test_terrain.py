@@ -11,7 +11,7 @@ from pipeline.stages.export.godot.own_art import OwnArt
 from pipeline.stages.export.godot.terrain_meshes import drawn_blocks, terrain_mesh_files, terrain_scene_files
 from pipeline.stages.export.godot.terrain_shapes import solid_tiles, terrain_shape_files, terrain_solid_file
 from pipeline.stages.export.land_colours import GRAVEL
-from pipeline.stages.export.landscape import Landscape
+from pipeline.stages.export.landscape import corner_of, landscape_blocks
 from pipeline.stages.export.terrain_detail import block_squares, ground_blocks, land_heights, terrain_detail
 from pipeline.stages.export.water_meshes import water_meshes
 from pipeline.stages.geometry.ground import ground_at
@@ -47,13 +47,23 @@ def shape_files(ground, jolt_triangles):
 
 def mesh_files(ground, detail):
     blocks = (terrain_mesh_files(item=item.value) for item in drawn_blocks(ground, detail))
-    return dict(ChainMap(terrain_scene_files(ground, detail, art=OwnArt()), *blocks))
+    return dict(ChainMap(terrain_scene_files(ground, art=OwnArt()), *blocks))
 
 
-def drawn(landscape, threshold, level=lambda mesh: mesh.triangles):
+def meshes_of(ground, detail):
+    blocks = landscape_blocks(ground, detail)
+    return {chunk: mesh for item in blocks for chunk, mesh in item.value.meshes(levels=True).items()}
+
+
+def exact(ground, points):
+    plain = detail_of(ground)
+    return plain.replaced(rank=exact_at(plain.tiled("rank"), detail.chunk_cells(ground.shape), ground.cell, points))
+
+
+def drawn(ground, details, level=lambda mesh: mesh.triangles):
     """Every triangle's corners in the world."""
-    meshes = {chunk: landscape.mesh(*chunk, threshold, levels=True) for chunk in landscape.chunks()}
-    return np.concatenate([(m.positions + landscape.corner(*chunk))[level(m)] for chunk, m in meshes.items() if m])
+    meshes, metres = meshes_of(ground, details), detail.chunk_cells(ground.shape) * ground.cell
+    return np.concatenate([(m.positions + corner_of(*chunk, metres))[level(m)] for chunk, m in meshes.items() if m])
 
 
 def areas(triangles):
@@ -68,7 +78,7 @@ def errors(terrain, triangles):
 def test_a_small_terrain_is_drawn_exactly_and_its_voids_are_left_open():
     terrain = hills(70, 101, voids=True)
     detail = detail_of(terrain, exact_up_to=10**5)
-    triangles = drawn(Landscape(terrain, detail), detail.threshold)
+    triangles = drawn(terrain, detail)
     assert errors(terrain, triangles).max() < 1e-4
     z, x = np.mgrid[:69, :100] * 2.0
     assert len(triangles) == sum(np.isfinite(ground_at(terrain, x + d, z + d)).sum() for d in (0.5, 1.5))
@@ -77,15 +87,13 @@ def test_a_small_terrain_is_drawn_exactly_and_its_voids_are_left_open():
 @pytest.mark.parametrize("seed", range(4))
 def test_no_mix_of_levels_leaves_a_crack_or_an_overlap(seed):
     terrain, rng = hills(129, 193, seed=seed), np.random.default_rng(seed)
-    detail = detail_of(terrain)
-    landscape = Landscape(terrain, detail)
-    landscape.ranks = exact_at(landscape.ranks, landscape.chunk, 2.0, rng.uniform(0, 256, (20, 2)))
+    detail = exact(terrain, rng.uniform(0, 256, (20, 2)))
 
     def any_level(mesh):
         assert mesh.levels
         return [mesh.triangles, *(triangles for _, triangles in mesh.levels)][rng.integers(len(mesh.levels) + 1)]
 
-    triangles = drawn(landscape, detail.threshold, any_level)
+    triangles = drawn(terrain, detail, any_level)
     assert areas(triangles).min() > 0
     assert areas(triangles).sum() == 256 * 384
     edges = {
@@ -100,7 +108,7 @@ def test_no_mix_of_levels_leaves_a_crack_or_an_overlap(seed):
 def test_gentle_ground_is_drawn_near_the_tolerance_with_far_fewer_triangles():
     terrain = hills(257, 193, steep=10, rough=0.002)
     detail = detail_of(terrain)
-    triangles = drawn(Landscape(terrain, detail), detail.threshold)
+    triangles = drawn(terrain, detail)
     assert errors(terrain, triangles).max() < 0.2
     assert len(triangles) < 2 * 256 * 192 / 8
 
@@ -108,7 +116,7 @@ def test_gentle_ground_is_drawn_near_the_tolerance_with_far_fewer_triangles():
 def test_a_tight_budget_is_kept_and_is_spent_near_the_way():
     terrain = hills(400, 517, rough=0.2, voids=True)
     detail = detail_of(terrain, triangles=40_000)
-    triangles = drawn(Landscape(terrain, detail), detail.threshold)
+    triangles = drawn(terrain, detail)
     assert 20_000 < len(triangles) <= 40_000
     near, far = (
         errors(terrain, triangles[where.all(axis=(1, 2))])
@@ -123,9 +131,7 @@ def test_a_budget_too_tight_for_the_tolerance_is_reported():
 
 def test_chosen_cells_stay_exact_in_the_coarsest_mesh():
     terrain = hills(130, 200, rough=0.3)
-    landscape = Landscape(terrain, detail_of(terrain))
-    landscape.ranks = exact_at(landscape.ranks, landscape.chunk, 2.0, np.array([[127.0, 71.0]]))
-    triangles = drawn(landscape, 255)
+    triangles = drawn(terrain, exact(terrain, np.array([[127.0, 71.0]])).replaced(threshold=255))
     assert len(triangles) < 400
     assert (np.abs(triangles[..., ::2] - [127, 71]) == 1).all(axis=(1, 2)).sum() == 2
 
@@ -205,7 +211,7 @@ def test_no_level_of_detail_comes_through_a_road_or_a_floor_or_drops_from_under_
     def chosen(mesh):
         return [mesh.triangles, *(triangles for _, triangles in mesh.levels)][min(level, len(mesh.levels))]
 
-    triangles = drawn(Landscape(dug.ground, detail), detail.threshold, chosen)
+    triangles = drawn(dug.ground, detail, chosen)
     assert len(triangles) < 190 * 190
     over = points[:, 1] - tops(triangles, points)
     assert over.min() > 0
@@ -214,7 +220,7 @@ def test_no_level_of_detail_comes_through_a_road_or_a_floor_or_drops_from_under_
 
 def test_cuts_and_fills_are_drawn_as_bare_earth_in_green_land():
     ground = Dug(hill(lambda x, z: 10, 64), [road("a", [[5, 7, 32], [59, 12.4, 32]])]).ground
-    mesh = Landscape(ground, detail_of(ground)).mesh(0, 0, 0)
+    mesh = meshes_of(ground, detail_of(ground).replaced(threshold=0))[0, 0]
     moved = ground.moved[mesh.positions[:, 2].astype(int), mesh.positions[:, 0].astype(int)]
     red, green, _ = mesh.colours.T.astype(int)
     assert (red > green)[np.abs(moved) > 1].all()
@@ -225,7 +231,7 @@ def test_a_rivers_bed_is_gravel_and_its_cut_banks_stay_green():
     points = np.linspace([0, 8.5, 32], [64, 8, 32], 17)
     river = River("a", points, *(np.full(17, metres) for metres in (6.0, 1.0, 5.0)), "edge")
     ground = Dug(hill(lambda x, z: 10, 64, rivers=(river,))).ground
-    colours = Landscape(ground, detail_of(ground)).mesh(0, 0, 0).colours.reshape(65, 65, 3)
+    colours = meshes_of(ground, detail_of(ground).replaced(threshold=0))[0, 0].colours.reshape(65, 65, 3)
     assert (colours[32] == GRAVEL).all()
     assert ground.moved[37, 30] < -0.3
     assert colours[37, 30, 1] > colours[37, 30, 0]
@@ -233,7 +239,7 @@ def test_a_rivers_bed_is_gravel_and_its_cut_banks_stay_green():
 
 def test_chunks_have_the_same_colours_and_normals_where_they_meet():
     ground = hills(65, 129)
-    west, east = (Landscape(ground, detail_of(ground)).mesh(0, col, 0) for col in (0, 1))
+    west, east = (meshes_of(ground, detail_of(ground).replaced(threshold=0))[0, col] for col in (0, 1))
     for name in ("colours", "normals"):
         np.testing.assert_array_equal(getattr(west, name)[64::65], getattr(east, name)[::65])
 
