@@ -168,15 +168,14 @@ def depends_on(path: str | os.PathLike[str]) -> None:
     files_read.get()(os.fspath(path))
 
 
-pieces: ContextVar[Callable[[Callable[..., Any], tuple[Any, ...]], Any] | None] = ContextVar("pieces", default=None)
+pieces: ContextVar[Callable[..., list[Any]] | None] = ContextVar("pieces", default=None)
 
 
-def reused[*Arguments, R](function: Callable[[*Arguments], R], *arguments: *Arguments) -> R:
-    """`function(*arguments)`, from the cache if a stage of this code has made that call before.
+def reused[R](function: Callable[..., list[R]], each: Sequence[Any], *shared: Any) -> list[R]:
+    """`function(each, *shared)`, which gives a result for each piece, called only with those not in the cache.
 
-    It is for a dear piece of work whose inputs a stage learns only as it runs, so that no item could list them.
-    The function is pure, lies at the top of its module and has a return annotation. What it takes and gives is
-    what an item's value may be.
+    It is for dear work whose inputs a stage learns only as it runs, so that no item could list them. The function is
+    pure, lies at the top of its module and has a return annotation. It takes and gives what an item's value may be.
     """
-    result = pieces.get()
-    return result(function, arguments) if result else function(*arguments)
+    results = pieces.get()
+    return results(function, each, shared) if results else function(list(each), *shared)

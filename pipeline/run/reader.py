@@ -107,7 +107,7 @@ class Reader:
 
         with call.importing:
             from pipeline.run.pieces import Pieces
-        token = pieces.set((own := Pieces(self.run.cache, task.step)).result)
+        token = pieces.set((own := Pieces(self.run.cache, task.step)).results)
         try:
             made = self._run(task, inputs, put_tile)
         finally:

@@ -186,10 +186,10 @@ def _could_be(hint: Any, value: list[Any] | dict[str, Any]) -> bool:
     return is_dataset(origin) or origin in (dict, abc.Mapping)
 
 
-def to_text(value: Any, in_item: bool = True) -> str:
+def to_text(value: Any) -> str:
     """An item's value as two lines of JSON: all that it counts by, and where the samples of its windows lie."""
     packer = _TextPacker()
-    encoded = packer.encode(value, in_item)
+    encoded = packer.encode(value, in_item=True)
     pools = {name: [each.dtype.str, base64.b64encode(each.tobytes()).decode()] for name, each in packer.pools.items()}
     return f"{json.dumps([encoded, pools])}\n{json.dumps(packer.windows)}"
 

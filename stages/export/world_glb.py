@@ -9,7 +9,7 @@ import xarray as xr
 
 from pipeline import Files, Item, Range, stage
 from pipeline.stages.deck.boxes import corners_of
-from pipeline.stages.export.detail import chunk_cells, exact_at, threshold_for
+from pipeline.stages.export.detail import ALWAYS, chunk_cells, exact_at, threshold_for
 from pipeline.stages.export.gltf import Gltf
 from pipeline.stages.export.gltf_parts import add_scene
 from pipeline.stages.export.landscape import Block, Detail, chunk_name, corner_of, landscape_blocks
@@ -23,6 +23,7 @@ from pipeline.stages.model.scatter import Scatter, Species
 from pipeline.stages.model.scene import Path, Scene
 
 STEP = 0.7  # cells between points, so that none is missed at any angle
+RANK_STEP = 3  # by which the threshold moves, since each move meshes every block again
 LARGEST_EXACT = 10_000  # cells; inside a larger outline, only what stands there has exact ground
 
 Budget = Annotated[int, Range(ge=10_000)]
@@ -77,7 +78,8 @@ class Threshold:
 @stage(config="export")
 def glb_threshold(ground: Ground, terrain_detail: Detail, *, glb_triangles: Budget) -> Threshold:
     is_exact = 2 * np.prod(ground.extent / ground.cell) <= glb_triangles
-    return Threshold(0 if is_exact else threshold_for(terrain_detail.tiled("rank"), glb_triangles))
+    least = 0 if is_exact else threshold_for(terrain_detail.tiled("rank"), glb_triangles)
+    return Threshold(min(-(-least // RANK_STEP) * RANK_STEP, ALWAYS))
 
 
 @stage

@@ -78,9 +78,9 @@ def _unblocked(
     return count
 
 
-@functools.lru_cache(maxsize=64)
-def _pattern(seed: int) -> np.ndarray:
-    random, side = np.random.default_rng(seed), PERIOD * DARTS
+@functools.cache
+def _pattern() -> np.ndarray:
+    random, side = np.random.default_rng(0), PERIOD * DARTS
     darts = (np.column_stack(np.divmod(random.permutation(side**2), side)) + random.random((side**2, 2))) / DARTS
     grid = np.full((math.ceil(PERIOD / CELL) + 2 * BORDER,) * 2 + (2,), np.inf)
     _throw(darts, grid)
@@ -114,7 +114,7 @@ def spaced_points(
     kept = []
     for done, shift in enumerate(shifts):
         part = grown(box, reach_of(spacing, rounds - done))
-        points = found[: _unblocked(_pattern(seed), shift, apart, part, grid, corner, found)]
+        points = found[: _unblocked(_pattern(), shift, apart, part, grid, corner, found)]
         if len(points):
             points = points[suits(points)]
             col, row = ((points - corner) * scale).astype(int).T

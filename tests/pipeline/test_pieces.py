@@ -11,15 +11,15 @@ import numpy as np
 from pipeline import BuildError, reused, stage
 
 
-def doubled(values: np.ndarray) -> np.ndarray:
+def scaled(pieces: list[np.ndarray], factor: int) -> list[np.ndarray]:
     with open("calls.txt", "a") as calls:
-        calls.write(f"{values[0]} ")
-    return 2 * values
+        calls.writelines(f"{values[0]} " for values in pieces)
+    return [factor * values for values in pieces]
 
 
 @stage(target="sums")
-def sums(*, starts: list[int] = [1, 2], fails: bool = False):
-    found = [int(reused(doubled, np.arange(start, start + 2)).sum()) for start in starts]
+def sums(*, starts: list[int] = [1, 2], factor: int = 2, fails: bool = False):
+    found = [int(each.sum()) for each in reused(scaled, [np.arange(start, start + 2) for start in starts], factor)]
     if fails:
         raise BuildError("sums.fails is set.")
     return {"sums.txt": str(found).encode()}
@@ -47,9 +47,10 @@ def test_a_stage_that_reruns_repeats_only_the_calls_that_are_new(toy, calls):
     assert contents(toy.out) == contents("clean")
 
 
-def test_an_edit_to_the_code_repeats_them_all(toy, calls):
+def test_a_shared_argument_or_an_edit_to_the_code_repeats_them_all(toy, calls):
     calls()
-    Path("toy_pieces.py").write_text(PLUGIN.replace("2 * values", "10 * values"))
+    assert calls("sums.factor=3") == ["1", "2"]
+    Path("toy_pieces.py").write_text(PLUGIN.replace("factor * values", "5 * factor * values"))
     assert calls() == ["1", "2"]
     assert (toy.out / "sums.txt").read_text() == "[30, 50]"
 
@@ -68,4 +69,4 @@ def test_a_stage_that_fails_keeps_no_piece(calls):
 
 
 def test_outside_a_build_it_is_a_plain_call():
-    assert reused(divmod, 7, 2) == (3, 1)
+    assert reused(lambda pieces, more: [each + more for each in pieces], (7, 8), 2) == [9, 10]

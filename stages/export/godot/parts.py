@@ -1,6 +1,7 @@
 """Parts as Godot nodes. Each that has shapes is a scene of its own, so that an edit rewrites few files."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,18 @@ from pipeline.stages.model.scene import Part, Path
 IDENTITY = np.eye(4)
 
 
+@dataclass(frozen=True, eq=False)
+class OwnScene:
+    """A node that is a scene at `file`, and the corners of its (x, z)."""
+
+    file: str
+    node: Node
+    pose: np.ndarray
+    under: str
+    low: np.ndarray
+    high: np.ndarray
+
+
 class PartWriter:
     """Scenes go under `folder`, and a part's `scene` is a path from `home`. Both are paths under `out`."""
 
@@ -38,6 +51,10 @@ class PartWriter:
         self.fill(scene, ".", node, pose, under)
         self.files |= scene.files()
 
+    def add_own(self, own: OwnScene) -> None:
+        self.write(own.file, own.node, own.pose, own.under)
+        self.index.add(own.file, own.low, own.high, own.pose)
+
     def fill(self, scene: Scene, at: str, node: Node, pose: np.ndarray = IDENTITY, under: str = "") -> None:
         """Give the node `at` that path in the scene all that it holds. `under` is its folder."""
         from_world = np.linalg.inv(pose)
@@ -47,8 +64,7 @@ class PartWriter:
             part, path, placed = child.part, f"{under}/{file_name(child.name.lower())}", child.pose(pose)
             moved = _moved(from_world @ placed)
             if part and part.has_shapes and not part.scene:
-                self.write(file := f"{self._folder}{path}.tscn", child, placed, path)
-                self.index.add(file, *_bounds(part), placed)
+                self.add_own(OwnScene(file := f"{self._folder}{path}.tscn", child, placed, path, *_bounds(part)))
                 scene.node(child.name, parent=at, instance=scene.path_to(file), **moved)
                 continue
             instance = part.scene if part else None

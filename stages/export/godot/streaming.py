@@ -16,7 +16,7 @@ class Index:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._lines: list[str] = []
+        self.lines: list[str] = []
 
     def add(self, scene: str, low: ArrayLike, high: ArrayLike, pose: np.ndarray | None = None) -> None:
         """A scene by its path under `out`, the corners of its (x, z), and its `pose` if it does not place itself."""
@@ -27,8 +27,8 @@ class Index:
         }
         if pose is not None:
             entry["transform"] = (pose[:3].T.round(6) + 0.0).tolist()
-        self._lines.append(json.dumps(entry))
+        self.lines.append(json.dumps(entry))
 
     def files(self) -> Files:
-        lines = ",\n".join(self._lines)
+        lines = ",\n".join(self.lines)
         return {f"{HOME}/streaming/{self._name}.json": f'{{"format": 1, "scenes": [\n{lines}\n]}}\n'.encode()}

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 from pipeline import Files, Key, stage
 from pipeline.stages.export.godot import tscn
 from pipeline.stages.export.godot.building_scenes import BuildingScenes, with_buildings_replaced
+from pipeline.stages.export.godot.districts import DistrictWriter
 from pipeline.stages.export.godot.own_art import OwnArtConfig
-from pipeline.stages.export.godot.parts import PartWriter, add_markers
+from pipeline.stages.export.godot.parts import add_markers
 from pipeline.stages.export.godot.tscn import transform, vector
 from pipeline.stages.export.tree import tree_of
 from pipeline.stages.model.materials import MATERIALS
@@ -44,8 +45,9 @@ def world_scene_files(
     if navmesh:
         world.node("Navigation", instance="navigation/navigation.tscn")
 
-    writer = PartWriter(FOLDER, f"{FOLDER}/parts", art.replaced)
+    writer = DistrictWriter(FOLDER, f"{FOLDER}/parts", art.replaced)
     writer.fill(world, ".", tree_of(with_buildings_replaced(scene.parts, building_scenes, art), "World"))
+    writer.finish()
 
     add_markers(world, world.node("Markers"), scene.parts)
     holder = world.node("Places")

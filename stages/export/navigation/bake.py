@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from pipeline import BuildError, Key, Range, find_godot, godot_version, stage
+from pipeline import BuildError, Key, Range, find_godot, godot_version, reused, stage
 from pipeline.stages.export.godot.engine import run_script
 from pipeline.stages.export.navigation.source import TILE, WANTED, Source, corner_of, margin_of, touching
 from pipeline.stages.model.character import CharacterConfig
@@ -47,6 +47,15 @@ class Baked:
     faces: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class Square:
+    """`faces` are measured from `origin`."""
+
+    origin: np.ndarray
+    faces: np.ndarray
+    settings: dict[str, Any]
+
+
 @stage(over="navigation_tiles", assets=["bake.gd"], when=WANTED)
 def navigation_bake(
     navigation_source: Source,
@@ -56,28 +65,33 @@ def navigation_bake(
     program: Annotated[str | None, Key("walk.godot")],
     version: Annotated[str | None, Key("export.godot_version")],
 ) -> Baked:
-    squares, origins, sources = [], [], []
+    squares = []
     for offset in itertools.product(np.arange(0, TILE, SQUARE), repeat=2):
         low = corner_of(key) + offset
         faces, is_built = _faces_of(navigation_source, low, margin_of(baking.character))
         if len(faces):
             settings, bottom = _settings(faces, is_built, baking)
-            origins.append(np.insert(low, 1, bottom))  # Far from the origin, single precision is coarser than a cell.
-            sources.append((faces - origins[-1]).astype("<f4"))
-            squares.append({"faces": len(faces), **settings})
+            origin = np.insert(low, 1, bottom)  # Far from the origin, single precision is coarser than a cell.
+            squares.append(Square(origin, (faces - origin).astype("<f4"), settings))
+    return Baked(np.concatenate([np.empty((0, 3, 3)), *reused(_bake, squares, program, version)]))
+
+
+def _bake(squares: list[Square], program: str | None, version: str | None) -> list[np.ndarray]:
+    """In one run of Godot, which is slow to start."""
     if not squares:
-        return Baked(np.empty((0, 3, 3)))
+        return []
     godot = find_godot(program)
     if (found := godot_version(godot)) != version:
         raise BuildError(f"A worker has Godot {found}, and the build began with {version}. Install the same on both.")
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+        folder, listed = Path(scratch), [{"faces": len(each.faces), **each.settings} for each in squares]
         (folder / "project.godot").touch()
-        (folder / "squares.json").write_text(json.dumps(squares), encoding="utf-8")
-        np.concatenate(sources).tofile(folder / "source.bin")
+        (folder / "squares.json").write_text(json.dumps(listed), encoding="utf-8")
+        np.concatenate([each.faces for each in squares]).tofile(folder / "source.bin")
         counts = run_script(godot, folder, Path(__file__).with_name("bake.gd"), seconds=1800)
         baked = np.fromfile(folder / "baked.bin", "<f4").reshape(-1, 3, 3)
-    return Baked(baked + np.repeat(origins, np.array(counts, int), axis=0)[:, None])
+    own = np.split(baked, np.cumsum(counts, dtype=int)[:-1])
+    return [faces + square.origin for faces, square in zip(own, squares, strict=True)]
 
 
 def _faces_of(source: Source, low: np.ndarray, margin: float) -> tuple[np.ndarray, bool]:

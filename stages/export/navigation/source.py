@@ -143,14 +143,14 @@ def _trunks(
 
 
 def _stretches(roads: Iterable[Path], low: np.ndarray, high: np.ndarray) -> tuple[Path, ...]:
-    """Of each road, from its first piece that reaches a rectangle to its last."""
+    """Of each road, from its first piece that reaches a rectangle to its last. A far edit may rename it."""
     found = []
     for road in roads:
         ends = Polyline(road.points).plan
         least, most = np.minimum(ends[:-1], ends[1:]), np.maximum(ends[:-1], ends[1:])
         inside = (most + road.width / 2 >= low) & (least - road.width / 2 <= high)
         if len(pieces := np.flatnonzero(inside.all(axis=1))):
-            found.append(Path(road.name, road.points[pieces[0] : pieces[-1] + 2], road.width))
+            found.append(Path("", road.points[pieces[0] : pieces[-1] + 2], road.width))
     return tuple(found)
 
 

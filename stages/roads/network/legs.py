@@ -83,10 +83,14 @@ def lay_leg(job: Job, start: Stop, end: Stop, met: Met) -> tuple[list[Way], np.n
 
     A link reruns when anything that it might meet changes. Its legs are searched again only if they had met that.
     """
-    outcome = reused(_outcome, replace(job, link=replace(job.link, reserved=())), start, end, met)
+    [outcome] = reused(_outcomes, [(start, end, met)], replace(job, link=replace(job.link, reserved=())))
     if outcome.failure:
         raise NoStretch(**outcome.failure)
     return outcome.ways, outcome.route
+
+
+def _outcomes(legs: list[tuple[Stop, Stop, Met]], job: Job) -> list[_Outcome]:
+    return [_outcome(job, *leg) for leg in legs]
 
 
 def _outcome(job: Job, start: Stop, end: Stop, met: Met) -> _Outcome:

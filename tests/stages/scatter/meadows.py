@@ -34,6 +34,6 @@ class Planted:
         keys = {"verge": 1.5, "solid_within": 40.0}
         listed = stages.scatter_tiles(ground, rules, stencils, Footprints(footprints), **keys, max_instances=10**6)
         self.patches = {item.key: item.value for item in listed}
-        self.tiles = {key: stages.scatter_tile(patch, **keys) for key, patch in self.patches.items()}
+        self.tiles = {key: stages.scatter_tile(item=patch, **keys) for key, patch in self.patches.items()}
         self.all = stages.scatter(self.tiles)
         self.plan = self.all.at[:, ::2]
