@@ -32,6 +32,13 @@ class Names(tuple[str, ...]):
 
 
 @dataclass(frozen=True, eq=False)
+class Polygons:
+    """An Array with a PackedInt32Array for each row."""
+
+    corners: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Inner:
     """A resource within another's file. A binary file cannot name another by a relative path, which Godot misreads."""
 
@@ -61,6 +68,9 @@ def _variant(value: Any, index: dict[Inner, int]) -> list[bytes]:
                 struct.pack("<II", FLOATS if value.ndim == 1 else VECTORS, len(value)),
                 value.astype("<f4").tobytes(),
             ]
+        case Polygons(corners):
+            rows = np.insert(corners, [0, 0], [INTS, corners.shape[1]], axis=1)
+            return [struct.pack("<II", ARRAY, len(rows)), rows.astype("<i4").tobytes()]
         case Bounds():
             return [struct.pack("<I6f", AABB, *value)]
         case Names():

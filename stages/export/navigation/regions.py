@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from pipeline import Files, Range, stage
-from pipeline.stages.export.godot.resource import resource
+from pipeline import Files, Range, reused, stage
+from pipeline.stages.export.godot.resource import Polygons, resource
 from pipeline.stages.export.godot.streaming import Index
 from pipeline.stages.export.godot.tscn import Scene
 from pipeline.stages.export.navigation.bake import Baked
@@ -46,16 +46,28 @@ def navigation_surface(
 
 def floor_of(surfaces: dict[Any, Surface], key: tuple[int, int], storey: float, least_island: float) -> Floor:
     """A tile's surface, sewn to its neighbours', without the roofs and ledges that lead nowhere."""
-    own, middle = surfaces[key], corner_of(key) + TILE / 2
-
-    def outward(points: np.ndarray) -> np.ndarray:
-        return np.abs(points[:, ::2] - middle).max(axis=1) - TILE / 2
-
     others = np.concatenate([np.empty((0, 3, 3)), *(each.faces for at, each in surfaces.items() if at != key)])
     others = others.reshape(-1, 3)
-    points, triangles, origin = sewn(own.faces, others[outward(others) < 2 * TOUCH], storey)
+    # Of a neighbour, only the common rim matters.
+    [floor] = reused(_floors, [(surfaces[key], others[_outward(others, key) < 2 * TOUCH], key)], storey, least_island)
+    return floor
+
+
+def _outward(points: np.ndarray, key: tuple[int, int]) -> np.ndarray:
+    x, z = corner_of(key) + TILE / 2
+    return np.maximum(np.abs(points[:, 0] - x), np.abs(points[:, 2] - z)) - TILE / 2
+
+
+def _floors(
+    tiles: list[tuple[Surface, np.ndarray, tuple[int, int]]], storey: float, least_island: float
+) -> list[Floor]:
+    return [_floor(*tile, storey, least_island) for tile in tiles]
+
+
+def _floor(own: Surface, rim: np.ndarray, key: tuple[int, int], storey: float, least_island: float) -> Floor:
+    points, triangles, origin = sewn(own.faces, rim, storey)
     island, on_road = islands_of(triangles), own.on_road[origin]
-    leads_on = on_road | (outward(points) > -GRID / 2)[triangles].any(axis=1)
+    leads_on = on_road | (_outward(points, key) > -GRID / 2)[triangles].any(axis=1)
     area = np.bincount(island, np.abs(twice_area(points[triangles])) / 2)
     kept = np.isin(island, island[leads_on]) | (area[island] >= least_island)
     return Floor(points, triangles[kept], on_road[kept])
@@ -81,7 +93,7 @@ def navigation_tile_files(
         if chosen.any():
             used, polygons = np.unique(floor.triangles[chosen], return_inverse=True)
             # Its cell size is left as Godot's default, which is the default map's, so that it joins any game's.
-            mesh = {"vertices": floor.points[used], "polygons": list(polygons.reshape(-1, 3).astype(np.int32))}
+            mesh = {"vertices": floor.points[used], "polygons": Polygons(polygons.reshape(-1, 3))}
             mesh |= {"agent_radius": float(character.radius), "agent_height": float(character.height)}
             scene.node(
                 name,

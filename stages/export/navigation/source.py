@@ -18,7 +18,7 @@ from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.geometry.water import water_at
 from pipeline.stages.model.character import Character, CharacterConfig
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.model.mesh import Mesh
+from pipeline.stages.model.mesh import Mesh, bounds_of
 from pipeline.stages.model.scatter import Scatter, Species
 from pipeline.stages.model.scene import Instances, Part, Path, Scene
 
@@ -65,8 +65,8 @@ def corner_of(key: tuple[int, int]) -> np.ndarray:
 
 def touching(faces: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """The faces whose bounds meet a rectangle of (x, z)."""
-    plan = faces[:, :, ::2]
-    return faces[((plan.max(axis=1) >= low) & (plan.min(axis=1) <= high)).all(axis=1)]
+    xs, zs = np.ascontiguousarray(faces[:, :, ::2].T)
+    return faces[(xs.max(0) >= low[0]) & (zs.max(0) >= low[1]) & (xs.min(0) <= high[0]) & (zs.min(0) <= high[1])]
 
 
 def _faces(meshes: Iterable[Mesh]) -> np.ndarray:
@@ -100,7 +100,7 @@ def navigation_tiles(
         )
     parts = with_buildings_replaced(scene.parts, building_scenes, OwnArt(), walled_only=True)
     solids = [faces for part in parts if len(faces := solid_faces(part))]
-    bounds = np.array([[each.min(axis=(0, 1)), each.max(axis=(0, 1))] for each in solids]).reshape(-1, 2, 3)[..., ::2]
+    bounds = np.array([bounds_of(each.reshape(-1, 3)) for each in solids]).reshape(-1, 2, 3)[..., ::2]
     standing, margin, items = scatter.where(scatter.solid), margin_of(character), []
     for row, col in keys:
         low = corner_of((row, col)) - margin
