@@ -26,6 +26,7 @@ from pipeline.stages.export.shots.cameras import at_eye_height
 from pipeline.stages.export.shots.render import render
 from pipeline.stages.export.viewpoints import viewpoints_of
 from pipeline.stages.model.scene import Scene
+from pipeline.stages.surroundings.godot import find_godot, godot_version
 from pipeline.stages.walk.trial import ENGINES, PROJECT
 
 PARTS = ("load", "draw", "bake")
@@ -115,7 +116,7 @@ def main() -> None:
     parser.add_argument("--edit", default="places.quarry.at=[600,1290]", help="the override that moves a spot")
     parser.add_argument("--rounds", type=int, default=3)
     parser.set_defaults(config_name="showcase")
-    options, godot = parser.parse_intermixed_args(), pipeline.find_godot()
+    options, godot = parser.parse_intermixed_args(), find_godot()
     wanted = options.only or PARTS
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder).resolve()
@@ -124,7 +125,7 @@ def main() -> None:
         files = {"config_dir": options.config_dir, "config_name": options.config_name}
         build = partial(pipeline.build, *common, *options.overrides, f"out={scratch / 'level'}", **files)
         world = build()
-        print(f"Godot {pipeline.godot_version(godot)}; {len(world['scatter']['yaw']):,} plants and rocks")
+        print(f"Godot {godot_version(godot)}; {len(world['scatter']['yaw']):,} plants and rocks")
         if "load" in wanted:
             beside = options.beside or pipeline.build(*common, "town=A", f"out={scratch / 'seeds'}").out / "godot"
             print_loads(godot, world.out / "godot", beside, scratch, options.rounds)

@@ -17,6 +17,8 @@ from pipeline.declare import (
     command,
     comparison,
     depends_on,
+    on_config,
+    on_plan,
     overview,
     reused,
     stage,
@@ -28,8 +30,8 @@ if TYPE_CHECKING:
     from pipeline.cli.main import config_options
     from pipeline.cli.terminal import Progress, complain, say, show_kept
     from pipeline.config.compose import ConfigFiles
-    from pipeline.config.godot import find_godot, godot_version
     from pipeline.config.overrides import parse_override
+    from pipeline.config.parameters import leaves
     from pipeline.config.patch import Patch, as_overrides, difference, patched
     from pipeline.config.rebuild import NO_PART_OF_A_WORLD
     from pipeline.config.recipe import plain_text
@@ -80,11 +82,12 @@ __all__ = [
     "difference",
     "expand_user",
     "file_name",
-    "find_godot",
     "from_dataset",
-    "godot_version",
     "kernel",
     "last_built",
+    "leaves",
+    "on_config",
+    "on_plan",
     "overview",
     "parse_override",
     "patched",
@@ -123,10 +126,9 @@ _LAZY = {
     "difference": "config.patch",
     "expand_user": "paths",
     "file_name": "paths",
-    "find_godot": "config.godot",
     "from_dataset": "store.codec",
-    "godot_version": "config.godot",
     "last_built": "api",
+    "leaves": "config.parameters",
     "parse_override": "config.overrides",
     "patched": "config.patch",
     "plain_text": "config.recipe",

@@ -89,7 +89,7 @@ def stage(function: Any = None, /, **options: Any) -> Any:
 
     name:    the stage's name, if not the function's.
     config:  the config section that holds its parameters, if not the stage's name.
-    when:    config values that select this function among several of one name: `{"terrain.kind": "file"}`.
+    when:    config values that select this function among several of one name: `{"source.kind": "file"}`.
              A list stands for any of its values. A namesake in the same module that has no `when` serves otherwise.
     target:  it returns `Files`, written when this target is asked for. Several stages may share a target.
     writes:  globs of its paths under `out`, if they are not `<target>.json`, `<target>/...` and the like. A cached
@@ -155,6 +155,24 @@ def comparison(path: str) -> Callable[[Comparison], Comparison]:
         return function
 
     return mark
+
+
+def on_config[F: Callable[[dict[str, Any], Any], None]](function: F) -> F:
+    """Declare a function that completes a resolved config in place, given it and its `ConfigFiles`.
+
+    Every command runs it, even with nothing to build, so keep its module light.
+    """
+    setattr(function, MARK, "on_config")
+    return function
+
+
+def on_plan[F: Callable[[dict[str, Any], Any, list[str]], None]](function: F) -> F:
+    """As `on_config`, but only for a job about to be planned. It takes the config, the path of `out`, and the recipe.
+
+    The recipe is the config, before any of these changed it, as overrides of the built-in one. It may be shortened.
+    """
+    setattr(function, MARK, "on_plan")
+    return function
 
 
 files_read: ContextVar[Callable[[str], None]] = ContextVar("files_read", default=lambda path: None)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from pipeline import InputError, find_godot
+from pipeline import InputError
 from pipeline.stages.export.godot.engine import run_script
+from pipeline.stages.surroundings.godot import find_godot
 
 VALIDATE = """
 require("gltf-validator").validateBytes(new Uint8Array(require("fs").readFileSync(0)), {maxIssues: 0})

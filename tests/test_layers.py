@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 STAGES = Path(__file__).parent.parent / "stages"
-FOUNDATIONS = {"model", "geometry", "pictures", "deck", "art"}
+FOUNDATIONS = {"model", "geometry", "pictures", "deck", "art", "surroundings"}
 READERS = {"checks", "export", "walk"}
 """These see the world only as its ground and its scene. Every other package is a generator."""
 
@@ -48,7 +48,8 @@ def test_every_form_of_import_is_seen():
 
 
 def test_no_packages_import_each_other_directly_or_in_a_ring(imports):
-    assert next(TopologicalSorter(imports).static_order()) == "model"
+    assert set(TopologicalSorter(imports).static_order()) >= FOUNDATIONS
+    assert not imports["model"]
 
 
 def test_the_foundations_import_only_each_other(imports):

@@ -9,7 +9,7 @@ from pipeline.errors import InputError
 from pipeline.home import memo
 from pipeline.records import sha256
 
-DECORATORS = {"stage", "command", "overview", "comparison"}
+DECORATORS = {"stage", "command", "overview", "comparison", "on_config", "on_plan"}
 IMPORTERS = ("import_module", "__import__")
 BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _THIS_PARSER = sha256(Path(__file__).read_bytes())

@@ -89,6 +89,7 @@ class Catalogue:
         self.commands: dict[str, Declared] = {}
         self.overviews: list[Declared] = []
         self.comparisons: dict[str, Declared] = {}  # by path under `out`
+        self._hooks: dict[str, list[Declared]] = {"on_config": [], "on_plan": []}
         seen = set()
         for module, entries in [*self._built_in(), *((module, self._entries(module)) for module in self.plugins)]:
             for entry in entries:
@@ -101,12 +102,19 @@ class Catalogue:
                     self.commands[entry["attribute"]] = Declared(module, entry["attribute"])
                 elif entry["kind"] == "overview":
                     self.overviews.append(Declared(module, entry["attribute"]))
+                elif entry["kind"] in self._hooks:
+                    self._hooks[entry["kind"]].append(Declared(module, entry["attribute"]))
                 else:
                     path = entry["kind"].removeprefix("comparison of ")
                     self.comparisons[path] = Declared(module, entry["attribute"])
         bound = [binding for stage in self.stages for binding in stage.bindings + stage.each_bindings]
         self.schemas = dict(sorted(bound, key=lambda binding: binding[1]["type"] != "any"))  # the more exact wins
         self._choices = _choices(self.stages)
+
+    @functools.cached_property
+    def hooks(self) -> dict[str, list[Callable[..., None]]]:
+        """By the name of their decorator."""
+        return {kind: [each.load(self.sources) for each in declared] for kind, declared in self._hooks.items()}
 
     def active(self, config: Mapping[str, Any]) -> dict[str, Stage]:
         """The stages that this config selects, by name."""

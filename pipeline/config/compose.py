@@ -44,10 +44,9 @@ class ConfigFiles:
 
         return [Path(pipeline.conf.__file__).parent, *([Path(self.folder).absolute()] if self.folder else [])]
 
-    @property
-    def pins_file(self) -> Path:
-        """What `pins=auto` stands for. With a built-in config, it is in the working folder."""
-        return Path(self.folder or "") / f"{self.name.removesuffix('.yaml')}.pins.json"
+    def beside(self, ending: str) -> Path:
+        """A file named for the config. With a built-in config, it is in the working folder."""
+        return Path(self.folder or "") / f"{self.name.removesuffix('.yaml')}{ending}"
 
     @property
     def own_file(self) -> Path | None:

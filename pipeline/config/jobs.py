@@ -146,15 +146,11 @@ def job_configs(request: Request, resolve: bool = True) -> Iterator[JobConfig]:
         varied = [choice for choice, options in zip(choices, axes, strict=True) if len(options) > 1]
         swept = {each.key: _label(portable(each.key, value, base.schemas)) for each, value in varied}
         again = rebuilding(choices, base.schemas, request.files, request.sweep)
-        config = _with_pins(_resolved(config, answers), request.files) if resolve else config
+        if resolve:
+            config = _resolved(config, answers)
+            for hook in base.catalogue.hooks["on_config"]:
+                hook(config, request.files)
         yield JobConfig(config, swept, base.catalogue, base.hydra, _skipped_targets(config, base), again)
-
-
-def _with_pins(config: dict[str, Any], files: ConfigFiles) -> dict[str, Any]:
-    """The seeds' world has nothing to pin, so a file that a level left beside the same config is not its own."""
-    if config.get("pins") == "auto":
-        config["pins"] = str(files.pins_file) if config.get("places") and os.path.lexists(files.pins_file) else None
-    return config
 
 
 def _require_single_options(override: Override, values: list[Any], options: list[str]) -> None:

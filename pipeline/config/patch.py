@@ -10,8 +10,6 @@ from pipeline.config.rebuild import as_typed
 type Patch = dict[str, Any]
 """Values by dotted key, in order. Each takes the place of all that the key held, and `~key` deletes it."""
 
-ORDERED = ("places",)  # mappings whose order means something
-
 
 def difference(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> Patch:
     """What makes `new` of `old`."""
@@ -20,15 +18,20 @@ def difference(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "")
         key, before = f"{prefix}{name}", old.get(name, ABSENT)
         if not (isinstance(before, dict) and isinstance(value, dict)):
             patch |= {} if before == value else {key: value}
-        elif key in ORDERED and [each for each in before | value if each in value] != list(value):
+        elif not prefix and _holds_entries(value) and [each for each in before | value if each in value] != list(value):
             patch[key] = value
         else:
             patch |= difference(before, value, f"{key}.")
     return patch
 
 
+def _holds_entries(section: Mapping[str, Any]) -> bool:
+    """Entries by id, whose order a stage can see. The order of a section's own keys means nothing."""
+    return all(isinstance(each, dict) for each in section.values())
+
+
 def patched(config: Mapping[str, Any], patch: Patch) -> dict[str, Any]:
-    """A copy. A key whose section has gone is passed over, so that moving a deleted place does not bring it back."""
+    """A copy. A key whose section has gone is passed over, so that moving a deleted entry does not bring it back."""
     result = copy.deepcopy(dict(config))
     for key, value in patch.items():
         section, _, name = key.removeprefix("~").rpartition(".")

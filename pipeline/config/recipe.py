@@ -26,7 +26,7 @@ class Recipes:
         }
 
     def of(self, job: JobConfig) -> list[str]:
-        """Only keys that a stage reads. Where, how and how strictly a world is built is no part of it."""
+        """Only keys that a stage reads. Where and how a world is built is no part of it."""
         config, groups = job.config, self._groups(job.config)
         stock = self._compose(*groups)
         schemas = {
@@ -35,8 +35,7 @@ class Recipes:
             for key, schema in stage.bindings + stage.each_bindings
         }
         patch = {"plugins": config["plugins"]} if config["plugins"] else {}
-        idle = {"draft", "pins"} if config.get("places") is None else {"draft"}
-        for key in sorted(schemas.keys() - SETTINGS.keys() - idle):
+        for key in sorted(schemas.keys() - SETTINGS.keys()):
             usual, value = lookup(stock, key), lookup(config, key)
             usual = schemas[key].get("default") if usual is ABSENT else _followed(usual, config)
             if value is not ABSENT and value != usual:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline.config.catalogue import Catalogue
-from pipeline.config.game import settle_for_game
 from pipeline.config.jobs import Request, job_configs
 from pipeline.config.named_files import named_files
 from pipeline.config.recipe import Recipes
@@ -63,9 +62,8 @@ def make_plan(request: Request, targets: Sequence[str] | None = None) -> Plan:
         elif replace(own, targets=settings.targets, plugins=settings.plugins) != settings:
             raise InputError("out, cache, cache_size, scheduler and workers must be the same for every job of a sweep.")
         recipe = recipes.of(job)
-        if job.config["report"]["overrides"] is None:
-            job.config["report"]["overrides"] = recipe
-        settle_for_game(job.config, out)
+        for hook in job.catalogue.hooks["on_plan"]:
+            hook(job.config, out, recipe)
         wanted = [target for target in own.targets if target not in job.skipped_targets]
         part = JobGraph(graph, job.config, job.catalogue, wanted if targets is None else targets)
         part.check_the_rest()

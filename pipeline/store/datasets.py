@@ -121,7 +121,7 @@ def _variable(name: Any, dims: Sequence[Any], values: Any, attrs: Mapping[Any, A
         raise BuildError(f"its variable {name!r} needs a name that can be a folder's.")
     if not isinstance(values, Tiled):
         values = storable(values, f"its variable {name}")
-        # So that a plug-in's terrain is tiled too, though it comes as a dataset.
+        # So that a plug-in's large array is tiled too, though it comes as a dataset.
         if values.ndim == 2 and values.size > TILE**2 and min(values.shape) >= LEAST_TILED_SIDE:
             values = Tiled.of(values)
     return Variable(tuple(map(str, dims)), values, as_json(attrs))

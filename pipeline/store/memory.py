@@ -30,7 +30,7 @@ def shared(key: str, read: Callable[[], Any]) -> Any:
 
 
 def keep(key: str, value: Any) -> None:
-    """Of those too large to keep, the latest stays all the same: a dozen stages in a row read a large terrain."""
+    """Of those too large to keep, the latest stays all the same: a dozen stages in a row may read one."""
     global _total
     charge = max(value.nbytes, LEAST_CHARGE)
     with _guard:
@@ -47,7 +47,7 @@ def keep(key: str, value: Any) -> None:
 def make_room(size: int) -> bool:
     """Whether all the tiles of an array of so many bytes can now be kept, as one a little too large to keep whole can.
 
-    A dozen stages in a row pass over a large terrain, and each would decode all of it again.
+    A dozen stages in a row may pass over such an array, and each would decode all of it again.
     """
     global _extra
     if fits := MOST_BYTES < size <= 2 * MOST_BYTES:

@@ -13,6 +13,7 @@ from pipeline.stages.model.pins import Pins, PlacePin, RoadPin
 from pipeline.stages.pins.capture import place_pins, road_pins
 from pipeline.stages.pins.file import read_pins, write_pins
 from pipeline.stages.pins.soundness import with_needs
+from pipeline.stages.surroundings.pins import pins_file
 
 type Folder = str | os.PathLike[str] | None
 
@@ -97,7 +98,7 @@ def _path(config: Mapping[str, Any], overrides: Sequence[str], config_dir: Folde
         given = pipeline.configure(*overrides, config_dir=config_dir, config_name=config_name, resolve=False)
         if given.get("pins") != "auto":
             raise InputError("pins is null, so a build of this config follows no pins. Give pins=auto, or pins=FILE.")
-        return ConfigFiles(None if config_dir is None else os.fspath(config_dir), config_name).pins_file
+        return pins_file(ConfigFiles(None if config_dir is None else os.fspath(config_dir), config_name))
     if not isinstance(config["pins"], str | int):
         raise InputError(f"pins: expected the path of a file, got {config['pins']}.")
     return expand_user(str(config["pins"]))

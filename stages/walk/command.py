@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pipeline
-from pipeline import InputError, Key, Range, command, find_godot, stage
+from pipeline import InputError, Key, Range, command, stage
 from pipeline.stages.export.godot.engine import STANDING_ALONE, import_if_needed
 from pipeline.stages.model.character import CharacterConfig
+from pipeline.stages.surroundings.godot import find_godot
 from pipeline.stages.walk.itinerary import legs_of
 from pipeline.stages.walk.trial import ENGINES, Trial, run_trial
 

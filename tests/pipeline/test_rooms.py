@@ -1,5 +1,6 @@
 """The engine's own shape: what counts in its digest, and what imports what."""
 
+import ast
 import graphlib
 import shutil
 from pathlib import Path
@@ -10,6 +11,7 @@ import pipeline
 from pipeline.code.engine_digest import FOLDER, engine_digest, engine_files
 from pipeline.code.sources import Sources
 from pipeline.code.syntax import summary_of
+from pipeline.config.settings import SCHEMAS
 
 
 @pytest.fixture
@@ -91,6 +93,17 @@ def test_all_that_runs_a_task_counts_in_the_digest(engine_imports):
 def test_the_engine_knows_no_stage_and_has_few_loose_modules():
     assert [path for path in FOLDER.rglob("*.py") if any(".stages" in name for name in imports_of(path))] == []
     assert len(list(FOLDER.glob("*.py"))) <= 10
+
+
+def test_the_engine_names_no_config_key_but_its_own():
+    keys = pipeline.configure().keys() - SCHEMAS.keys()
+    named = {
+        (path.name, node.value)
+        for path in FOLDER.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Constant) and str(node.value).partition(".")[0] in keys
+    }
+    assert {"pins", "places", "export"} <= keys and named == set()
 
 
 def test_stages_and_examples_use_only_the_engines_public_names():

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from pipeline import BuildError, configure, records
-from pipeline.config.godot import find_godot
 from pipeline.paths import file_name, folded, suits_windows
 from pipeline.shell import quoted
+from pipeline.stages.surroundings.godot import find_godot
 from tests.pipeline.toy import contents, process_options
 
 

@@ -21,6 +21,7 @@ from pipeline import (
 )
 from pipeline.stages.export.live.journal import Journal
 from pipeline.stages.export.live.tuning import Config, Step, Tuning
+from pipeline.stages.surroundings.pins import pins_file
 
 NEW_FOLDER = "levels"
 
@@ -131,7 +132,7 @@ class Document:
     @property
     def _pins_path(self) -> Path:
         named = self.resolved["pins"]
-        return self.tuning.files.pins_file if named is None else expand_user(str(named))
+        return pins_file(self.tuning.files) if named is None else expand_user(str(named))
 
     def _repin(self, step: Step) -> None:
         if not step.pins:

@@ -10,10 +10,11 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from pipeline import BuildError, Key, Range, find_godot, godot_version, reused, stage
+from pipeline import BuildError, Key, Range, reused, stage
 from pipeline.stages.export.godot.engine import run_script
 from pipeline.stages.export.navigation.source import TILE, WANTED, Source, corner_of, margin_of, touching
 from pipeline.stages.model.character import CharacterConfig
+from pipeline.stages.surroundings.godot import find_godot, godot_version
 
 SQUARE = 64.0  # m; Recast fits at most 127 heights to a polygon, so a larger one would stray from the ground
 FINE, COARSE = (4, 0.125), (1, 0.5)  # among structures and in open country: cells to a berth, and the largest in m

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import pipeline
-from pipeline import InputError, Key, Range, command, did_you_mean, expand_user, find_godot, stage
+from pipeline import InputError, Key, Range, command, did_you_mean, expand_user, stage
 from pipeline.stages.export.godot.engine import STANDING_ALONE, import_if_needed, screen_for_drawing
 from pipeline.stages.export.godot.play_project import EYES
 from pipeline.stages.export.godot.sunlight import Sunlight
@@ -18,6 +18,7 @@ from pipeline.stages.export.shots.render import Shot, render
 from pipeline.stages.model.character import CharacterConfig
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.scene import Scene
+from pipeline.stages.surroundings.godot import find_godot
 
 Pixels = Annotated[int, Range(ge=16, le=8192)]
 

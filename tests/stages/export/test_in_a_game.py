@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.config.game import settle_for_game
 from pipeline.graph.own_paths import is_own
 from pipeline.stages.export.godot.engine import run_godot
+from pipeline.stages.surroundings.game import settle_for_game
 from tests.godot import ask_godot, godot, write_files
 from tests.stages.export.hillside import hillside
 from tests.stages.export.test_world import PRESET
@@ -22,7 +22,7 @@ def test_godot_is_a_project_unless_out_lies_inside_one(tmp_path, monkeypatch, ou
     write_files(tmp_path / "game", {"project.godot": b""})
     monkeypatch.chdir(tmp_path / "game")
     config = {"export": {"project": given}}
-    settle_for_game(config, Path(out))
+    settle_for_game(config, Path(out), [])
     assert config["export"]["project"] is settled
 
 

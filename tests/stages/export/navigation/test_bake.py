@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import shapely
 
-from pipeline import InputError, arguments, build, godot_version
+from pipeline import InputError, arguments, build
 from pipeline.stages.deck.boxes import make_boxes, rotation_of
 from pipeline.stages.export.navigation.bake import navigation_bake
 from pipeline.stages.export.navigation.seams import islands_of, sewn
@@ -15,6 +15,7 @@ from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.scene import Instances, Part
 from pipeline.stages.model.water import Lake
+from pipeline.stages.surroundings.godot import godot_version
 from tests.godot import godot
 from tests.worlds import small_level
 

@@ -5,8 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from pipeline.errors import InputError
-from pipeline.paths import expand_user
+from pipeline import InputError, expand_user
 
 ADVICE = (
     " Download Godot 4 from https://godotengine.org/download, then put it on PATH as `godot`,"

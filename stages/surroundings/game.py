@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pipeline.config.parameters import ABSENT, leaves, lookup
-from pipeline.errors import InputError, did_you_mean
+from pipeline import InputError, did_you_mean, leaves, on_plan
 
 IN_GAME = "res://"
 
 
-def settle_for_game(config: dict[str, Any], out: Path) -> None:
+@on_plan
+def settle_for_game(config: dict[str, Any], out: Path, recipe: list[str]) -> None:
     """Godot ignores a folder that holds a project of its own, so a world inside a game must not bring one."""
     export = config.get("export")
     if not isinstance(export, dict):
@@ -22,15 +22,16 @@ def settle_for_game(config: dict[str, Any], out: Path) -> None:
     if game and not export.get("stand_ins"):
         _require_files(config, game)
     if export.get("navmesh") is True:
-        export["godot_version"] = _version_for_baking(lookup(config, "walk.godot"), export.get("godot_version"))
+        program = config.get("walk", {}).get("godot")
+        export["godot_version"] = _version_for_baking(program, export.get("godot_version"))
 
 
 def _version_for_baking(program: Any, wanted: Any) -> str:
     """It is part of each tile's cache key, so it must be known before anything is looked up."""
-    from pipeline.config.godot import find_godot, godot_version
+    from pipeline.stages.surroundings.godot import find_godot, godot_version
 
     try:
-        found = godot_version(find_godot(None if program in (None, ABSENT) else str(program)))
+        found = godot_version(find_godot(None if program is None else str(program)))
     except InputError as error:
         raise InputError(f"export.navmesh: the mesh is baked by Godot. {error}") from None
     if wanted is not None and not f"{found}.".startswith(f"{wanted}."):
