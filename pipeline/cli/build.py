@@ -8,12 +8,11 @@ from pipeline.cli import terminal
 from pipeline.cli.terminal import columns, count, say
 from pipeline.config.jobs import Request
 from pipeline.errors import BuildError
-from pipeline.graph.plan import Plan, make_plan
+from pipeline.graph.plan import Job, Plan, make_plan
 from pipeline.output.publish import JobReport, Publisher
 from pipeline.output.record import read_record
 from pipeline.output.sweep import TABLE, SweepWriter
 from pipeline.run.builder import carry_out
-from pipeline.run.job_results import JobResults
 
 
 def build(request: Request) -> int:
@@ -49,19 +48,18 @@ def _build_one(plan: Plan) -> int:
 
 
 def _build_sweep(plan: Plan) -> int:
-    sweep = SweepWriter(plan)
     notes: dict[str, None] = {}
 
-    def conclude(done: JobResults) -> None:
-        report = sweep.publish(done)
+    def show(job: Job, report: JobReport) -> None:
         notes.update(dict.fromkeys(report.notes))
         terminal.show_kept(report.folder, report.changes)
         if report.error:
-            terminal.show_failure(report, f"{terminal.job_label(done.job.number, report.axes)}: ")
+            terminal.show_failure(report, f"{terminal.job_label(job.number, report.axes)}: ")
 
+    sweep = SweepWriter(plan, show)
     with terminal.Progress().shown() as progress:
         try:
-            carry_out(plan, progress, conclude)
+            carry_out(plan, progress, sweep.publish, sweep)
         except BaseException:
             with contextlib.suppress(BuildError):
                 sweep.finish()
@@ -70,7 +68,7 @@ def _build_sweep(plan: Plan) -> int:
     terminal.show_kept(plan.out, sweep.changes)
     if spare := {path.partition("/")[0] for path in sweep.changes.removed if re.match("[0-9]+/", path)}:
         say(f"Removed {count(len(spare), 'job')} that this sweep does not have")
-    terminal.show_stages([sweep.stages[task_id] for task_id in plan.tasks])
+    terminal.show_stages(list(sweep.stages.values()))
     for note in list(notes)[: terminal.MOST_NAMES]:
         say(f"Note: {note}")
     jobs = sweep.jobs

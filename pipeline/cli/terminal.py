@@ -83,6 +83,20 @@ class Progress(Watcher, logging.Handler):
         if not self._bar and result.status in ("ran", "failed") and self._is_worth_a_line(result):
             say(f"[{self._done}/{self._total}] {result.task.name} {result.status} in {result.seconds:.2f} s")
 
+    @contextlib.contextmanager
+    def resting(self) -> Iterator[None]:
+        if self._bar:
+            self._bar.stop()
+        yield
+        if self._bar:
+            self._bar.start()
+
+    def job_finished(self, number: int, tasks: int, seconds: float) -> None:
+        self._done += tasks
+        self._update()
+        if not self._bar:
+            say(f"[{self._done}/{self._total}] job {number} took {seconds:.2f} s")
+
     def _is_worth_a_line(self, result: Result) -> bool:
         """Of a stage's hundreds of items: the first few, and those that are slow or fail."""
         stage = result.task.step.stage.name

@@ -18,9 +18,18 @@ def kernel(function: Any = None, /, *, allocates: bool = True, **options: Any) -
     """
     import numba
 
+    from pipeline.code.kernel_loading import LoadingOnly
+
     use_own_cache()
     options |= {} if allocates else {"_nrt": False}
-    compile_lazily = numba.njit(**{"cache": True, "nogil": True, "no_cfunc_wrapper": True, **options})
+    is_kept = options.pop("cache", True)
+
+    def compile_lazily(function: Any) -> Any:
+        compiled = numba.njit(**{"nogil": True, "no_cfunc_wrapper": True, **options})(function)
+        if is_kept and compiled is not function:  # which it is under NUMBA_DISABLE_JIT
+            compiled._cache = LoadingOnly(function)
+        return compiled
+
     return compile_lazily(function) if function else compile_lazily
 
 

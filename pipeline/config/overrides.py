@@ -1,6 +1,7 @@
 """Reads `key=value` arguments by Hydra's grammar, except that plain text for a text key is taken as typed."""
 
 import functools
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _SWEPT_TEXT = re.compile(rf"({_QUOTED}|(?:\$\{{[^}}]*\}}|\\,|[^,])*)(?:,|\Z)", re.DOTALL)
 _SWEEP_FUNCTION = re.compile(r"(choice|range|glob|sort|shuffle|str)\(.*\)")
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_PLAIN_POINT = re.compile(rf"\[{_PLAIN_NUMBER.pattern}(, ?{_PLAIN_NUMBER.pattern})*\]")
 
 
 @dataclass(frozen=True)
@@ -62,14 +64,16 @@ def values_of(override: Override, schemas: Mapping[str, Schema], sweep: bool, op
     if (is_text(schema) or one_of_many) and not (sweep and _SWEEP_FUNCTION.fullmatch(text)):
         items = _split_sweep(text) if sweep else [text]
         return [_text_value(item, optional="null" in kinds) for item in items]
-    # Numbers and bare words are most overrides, and Hydra's parser takes longer to import than a no-op build to run.
+    # Numbers, points and bare words are most overrides, and Hydra's parser takes longer to import than a no-op.
     items = text.split(",") if sweep else [text]
     if all(_PLAIN_NUMBER.fullmatch(item) for item in items):
-        return [float(item) if "." in item else int(item) for item in items]
+        return list(map(json.loads, items))
     if all(item in options for item in items):
         return list(items)
     if schema and any(option["type"] == "list" and is_text(option["item"]) for option in members(schema)):
         text = _quote_text_items(text)
+    if _PLAIN_POINT.fullmatch(text):
+        return [json.loads(text)]
     return _parse(override, _quote_text_fields(text, _text_fields(override.key, schemas, schema)), sweep, options)
 
 

@@ -49,6 +49,16 @@ class JobGraph:
     def tasks_of(self, name: str) -> list[Task]:
         return list(self._by_stage.get(name, {}).values())
 
+    def keys_in_config(self, name: str) -> list[Any]:
+        return [item.key for item in self._items.get(name, ())]
+
+    def unplanned_copy(self) -> JobGraph:
+        """With its stages alone, to be grown in another process."""
+        copy = object.__new__(JobGraph)
+        vars(copy).update({name: vars(self)[name] for name in ("steps", "sources", "targets", "_stages", "_items")})
+        copy._graph, copy._upstream, copy._by_stage, copy._unlisted = Graph(self._graph.run), {}, {}, set()
+        return copy
+
     def upstream_of(self, name: str) -> list[str]:
         """The stages that this one runs over or takes."""
         if name not in self._upstream:
@@ -70,20 +80,19 @@ class JobGraph:
                 if is_plugin and all(lookup(self._config, key) != NOT_GIVEN for key, _ in stage.bindings):
                     JobGraph(Graph(self._graph.run), self._config, self._catalogue, [])._add(name, ())
 
-    def grow(self, results: Mapping[str, Result]) -> Iterator[Task]:
-        """Plan each stage whose lister is in `results`. What the caller adds to those meanwhile is seen."""
+    def grow(self, results: Mapping[str, Result]) -> Iterator[list[Task]]:
+        """The tasks of each stage whose lister is in `results`. What the caller adds to those meanwhile is seen."""
         for name, step in self.steps.items():
             if name in self._by_stage or not all(each in self._by_stage for each in self.upstream_of(name)):
                 continue
             listers = self.tasks_of(step.stage.over or "")
             if all(task.id in results for task in listers):
                 self._plan(name, [results[task.id] for task in listers])
-                yield from self.tasks_of(name)
+                yield self.tasks_of(name)
 
     def _plan(self, name: str, listers: Sequence[Result]) -> None:
         step, fault = self.steps[name], None
-        each_keys = [item.key for item in self._items.get(name, ())]
-        alike = (step, repr(each_keys), *[self._by_stage[each] for each in self.upstream_of(name)])
+        alike = (step, repr(self.keys_in_config(name)), *[self._by_stage[each] for each in self.upstream_of(name)])
         if alike in self._graph.planned:
             self._by_stage[name] = self._graph.planned[alike]
             return

@@ -1,6 +1,5 @@
 """The tasks that jobs need. A task that several jobs share exists once."""
 
-import functools
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -79,12 +78,14 @@ class Graph:
         self._checked: set[tuple[Stage, str]] = set()
         self._read: dict[tuple[Stage, int, str], Any] = {}  # the checked value of each binding that names no file
         self.planned: dict[Any, Planned] = {}  # by a step and what is planned upstream of it, which jobs often share
-        self._fingerprint = functools.cache(fingerprint)
+        self._fingerprints: dict[tuple[str, str, tuple[str, ...]], str] = {}
 
     def fingerprint(self, key: str, path: str, sidecars: list[str]) -> str:
         if not path.strip():
             raise InputError(f"{key}: expected a path, got nothing.")
-        return self._fingerprint(key, expand_user(path), tuple(sidecars), self.run)
+        if (given := (key, path, tuple(sidecars))) not in self._fingerprints:
+            self._fingerprints[given] = fingerprint(key, expand_user(path), sidecars, self.run)
+        return self._fingerprints[given]
 
     def step(self, stage: Stage, config: Mapping[str, Any], catalogue: Catalogue, texts: Texts) -> Step:
         given = (stage, tuple([texts[key] for key, _ in stage.bindings]))

@@ -24,6 +24,9 @@ def bundles_of(outputs: Sequence[Result], reader: Reader) -> list[Bundle]:
         for group, result in datasets.items()
         for path, digest in result.stored.tiles.items()
     ]
+    bundles += [
+        _tile_bundle(path, digest, reader) for result in outputs for path, digest in result.stored.large_files.items()
+    ]
     if datasets:
         key = ("zarr root", [(group, result.stored.blob) for group, result in datasets.items()])
         documents = memo(key, lambda: _parent_groups(datasets, reader))
@@ -40,13 +43,15 @@ def _group_of(result: Result) -> str:
 
 
 def _bundle(result: Result, prefix: str, reader: Reader) -> Bundle:
+    digests = {path: digest for path, digest in result.stored.files.items() if digest not in result.stored.apart}
+
     def fetch() -> dict[str, bytes]:
-        files = reader.files(result)
-        if any(sha256(files[path]) != digest for path, digest in result.stored.files.items()):
+        files = reader.small_files(result)
+        if any(sha256(files[path]) != digest for path, digest in digests.items()):
             files = reader.repair(result)
         return {prefix + path: data for path, data in files.items()}
 
-    return Bundle({prefix + path: digest for path, digest in result.stored.files.items()}, fetch)
+    return Bundle({prefix + path: digest for path, digest in digests.items()}, fetch)
 
 
 def _tile_bundle(path: str, digest: str, reader: Reader) -> Bundle:

@@ -89,8 +89,8 @@ def differs_in_line_endings_alone(path: Path, digests: Container[str]) -> bool:
 
 
 class OutputFolder:
-    def __init__(self, folder: Path, inputs: Inputs) -> None:
-        self.folder, self.inputs = folder, inputs
+    def __init__(self, folder: Path, inputs: Inputs, fetch_each: Callable[..., Iterator[Any]] = map) -> None:
+        self.folder, self.inputs, self._fetch_each = folder, inputs, fetch_each
         self.changes = Changes()
         self._real = folder.resolve()
         self._staging = folder / STAGING
@@ -225,12 +225,14 @@ class OutputFolder:
 
     def _stage(self, bundles: Sequence[Bundle], paths: Container[str]) -> dict[str, Path]:
         """Everything is fetched before anything is replaced, so that the folder is mixed only for a moment."""
-        staged: dict[str, Path] = {}
-        for bundle in bundles:
-            if needed := [path for path in bundle.digests if path in paths and path not in staged]:
-                files = bundle.fetch()
-                staged |= {path: self._swap.stage(files[path]) for path in needed}
-        return staged
+        source = {path: number for number, bundle in enumerate(bundles) for path in bundle.digests if path in paths}
+
+        def stage(number: int) -> dict[str, Path]:
+            files, own = bundles[number].fetch(), bundles[number].digests
+            return {path: self._swap.stage(files[path]) for path in own if source.get(path) == number}
+
+        parts = self._fetch_each(stage, sorted(set(source.values())))
+        return {path: temporary for part in parts for path, temporary in part.items()}
 
     def _make_way(self, path: str, digest: str | None, ours: list[str], replaced: bool) -> None:
         place = self.folder / path

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pipeline.errors import InputError
 from pipeline.graph.inputs import files_under, sidecars_of
+from pipeline.paths import expand_user
 
 
 class Inputs:
@@ -25,6 +26,14 @@ class Inputs:
             for each in [path, *(files_under(path) if path.is_dir() else sidecars_of(path, sidecars))]:
                 self._readers |= dict.fromkeys(_identities([each], os.lstat) + _identities([each], os.stat), reader)
             self._below |= dict.fromkeys(_identities(path.resolve().parents, os.stat), reader)
+
+    def add_all(self, named: Iterable[tuple[str, str, Sequence[str]]], start: Path = Path()) -> None:
+        for key, path, sidecars in named:
+            self.add(key, start / expand_user(path), sidecars)
+
+    def lie_near(self, folder: Path) -> bool:
+        """Whether an input is in the folder, or the folder in an input."""
+        return self.reader_of(folder.resolve()) is not None
 
     def reader_of(self, path: Path) -> str | None:
         """What would read something else if `path` were written or removed."""

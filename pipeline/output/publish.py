@@ -1,7 +1,7 @@
 """Writes a finished job to its folder, with the `build.json` that says what ran and why."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from pipeline.output.folder import Bundle, Changes, OutputFolder, digest_on_disk
 from pipeline.output.inputs import Inputs
 from pipeline.output.record import built_files, outcomes, read_record
 from pipeline.output.refusals import refuse_losses
-from pipeline.paths import FAILED, expand_user
+from pipeline.paths import FAILED
 from pipeline.privacy import shareable
 from pipeline.run.job_results import JobResults
 from pipeline.run.reader import Reader
@@ -33,6 +33,7 @@ class JobReport:
     changes: Changes = field(default_factory=Changes)
     breaches: list[str] = field(default_factory=list)  # what makes it a draft
     moved: list[str] = field(default_factory=list)  # how it differs from the last build in its folder
+    further_inputs: list[tuple[str, Path]] = field(default_factory=list)
 
     @property
     def failure(self) -> str | None:
@@ -55,6 +56,16 @@ def keys_in(record: Mapping[str, Any]) -> dict[str, str]:
     return {stage["name"]: stage["key"] for stage in record.get("stages", ()) if isinstance(stage.get("key"), str)}
 
 
+def further_inputs(run: Run, done: JobResults) -> list[tuple[str, Path]]:
+    """Each file that a task was seen to read, after that task's name."""
+    return [
+        (result.task.name, input_folder(run, result.task) / path)
+        for result in done.results.values()
+        for path, seen in (result.trace.further_inputs.items() if result.trace else ())
+        if seen
+    ]
+
+
 def report_on(run: Run, done: JobResults, record: Mapping[str, Any], repaired: Mapping[str, float]) -> JobReport:
     results = done.results.values()
     repaired = {**repaired, **{task: seconds for result in results for task, seconds in result.repaired.items()}}
@@ -67,6 +78,7 @@ def report_on(run: Run, done: JobResults, record: Mapping[str, Any], repaired: M
         figures=done.figures,
         notes=list(dict.fromkeys(note for trace in traces for note in trace.notes)),
         error=done.error,
+        further_inputs=further_inputs(run, done),
         breaches=[breach for trace in traces for breach in trace.breaches],
     )
 
@@ -90,41 +102,57 @@ def _entry(run: Run, result: Result, last_key: str | None, repaired: Mapping[str
     return {"name": name, "status": status, "seconds": round(seconds, 3), "reason": reason, "key": key}
 
 
-class Publisher:
-    """Writes a plan's jobs. Make it before anything runs: it refuses a plan that would lose what `out` holds."""
+@dataclass
+class JobWriter:
+    run: Run
+    sweep: bool
+    built_on: dict[str, dict[str, str]]
+    inputs: Inputs
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan, self.built_on, self.inputs = plan, environment(plan), Inputs()
-        for key, path, sidecars in (each for job in plan.jobs for each in job.inputs):
-            self.inputs.add(key, expand_user(path), sidecars)
-        refuse_losses(plan, self.inputs)
+    def try_to_publish(self, done: JobResults) -> JobReport:
+        """A sweep's job that cannot be written stops no other."""
+        try:
+            return self.publish(done)
+        except BuildError as error:
+            return replace(report_on(self.run, done, {}, {}), error=error)
 
     def publish(self, done: JobResults) -> JobReport:
         """A build that failed leaves the last good world. A sweep's job does not: it would pass for the new one's."""
-        plan, job = self.plan, done.job
-        for result in done.results.values():
-            for path, seen in result.trace.further_inputs.items() if result.trace else ():
-                if seen:
-                    self.inputs.add(result.task.name, input_folder(plan.run, result.task) / path)
-        folder, reader = OutputFolder(job.folder, self.inputs), Reader(plan.run)
-        heading = {**({"job": job.axes} if plan.sweep else {}), "overrides": job.overrides, **self.built_on}
+        job = done.job
+        for name, path in further_inputs(self.run, done):
+            self.inputs.add(name, path)
+        folder, reader = OutputFolder(job.folder, self.inputs, self.run.cache.map), Reader(self.run)
+        heading = {**({"job": job.axes} if self.sweep else {}), "overrides": job.overrides, **self.built_on}
         with folder.locked() as record:
             moved = []
             if error := done.error:
                 evidence = Bundle.of({f"{FAILED}/{path}": data for path, data in error.files.items()})
-                files = folder.update([evidence], lambda path: not plan.sweep and not path.startswith(f"{FAILED}/"))
+                files = folder.update([evidence], lambda path: not self.sweep and not path.startswith(f"{FAILED}/"))
                 if built_files({"files": files}):
                     heading = {name: record.get(name, value) for name, value in heading.items()}
             else:
                 bundles = bundles_of(done.outputs, reader)
-                moved = [] if plan.sweep else self._compare(job.folder, record, bundles)
+                moved = [] if self.sweep else self._compare(job.folder, record, bundles)
                 files = folder.update(bundles)
-            report = report_on(plan.run, done, record, reader.repaired)
+            report = report_on(self.run, done, record, reader.repaired)
             report.files, report.changes, report.moved = list(files), folder.changes, moved
             folder.finish(
                 {**heading, "figures": report.figures, "stages": list(report.stages.values()), "files": files}
             )
         return report
+
+    def _compare(self, folder: Path, record: Mapping[str, Any], bundles: Sequence[Bundle]) -> list[str]:
+        return []
+
+
+class Publisher(JobWriter):
+    """Writes a plan's jobs. Make it before anything runs: it refuses a plan that would lose what `out` holds."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan.run, plan.sweep, environment(plan), Inputs())
+        self.plan = plan
+        self.inputs.add_all(each for job in plan.jobs for each in job.inputs)
+        refuse_losses(plan, self.inputs)
 
     def _compare(self, folder: Path, record: Mapping[str, Any], bundles: Sequence[Bundle]) -> list[str]:
         """What each declared comparison says of its file, if that is as the last build left it and will now change."""

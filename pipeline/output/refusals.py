@@ -27,7 +27,7 @@ def refuse_losses(plan: Plan, inputs: Inputs) -> None:
         record = _usable_record(job.folder) if plan.sweep else top
         if plan.sweep and "job" not in record and built_files(record):
             raise _taken(job.folder, "a world that is no job", "a sweep")
-        for path in _foreseen(job, record) if _lies_near(inputs, job.folder) else ():
+        for path in _foreseen(job, record) if inputs.lie_near(job.folder) else ():
             inputs.refuse_to_write(job.folder / path)
 
 
@@ -43,11 +43,6 @@ def _usable_record(folder: Path) -> dict[str, Any]:
 
 def _taken(folder: Path, holding: str, build: str) -> InputError:
     return InputError(f"out: {folder} holds {holding}, which {build} would replace. Choose another out, or delete it.")
-
-
-def _lies_near(inputs: Inputs, folder: Path) -> bool:
-    """Whether an input is in the folder, or the folder in an input."""
-    return inputs.reader_of(folder.resolve()) is not None
 
 
 def _foreseen(job: Job, record: Mapping[str, Any]) -> Iterator[str]:

@@ -5,14 +5,15 @@ import csv
 import io
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pipeline.declare import Files, JobSummary
 from pipeline.errors import BuildError
-from pipeline.graph.plan import Plan
+from pipeline.graph.plan import Job, Plan
+from pipeline.output.by_workers import WorkersWriter, dismiss_workers, invite_workers
 from pipeline.output.folder import Bundle, Changes, OutputFolder
-from pipeline.output.publish import JobReport, Publisher, report_on
+from pipeline.output.publish import JobReport, Publisher
 from pipeline.output.spare_jobs import remove_spare_jobs
 from pipeline.paths import FAILED
 from pipeline.privacy import shareable
@@ -57,28 +58,39 @@ class Sweep:
 class SweepWriter(Sweep):
     """At every moment, the table and the pages list only jobs whose folders hold what they say."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, on_report: Callable[[Job, JobReport], None]) -> None:
         super().__init__(plan)
-        self._publisher = Publisher(plan)
+        self._publisher, self._on_report = Publisher(plan), on_report
         self._due: float | None = None  # when next to list the finished jobs, once the earlier sweep's list is gone
         self.changes = Changes()
 
-    def publish(self, done: JobResults) -> JobReport:
+    def publish(self, done: JobResults) -> None:
         if self._due is None and not self._publisher.is_current(done):
             self._list_jobs()
-        try:
-            report = self._publisher.publish(done)
-        except BuildError as error:  # a job that cannot be written stops no other
-            report = report_on(self._plan.run, done, {}, {})
-            report.error = error
-        self.add(done.job.number, report)
+        self.accept(done.job, self._publisher.try_to_publish(done))
+
+    def ending(self) -> WorkersWriter:
+        """Only the client knows the inputs of every job, so it writes them all if any input is at risk."""
+        if self._due is None:
+            self._list_jobs()
+        dismiss_workers(self._plan.out)
+        if not self._publisher.inputs.lie_near(self._plan.out):
+            invite_workers(self._plan.out, self._plan.run)
+        return WorkersWriter(self._plan.out, self._publisher.built_on)
+
+    def accept(self, job: Job, report: JobReport) -> None:
+        """A job that has been written, here or by a worker."""
+        for name, path in report.further_inputs:
+            self._publisher.inputs.add(name, path)
+        self.add(job.number, report)
+        self._on_report(job, report)
         if self._due is not None and time.monotonic() > self._due and len(self._jobs) < len(self._plan.jobs):
             with contextlib.suppress(BuildError):  # a spreadsheet may hold the table, which is only behind
                 self._list_jobs()
-        return report
 
     def finish(self) -> None:
         """Also after a stop, with the jobs that were finished."""
+        dismiss_workers(self._plan.out)
         is_whole = len(self._jobs) == len(self._plan.jobs)
         if is_whole or self._due is not None:
             self._list_jobs(remove_spare=is_whole)
@@ -92,7 +104,7 @@ class SweepWriter(Sweep):
                 remove_spare_jobs(folder, len(plan.jobs))
             with folder.locked():
                 files = folder.update([Bundle.of(self.files())] if self._jobs else [])
-                stages = [self.stages[task_id] for task_id in plan.tasks if task_id in self.stages]
+                stages = list(self.stages.values())
                 folder.finish({"jobs": len(self._jobs), **self._publisher.built_on, "stages": stages, "files": files})
         finally:
             self._due = time.monotonic() + REST * (time.monotonic() - began)

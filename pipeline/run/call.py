@@ -17,6 +17,7 @@ from pipeline.graph.inputs import content_digest, fingerprint, routes_to
 from pipeline.graph.results import Run, input_folder
 from pipeline.graph.tasks import Step, Task
 from pipeline.paths import expand_user
+from pipeline.run.tuning import tune_libraries
 
 importing = threading.RLock()  # libraries that import each other go wrong when two threads begin at once
 
@@ -28,6 +29,7 @@ def load(run: Run, step: Step) -> Callable[..., Any]:
         if name not in loaded:
             _require_same_code(run, step)
             loaded[name] = step.stage.load(sources_for(run.id, step.plugins))
+            tune_libraries()
         return loaded[name]
 
 

@@ -44,6 +44,15 @@ def run_task(run: Run, task: Task, inputs: tuple[Result, ...]) -> Result:
         return Result(task, inputs, "failed", None, seconds, as_failure(task, error), reader.repaired)
 
 
+def run_with_ancestry(run: Run, task: Task, inputs: tuple[Result, ...]) -> Result:
+    """Where all that is upstream is known, so that whatever the cache has lost can be made again."""
+    result = run_task(run, task, inputs)
+    if result.status == "lost":
+        error = BuildError(f"{task.name} reads a tile that no stage has made. Run verify, and build again.")
+        return Result(task, inputs, "failed", error=error)
+    return result
+
+
 def as_failure(task: Task, error: BaseException) -> BuildError:
     if isinstance(error, BuildError):
         kind = InputError if isinstance(error, InputError) else BuildError  # a stage's own kinds may not pickle

@@ -1,10 +1,12 @@
 """What a build would run and why, found without storing or writing anything."""
 
 import contextlib
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from pipeline.graph.job_traces import JobTraces
 from pipeline.graph.keys import recipe_of
 from pipeline.graph.plan import Job, Plan
 from pipeline.graph.reasons import own_changes, some, why_it_runs
@@ -31,6 +33,7 @@ class Forecast:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
+        JobTraces(plan.run, [job.graph for job in plan.jobs])
         self._known: dict[str, Result] = {}  # the cached, and the few that were called
         self._listers: dict[str, Result] = {}  # as planning is to take them
         self.outlooks: dict[str, Outlook] = {}
@@ -39,7 +42,7 @@ class Forecast:
         """For each task that no earlier job has. `last_keys` are those from which the job's folder was built."""
         listers = {step.stage.over for step in job.graph.steps.values()}
         new = []
-        for task in job.graph.grow(self._listers):
+        for task in itertools.chain.from_iterable(job.graph.grow(self._listers)):
             last_key = last_keys.get(task.name, "")
             if task.id not in self.outlooks:
                 new.append(task.id)
@@ -85,7 +88,7 @@ class Forecast:
 
     def _is_slight(self, task: Task, last_keys: Mapping[str, str]) -> bool:
         last = self._plan.run.cache.trace(last_keys.get(task.name, ""))
-        is_small = last is not None and not last.tiles and last.size <= SLIGHT_BYTES
+        is_small = last is not None and not last.pieces and last.size <= SLIGHT_BYTES
         is_single = task.key is None and not task.step.stage.over and not task.step.stage.target
         return is_small and is_single and all(edge.task in self._known for edge in task.edges)
 

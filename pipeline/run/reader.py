@@ -14,8 +14,8 @@ from pipeline.graph.tasks import Task
 from pipeline.paths import is_safe
 from pipeline.records import digest_of, sha256
 from pipeline.run import call
-from pipeline.store import memory
-from pipeline.store.cache import Trace, pack, trace_path
+from pipeline.store import manifests, memory
+from pipeline.store.cache import LARGE_FILE, Trace, pack, trace_path
 
 if TYPE_CHECKING:
     from pipeline.store.datasets import Frozen
@@ -41,6 +41,10 @@ class Reader:
 
     def files(self, result: Result) -> dict[str, bytes]:
         """All but the tiles."""
+        large = {path: self.tile(digest) for path, digest in result.stored.large_files.items()}
+        return dict(sorted((self.small_files(result) | large).items()))
+
+    def small_files(self, result: Result) -> dict[str, bytes]:
         with memory.lock_for(result.stored.key):
             files = self.run.cache.files(result.stored)
             return self.repair(result) if files is None else files
@@ -82,11 +86,9 @@ class Reader:
             raise LostInput
         self.run.cache.storage.delete(trace_path(result.stored.key))
         trace, files = self.make(result.task, result.inputs, tile)
-        if (trace.content, trace.files, trace.tiles) != (
-            result.stored.content,
-            result.stored.files,
-            result.stored.tiles,
-        ):
+        was = result.stored
+        if (trace.content, trace.files, trace.tiles, trace.apart) != (was.content, was.files, was.tiles, was.apart):
+            manifests.forget_all(self.run.cache)
             raise BuildError(
                 f"{result.task.name} gave another result than the cache had recorded for the same inputs. "
                 "A stage must be pure and seeded. The entry is replaced: build again."
@@ -131,8 +133,14 @@ class Reader:
         started = time.perf_counter()
         value, further_inputs = call.call(self.run, task, function, arguments, keywords)
         del arguments, keywords
+        apart: dict[str, None] = {}
+
+        def put_apart(data: bytes) -> str:
+            apart[digest := put_tile(data)] = None
+            return digest
+
         try:
-            items = None if stage.target else codec.item_rows(value)
+            items = None if stage.target else codec.item_rows(value, put_apart)
             frozen = None if stage.target else codec.to_frozen(value)
             files = datasets.to_zarr(frozen) if frozen else _require_files(value)
         except BuildError as error:
@@ -144,8 +152,11 @@ class Reader:
             [str(line) for line in told] if isinstance(told := attrs.get(name), list) else []
             for name in ("notes", "breaches")
         )
-        digests = {path: sha256(data) for path, data in sorted(files.items())}
-        packed = pack(files)
+        digests = {
+            path: put_apart(data) if stage.target and len(data) >= LARGE_FILE else sha256(data)
+            for path, data in sorted(files.items())
+        }
+        packed = pack({path: data for path, data in files.items() if digests[path] not in apart})
         trace = Trace(
             key=cache_key(task, traces_of(inputs)),
             content=frozen.digest() if frozen else digest_of(digests),
@@ -158,6 +169,7 @@ class Reader:
             further_inputs=further_inputs,
             items=items,
             tiles=frozen.tiles if frozen else {},
+            apart=list(apart),
         )
         if frozen:
             memory.keep(_name_in_memory(trace), frozen)

@@ -12,7 +12,12 @@ from pipeline.paths import expand_user
 from pipeline.privacy import without_secrets_of
 from pipeline.records import read_if_present, write_whole
 
-S3_PATIENCE = {"connect_timeout": 5, "retries": {"max_attempts": 0}}  # s3fs has retries of its own
+REQUESTS_AT_ONCE = 16
+S3_OPTIONS = {
+    # s3fs has retries of its own.
+    "config_kwargs": {"connect_timeout": 5, "retries": {"max_attempts": 0}, "max_pool_connections": REQUESTS_AT_ONCE},
+    "max_concurrency": 1,  # or it asks for each file's size before reading it
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +37,8 @@ class Denied(StorageError):
 
 class Storage:
     location: str
+    is_distant = False
+    requests_at_once = 1
 
     def read(self, path: str) -> bytes | None:
         raise NotImplementedError
@@ -117,18 +124,21 @@ class Folder(Storage):
 
 
 class Remote(Storage):
+    is_distant = True
+
     def __init__(self, location: str) -> None:
         import fsspec
 
         self.location = location
         is_s3 = location.startswith(("s3://", "s3a://"))
-        options = {"config_kwargs": S3_PATIENCE} if is_s3 else {}
+        options = S3_OPTIONS if is_s3 else {}
         try:
             self._system, self._root = fsspec.url_to_fs(location, use_listings_cache=False, **options)
         except Exception as error:  # some connect at once
             extra = ' For S3, install the extra: pip install ".[s3]".' * (is_s3 and isinstance(error, ImportError))
             kind = InputError if isinstance(error, ImportError | ValueError) else StorageError
             raise kind(f"cache: cannot open {location}: {without_secrets_of(location, str(error))}.{extra}") from None
+        self.requests_at_once = REQUESTS_AT_ONCE if self._system.async_impl else 1  # the others have one connection
 
     def read(self, path: str) -> bytes | None:
         with self._reporting("read"):
@@ -152,8 +162,8 @@ class Remote(Storage):
                 self._system.pipe_file(f"{self._root}/{path}", data)
 
     def touch(self, path: str) -> None:
-        if data := self.read(path):
-            self.write(path, data)
+        """Only for an empty file: a server changes a file's time by writing it."""
+        self.write(path, b"")
 
     def delete(self, path: str) -> None:
         with self._reporting("delete from"), contextlib.suppress(FileNotFoundError):

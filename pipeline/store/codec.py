@@ -105,21 +105,21 @@ def _flattened(collection: dict[Any, Any]) -> abc.Iterator[tuple[Any, Any]]:
             yield labelled(name, key), each
 
 
-def item_rows(result: Any) -> list[list[Any]] | None:
+def item_rows(result: Any, put: abc.Callable[[bytes], str]) -> list[list[Any]] | None:
     """The items that a stage has listed, as its trace keeps them."""
     items = getattr(result, "items", result)
-    return list(map(_item_row, items)) if _are_items(items) else None
+    return [_item_row(item, put) for item in items] if _are_items(items) else None
 
 
 def _are_items(value: Any) -> bool:
     return isinstance(value, list | tuple) and all(isinstance(each, Item) for each in value)
 
 
-def _item_row(item: Item[Any]) -> list[Any]:
+def _item_row(item: Item[Any], put: abc.Callable[[bytes], str]) -> list[Any]:
     if any(isinstance(keys, str) or not isinstance(keys, abc.Sequence) for keys in item.needs.values()):
         raise BuildError(f"the needs of its item {item.key!r} must be lists of keys, by the name of a stage.")
     needs = {name: list(map(_plain_key, keys)) for name, keys in item.needs.items()}
-    return [_plain_key(item.key), None if item.value is None else to_text(item.value), needs]
+    return [_plain_key(item.key), None if item.value is None else to_text(item.value, put=put), needs]
 
 
 def _plain_key(key: Any) -> Any:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 LEAST_TILED_SIDE = 128  # a narrower array is a table, whose tiles would be mostly padding
+_BEFORE_ATTRS, _AFTER_ATTRS = '{"attributes": ', ', "zarr_format": 3, "node_type": "group"}'
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,7 @@ def as_json(attrs: Mapping[Any, Any]) -> str:
 
 def to_zarr(frozen: Frozen) -> dict[str, bytes]:
     """The files of a zarr group, but for the chunks that are tiles."""
-    files = {"zarr.json": f'{{"attributes": {frozen.attrs}, "zarr_format": 3, "node_type": "group"}}'.encode()}
+    files = {"zarr.json": f"{_BEFORE_ATTRS}{frozen.attrs}{_AFTER_ATTRS}".encode()}
     for name, variable in frozen.variables.items():
         values = variable.values
         shape = CHUNKS if isinstance(values, Tiled) else chunks.chunk_shape(values.shape)
@@ -178,4 +179,7 @@ def from_zarr(files: Mapping[str, bytes], tiles: Mapping[str, str]) -> Frozen:
                 values[part] = chunks.decode_chunk(files[path], dtype, chunk_shape)[within]
             values.flags.writeable = False
         variables[name] = Variable(dims, values, json.dumps(document["attributes"]))
-    return Frozen(variables, json.dumps(json.loads(files["zarr.json"])["attributes"]))
+    group = files["zarr.json"].decode()
+    if not (group.startswith(_BEFORE_ATTRS) and group.endswith(_AFTER_ATTRS)):
+        raise ValueError("not stored as worldbake stores groups")
+    return Frozen(variables, group[len(_BEFORE_ATTRS) : -len(_AFTER_ATTRS)])

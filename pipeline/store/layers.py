@@ -17,6 +17,7 @@ DENIED_SECONDS = 60  # for which a cache that refused a change is not asked agai
 class Layered(Storage):
     def __init__(self, shared: Storage) -> None:
         self.location, self._shared = shared.location, shared
+        self.is_distant, self.requests_at_once = shared.is_distant, shared.requests_at_once
         self.own = Folder(str(home() / "results" / digest_of(without_secrets(shared.location))[:16]))
         self._denied_at = -math.inf
         self._told = False

@@ -7,6 +7,7 @@ import json
 import math
 import typing
 from collections import abc
+from collections.abc import Callable
 from types import NoneType
 from typing import Any
 
@@ -24,6 +25,7 @@ PACKED = {"pool", "start", "shape"}
 PAIRS = "__pairs__"  # a dict whose keys are not all text
 SEQUENCES = (tuple, list, abc.Sequence, np.ndarray)  # any of which may be given for another, as for a point
 PLAIN = frozenset({str, int, float, bool, NoneType})
+MOST_IN_A_TRACE = 2**12  # bytes of one item's value
 
 
 def is_record(annotation: Any) -> bool:
@@ -186,15 +188,31 @@ def _could_be(hint: Any, value: list[Any] | dict[str, Any]) -> bool:
     return is_dataset(origin) or origin in (dict, abc.Mapping)
 
 
-def to_text(value: Any) -> str:
-    """An item's value as two lines of JSON: all that it counts by, and where the samples of its windows lie."""
+def to_text(value: Any, put: Callable[[bytes], str] | None = None) -> str:
+    """An item's value as two lines of JSON: all that it counts by, and where the samples of its windows lie.
+
+    A large value is handed to `put` and only named, since every build reads these.
+    """
     packer = _TextPacker()
-    encoded = packer.encode(value, in_item=True)
-    pools = {name: [each.dtype.str, base64.b64encode(each.tobytes()).decode()] for name, each in packer.pools.items()}
-    return f"{json.dumps([encoded, pools])}\n{json.dumps(packer.windows)}"
+    encoded, arrays = packer.encode(value, in_item=True), packer.pools
+    head = json.dumps([encoded, {name: [each.dtype.str, each.size] for name, each in arrays.items()}])
+    body = b"".join(each.tobytes() for each in arrays.values())
+    if put and len(head) + len(body) > MOST_IN_A_TRACE:
+        line = json.dumps([None, put(b"\n".join([head.encode(), body]))])
+    else:
+        line = f'{head[:-1]}, "{base64.b64encode(body).decode()}"]'
+    return f"{line}\n{json.dumps(packer.windows)}"
 
 
 def from_text(annotation: Any, text: str, fetch: Fetch | None = None) -> Any:
-    (encoded, pools), windows = map(json.loads, text.split("\n"))
-    arrays = {name: np.frombuffer(base64.b64decode(data), dtype) for name, (dtype, data) in pools.items()}
+    line, windows = map(json.loads, text.split("\n"))
+    if len(line) == 2 and fetch:
+        head, _, body = fetch(line[1]).partition(b"\n")
+        encoded, pools = json.loads(head)
+    else:
+        encoded, pools, body = line[0], line[1], base64.b64decode(line[2])
+    arrays, start = {}, 0
+    for name, (dtype, size) in pools.items():
+        end = start + size * np.dtype(dtype).itemsize
+        arrays[name], start = np.frombuffer(body[start:end], dtype), end  # a copy, and so aligned
     return Unpacker(arrays, fetch, windows).decode(annotation, encoded)

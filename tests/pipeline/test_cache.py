@@ -239,3 +239,31 @@ def test_several_builds_share_a_cache_while_gc_empties_it(toy):
         collector.join()
     assert sum(dropped) > 0
     assert contents("a", but=["build.json"]) == contents("b") == contents("clean")
+
+
+LARGE = """
+import numpy as np
+from pipeline import Item, stage
+
+@stage
+def lots():
+    return [Item(key, np.arange(100_000) + key) for key in (1, 2)]
+
+@stage(over="lots", target="lot")
+def lot(*, key, item: np.ndarray, copies: int = 2):
+    return {f"lot/{key}.bin": item.tobytes() * copies, f"lot/{key}.txt": b"small"}
+"""
+
+
+@pytest.mark.parametrize("damage", [flip_a_bit, delete])
+def test_large_items_and_files_lie_apart_and_are_made_again_when_lost(toy, damage):
+    toy.write("toy_large.py", LARGE)
+    large = "plugins=[toy_large]", "targets=[lot]"
+    assert len(toy.build(*large)["lot"][2]["lot/2.bin"]) == 1_600_000
+    assert len(list(toy.cache.glob("tiles/*"))) == 4
+    assert max(path.stat().st_size for path in toy.cache.glob("traces/*")) < 10_000
+    assert "dropped 0 damaged" in toy.cli("verify").output
+    for path in toy.cache.glob("tiles/*"):
+        damage(path)
+    assert toy.ran(*large, "out=again") == {"lots", "lot[1]", "lot[2]"}
+    assert contents("again") == contents(toy.out)

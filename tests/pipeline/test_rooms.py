@@ -96,7 +96,7 @@ def test_the_engine_knows_no_stage_and_has_few_loose_modules():
 
 
 def test_the_engine_names_no_config_key_but_its_own():
-    keys = pipeline.configure().keys() - SCHEMAS.keys()
+    keys = pipeline.configure().keys() - SCHEMAS.keys() - {"start", "pieces"}  # also words of the engine's own
     named = {
         (path.name, node.value)
         for path in FOLDER.rglob("*.py")

@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -9,7 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.pipeline.toy import DEFAULTS, contents, process_options
+from pipeline.output import sweep
+from pipeline.output.publish import Publisher
+from tests.pipeline.toy import DEFAULTS, contents, process_options, python_m_pipeline
+from tests.worlds import small_level
 
 SWEEP = "-m", "seed=0,1,2", "scaled.factor=1,2"
 
@@ -57,6 +61,52 @@ def test_a_script_without_a_main_guard_is_told_to_add_one(toy):
     assert "could not start. In a script" in done.stderr
 
 
+WHO = """
+import os
+import time
+from pipeline import Item, stage
+
+@stage
+def jobs(*, count: int = 8, unused: int = 0):
+    return [Item(key) for key in range(count)]
+
+@stage(over="jobs", target="who")
+def who(*, key):
+    with open("runs.log", "a") as log:
+        log.write(f"{key} {os.getpid()} {os.getppid()}\\n")
+    time.sleep(0.05)
+    return {f"who/{key}.txt": b""}
+"""
+
+
+def runs():
+    """The key, process and parent process of each run of `who`."""
+    return [tuple(map(int, line.split())) for line in Path("runs.log").read_text().splitlines()]
+
+
+@pytest.mark.slow
+def test_workers_that_each_have_a_job_run_an_item_in_common_once(toy):
+    toy.write("toy_who.py", WHO)
+    sweep = "-m", "plugins=[toy_who]", "targets=[who]", "jobs.unused=0,1"
+    assert toy.cli(*sweep, "scheduler=processes", "workers=2").status == 0
+    assert sorted(key for key, _, _ in runs()) == list(range(8))
+    assert Counter(stage["status"] for stage in toy.record()["stages"]) == {"ran": 10}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+@pytest.mark.parametrize(("count", "processes"), [(8, 2), (2, 1)])
+def test_the_command_line_forks_for_many_items_alone(toy, count, processes):
+    toy.write("toy_who.py", WHO)
+    command = python_m_pipeline(
+        "plugins=[toy_who]", "targets=[who]", f"jobs.count={count}", "scheduler=auto", "workers=2"
+    )
+    subprocess.run(command, check=True, **process_options(toy.folder))
+    assert len({process for _, process, _ in runs()}) == processes
+    assert {parent == os.getpid() for _, _, parent in runs()} == {processes == 1}
+    assert len(list(toy.out.glob("who/*"))) == count
+
+
 class Cluster:
     """A real `dask scheduler` on loopback, whose workers run in a folder of their own."""
 
@@ -94,6 +144,38 @@ def cluster(tmp_path_factory):
     running.add_worker()
     yield running
     running.stop()
+
+
+@pytest.mark.slow
+def test_a_level_spreads_over_a_cluster_by_tile_and_by_road_with_the_same_bytes(bake, cluster, tmp_path):
+    from distributed import Client, get_task_stream
+
+    level = *small_level(tmp_path), "ground.cell=0.5", "targets=[markers,ground]"
+    here = bake(*level)
+    with Client(cluster.address, set_as_default=False) as client:
+        client.wait_for_workers(2)
+        with get_task_stream(client) as stream:
+            there = bake(*level, f"scheduler={cluster.address}", f"cache={tmp_path / 'cache'}")
+    assert contents(there.out) == contents(here.out)
+    ran = Counter(task["key"][0].partition("-")[0] for task in stream.data)
+    assert ran["link"] == 2 and ran["paving"] >= 2 and ran["ground_tile"] >= 2
+    assert ran.total() == len(there.stages) and len({task["worker"] for task in stream.data}) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("out_in_sight", [True, False])
+def test_a_clusters_workers_write_their_own_jobs_if_they_can(toy, cluster, monkeypatch, out_in_sight):
+    toy.cli(*SWEEP, "out=threads", "cache=own")
+    publish, by_client = Publisher.publish, []
+    monkeypatch.setattr(Publisher, "publish", lambda *given: by_client.append(1) or publish(*given))
+    if not out_in_sight:
+        monkeypatch.setattr(sweep, "invite_workers", lambda out, run: None)
+    assert toy.cli(*SWEEP, f"scheduler={cluster.address}").status == 0
+    assert len(by_client) == (0 if out_in_sight else 6)
+    assert contents(toy.out) == contents("threads")
+    for folder in ("", "/4"):
+        ours, theirs = (toy.record(out + folder)["stages"] for out in ("out", "threads"))
+        assert sorted((each["key"], each["status"]) for each in ours) == sorted((each["key"], "ran") for each in theirs)
 
 
 def test_a_worker_with_other_code_is_an_error_and_stores_nothing(toy, cluster):

@@ -1,9 +1,11 @@
 """A cache that a team shares: on S3, read-only, out of reach, or holding what it should not."""
 
 import errno
+import itertools
 import os
 import shutil
 import socket
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,7 @@ from pipeline.records import digest_of
 from pipeline.store import backends, layers
 from tests.pipeline.test_cache import forge
 from tests.pipeline.toy import EVERYTHING, contents
+from tests.worlds import small_level
 
 COMMANDS = [(), ("explain",), ("check",), ("verify",), ("gc",)]
 
@@ -207,3 +210,70 @@ def test_gc_clears_only_its_own_old_files_from_the_users_folder(tmp_path, monkey
     forget_old()
     left = {path for path, data in contents(tmp_path).items() if data}
     assert left == {*mine, f"notes/{digest_of('new')}"}
+
+
+@pytest.fixture
+def requests(s3_server, monkeypatch):
+    """The method and path of each request that reaches the server."""
+    seen, application = [], s3_server._server.app
+
+    def counting(environ, respond):
+        seen.append((environ["REQUEST_METHOD"], environ["PATH_INFO"]))
+        return application(environ, respond)
+
+    monkeypatch.setattr(s3_server._server, "app", counting)
+    return seen
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_level", [False, True])
+def test_a_no_op_against_s3_makes_two_requests(bake, bucket, requests, tmp_path, is_level):
+    world = *(small_level(tmp_path) if is_level else ()), "targets=[markers]", f"out={tmp_path / 'out'}"
+    assert len(bake(*world, "cache=s3://team/worlds").stages) > 23
+    requests.clear()
+    assert {stage["status"] for stage in bake(*world, "cache=s3://team/worlds").stages} == {"cached"}
+    assert [method for method, _ in requests] == ["GET", "PUT"]
+
+
+@pytest.mark.slow
+def test_a_fresh_clone_asks_for_no_trace_and_an_edit_only_for_new_ones(toy, bucket, requests, new_user):
+    level = "cache=s3://team/worlds", "plugins=[toy_map,toy_land]", "targets=[atlas,dug]"
+    toy.build(*level)
+    new_user()
+    requests.clear()
+    assert toy.ran(*level, "out=clone") == set()
+    assert contents("clone") == contents(toy.out)
+    fetched = [path for _, path in requests if "/manifests/" not in path]
+    assert len(fetched) == len(set(fetched)) and not any("/traces/" in path for path in fetched)
+
+    old = {f"/{path}" for path in bucket.ls("team/worlds/traces")}
+    requests.clear()
+    assert toy.ran(*level, "digs.pits=[[5,5]]", "out=edited") == {"digs", "dug"}
+    assert not old & {path for _, path in requests}
+
+
+@pytest.mark.slow
+def test_gc_on_s3_keeps_what_a_no_op_has_used(toy, bucket, monkeypatch):
+    hours = itertools.count()
+    monkeypatch.setattr("moto.s3.models.utcnow", lambda: datetime(2020, 1, 1) + timedelta(hours=next(hours)))
+    cache = "cache=s3://team/worlds"
+    toy.build(cache, "seed=1")
+    one_build = bucket.du("team")
+    toy.build(cache, "seed=2")
+    toy.build(cache, "seed=1")
+    assert "Dropped 3 results" in toy.cli("gc", cache, f"cache_size={one_build}").output
+    assert toy.ran(cache, "seed=1") == set()
+    assert toy.ran(cache, "seed=2") == {"numbers", "scaled", "text_files"}
+
+
+@pytest.mark.slow
+def test_a_manifest_keeps_no_trace_that_is_damaged_or_was_found_wrong(toy, bucket):
+    cache = "cache=s3://team/worlds"
+    toy.edit("toy_way.py", "np.arange(4)", "np.random.default_rng().integers(10**9, size=4)")
+    toy.build(cache)
+    bucket.rm("team/worlds/objects", recursive=True)
+    assert "numbers gave another result" in toy.cli(cache, "scaled.factor=3").output
+    assert toy.cli(cache, "scaled.factor=3").status == 0
+    for path in bucket.ls("team/worlds/manifests"):
+        bucket.pipe_file(path, b"damaged")
+    assert toy.ran(cache, "scaled.factor=3") == set()
