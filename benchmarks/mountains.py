@@ -39,7 +39,7 @@ def save(height: np.ndarray, path: Path) -> None:
         options = {"tiled": True, "compress": "deflate", "predictor": 3, "zlevel": 1} if path.suffix == ".tif" else {}
         place = Affine(CELL, 0, 500_000, 0, -CELL, 5_000_000)
         holed = height.copy()
-        holed[50::200, 50::200] = -9999
+        holed[50::200, 50::200] = holed[: side // 8, : side // 8] = -9999  # small voids to fill, and one to leave
         with rasterio.open(
             path, "w", DRIVERS[path.suffix], side, side, 1, "EPSG:32633", place, "float32", -9999, **options
         ) as file:
