@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +21,7 @@ def height_at(height: np.ndarray, cell: float, x: float, z: float) -> float:
     u, v = x / cell, z / cell
     if not (0.0 <= u <= cols - 1 and 0.0 <= v <= rows - 1):
         return np.nan
-    col, row = min(int(u), cols - 2), min(int(v), rows - 2)
+    col, row = np.uint32(min(int(u), cols - 2)), np.uint32(min(int(v), rows - 2))  # unsigned, to index quickly
     u, v = u - col, v - row
     east, south = np.float64(height[row, col + 1]), np.float64(height[row + 1, col])
     if u + v <= 1.0:
@@ -65,16 +66,33 @@ def is_large(terrain: Heightfield) -> bool:
     return math.prod(terrain.shape) > MOST_READ_WHOLE
 
 
+def window_around(terrain: Heightfield, low: ArrayLike, high: ArrayLike) -> tuple[slice, slice]:
+    """The rows and columns for a kernel that reads within a rectangle of (x, z). Of a small map, they are all."""
+    if not is_large(terrain):
+        return slice(0, terrain.shape[0]), slice(0, terrain.shape[1])
+    sides = np.array(terrain.shape[::-1])
+    first, last = np.clip((np.array([low, high]) - terrain.origin) / terrain.cell, 0, sides - 1).astype(int)
+    (left, top), (right, bottom) = np.clip([first - REACH, last + REACH + 1], 0, sides).tolist()
+    return slice(top, bottom), slice(left, right)
+
+
+def held(terrain: Heightfield, name: str, rows: slice, cols: slice, step: int = 1) -> Any:
+    """Every nth sample of one of its arrays in a `window_around`, read-only. None if it has no such array."""
+    if vars(terrain)[name] is None or not is_large(terrain):
+        return getattr(terrain, name)
+    values = terrain.tiled(name)[rows.start : rows.stop : step, cols.start : cols.stop : step]
+    values.flags.writeable = False
+    return values
+
+
 def held_around(terrain: Heightfield, low: ArrayLike, high: ArrayLike) -> Heightfield:
-    """For a kernel to read within a rectangle of (x, z): all of a small map, or that part of a large one."""
+    """The heights and rivers in a `window_around`."""
     if not is_large(terrain):
         return terrain
-    ends = np.clip((np.array([low, high]) - terrain.origin) / terrain.cell, 0, np.array(terrain.shape[::-1]) - 1)
-    cols, rows = (slice(max(int(first) - REACH, 0), int(last) + REACH + 1) for first, last in ends.T)
-    arrays = (name for name in ("height", "river", "keep_out") if vars(terrain)[name] is not None)
+    rows, cols = window_around(terrain, low, high)
     origin = terrain.origin[0] + cols.start * terrain.cell, terrain.origin[1] + rows.start * terrain.cell
-    held = {name: terrain.tiled(name)[rows, cols] for name in arrays}
-    return Heightfield(cell=terrain.cell, sea_level=terrain.sea_level, origin=origin, **held)  # type: ignore[arg-type]
+    height, river = (held(terrain, name, rows, cols) for name in ("height", "river"))
+    return Heightfield(height, terrain.cell, river=river, origin=origin)
 
 
 def held_under(

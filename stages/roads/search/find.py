@@ -35,7 +35,7 @@ class Attempt:
 
 # Most ways fall to the first attempt. A hard end is best left first, so the attempts take turns from either end.
 ATTEMPTS = (
-    Attempt(False, 0.5, 1.2, 150_000, Effort(poses=30_000, greed=2.5, stride=6.0, boredom=0.1)),
+    Attempt(False, 0.5, 1.1, 150_000, Effort(poses=30_000, greed=2.5, stride=6.0, boredom=0.1)),
     Attempt(True, 0.5, 1.5, 600_000, Effort(poses=30_000, greed=3.5, stride=6.0, boredom=0.1)),
     Attempt(False, 4.0, math.inf, 2_200_000, Effort(poses=100_000, greed=6.0, stride=4.0, boredom=0.3)),
     Attempt(True, 4.0, math.inf, 2_200_000, Effort(poses=100_000, greed=6.0, stride=4.0, boredom=0.3)),
@@ -43,7 +43,7 @@ ATTEMPTS = (
 POSES_A_METRE = 3  # more for each attempt, by the least length that the way can have
 MOST_POSES = 4_000_000
 LONGEST = 500_000.0  # m
-SECOND_THOUGHTS = (0.72, 0.58)  # shares of the greed at which a way that came easily is sought again
+SECOND_THOUGHTS = (0.72, 0.58)  # shares of the greed at which a way that came easily is sought again, while that gains
 DETOURS = 1  # times that an attempt is made again, round the places where the exact rules refused its line
 POST_ROOM = 4.0  # deck widths from a stop within which no such place is avoided
 EASY = 5_000  # poses for each of those, and one more a metre
@@ -147,10 +147,12 @@ def _arrival(problem: Problem, attempt: Attempt, refusal: Refusal | None) -> tup
             refusal.note(best)
         return None
     easy = int(search.effort * (EASY + length))
-    for share in SECOND_THOUGHTS if refusal and 2 * len(best.tried) < easy else ():
+    for share in SECOND_THOUGHTS if refusal else ():
+        if 2 * len(best.tried) >= easy:
+            break
         patient = replace(effort, poses=min(easy, 20 * len(best.tried)), greed=effort.greed * share)
         other = explore(guide, source.seeds, stops[1:-1], target.goal, search, patient)
-        if not other.arrived:
+        if not other.arrived or other.steps[-1, COST] >= best.steps[-1, COST]:
             break
-        best = min(best, other, key=lambda explored: explored.steps[-1, COST])
+        best = other
     return guide.land, walked(guide.land, reverse(best.steps, target.goal)) if attempt.backward else best.steps

@@ -10,7 +10,7 @@ import shapely
 from pipeline import kernel
 from pipeline.stages.deck.shape import on_landing, runs_and_headings
 from pipeline.stages.geometry.areas import Area
-from pipeline.stages.geometry.ground import ground_at, held_around
+from pipeline.stages.geometry.ground import ground_at, held, window_around
 from pipeline.stages.geometry.water import dry_at, sea_level_of
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.roads.search.spread import NEIGHBOURS, spread
@@ -21,11 +21,9 @@ from pipeline.stages.roads.way.request import Search
 
 CEILING = 0.96  # the share of the height limit that the search may use, since it only probes the ground
 RAMP_SHARE = 0.92  # and of the steepest ramp, so that the deck can make up for what crests and straight pieces lose
-ZIGZAG = 0.25  # what turning back adds to each metre of length that a slope steeper than the grade calls for
 FINEST = 8.0  # m between the guide's nodes
 MOST_STROKES = 64  # across one polygon
-MOST_HELD = 10_000**2  # samples of the terrain under one search, unless its stops alone span more
-LEAST_ROOM = 1000  # samples round the stops that are held all the same
+MOST_HELD = 8193**2  # samples of the terrain under one search; of more it probes every nth, though its proof is exact
 
 
 def discs(centers: Iterable[Sequence[float]], radius: float) -> np.ndarray:
@@ -94,7 +92,7 @@ def survey(
     It stays infinite where passing by would cost over `detour` times as much as the cheapest way.
     """
     cell, extent = terrain.cell, terrain.extent
-    low, high = _bounds(terrain, stops, room)
+    low, high = np.maximum(stops.min(0) - room, 0.0), np.minimum(stops.max(0) + room, extent)
     spacing = max(min(FINEST, extent.min() / 8), cell / 4, math.sqrt((high - low).prod() / nodes))
     if spacing > 0.7 * cell:
         spacing = cell * max(1, round(spacing / cell))
@@ -102,7 +100,9 @@ def survey(
     x, z = (low[axis] + spacing * np.arange(-2, int((high - low)[axis] / spacing) + 4) for axis in (0, 1))
     z = z[:, None]
     on_map = np.clip(x, 0, extent[0]), np.clip(z, 0, extent[1])
-    held = held_around(terrain, (x[0], z[0, 0]), (x[-1], z[-1, 0]))
+    rows, cols = window_around(terrain, (x[0], z[0, 0]), (x[-1], z[-1, 0]))
+    thinning = math.ceil(math.sqrt((rows.stop - rows.start) * (cols.stop - cols.start) / MOST_HELD))
+    rivers, banned = (held(terrain, mask, rows, cols) for mask in ("river", "keep_out"))
     ground = ground_at(terrain, *on_map)
     nearby = np.zeros((*ground.shape, 2), dtype=np.int32)
     barred = ~dry_at(terrain, *on_map) | (x != on_map[0]) | (z != on_map[1])
@@ -111,20 +111,21 @@ def survey(
     deck, rules = search.pieces.deck, search.pieces.rules
     half = deck.width / 2 + rules.margin
     land = Land(
-        height=held.height,
-        rivers=mask_of(held.river),
-        banned=mask_of(held.keep_out),
+        height=held(terrain, "height", rows, cols, thinning),
+        rivers=mask_of(rivers),
+        banned=mask_of(banned),
         obstacles=obstacles,
         nearby=nearby,
-        cell=cell,
-        origin_x=float(held.origin[0]),
-        origin_z=float(held.origin[1]),
+        cell=cell * thinning,
+        thinning=thinning,
+        origin_x=cols.start * cell,
+        origin_z=rows.start * cell,
         sea=sea_level_of(terrain),
         west=float(x[0]),
         north=float(z[0, 0]),
         spacing=float(spacing),
         probe=min(max(cell, 2.0), 4.0),
-        leap=1 if held.keep_out is not None else 2 if cell < 24 else 3,
+        leap=1 if banned is not None else 2 if cell < 24 else 3,
         half=half,
         apart=deck.width + 0.5,
         lift=float(search.lift),
@@ -139,12 +140,11 @@ def survey(
     )
 
     # A deck across a slope stands on piers, and past the steepest slope that takes a hairpin it has few choices.
-    slope = np.nan_to_num(np.hypot(*np.gradient(ground, spacing)))
+    slope = np.fmax(np.sqrt(sum(rise**2 for rise in np.gradient(ground, spacing))), 0.0)
     turnable = search.max_height / (half + search.hairpin.across)
     price = 1 + search.pier_price * half * slope + 3 * np.maximum(0, slope / turnable - 0.7)
     to_pay = np.full((len(stops) - 1, *ground.shape), np.inf, dtype=np.float32)
     choices = np.where((slope > search.grade) & ~land.near, len(NEIGHBOURS), 16)
-    keys, values = np.empty(8 * ground.size), np.empty(8 * ground.size, dtype=np.int64)
     rest = 0.0
     for leg in reversed(range(len(to_pay))):
         col, row = ((stops[leg + 1] - (land.west, land.north)) / spacing).astype(int)
@@ -155,33 +155,11 @@ def survey(
         open_ground = ~barred
         open_ground[round_stop] = True
         col, row = ((stops[leg] - (land.west, land.north)) / spacing).astype(int)
-        to_source = np.hypot(x - stops[leg, 0], z - stops[leg, 1]) - rest
-        spread(
-            ground,
-            price,
-            open_ground,
-            choices,
-            to_source,
-            spacing,
-            land.grade,
-            ZIGZAG,
-            land.climb_price,
-            detour,
-            to_pay[leg],
-            keys,
-            values,
-        )
+        to_source = np.sqrt((x - stops[leg, 0]) ** 2 + (z - stops[leg, 1]) ** 2) - rest
+        terms = {"spacing": spacing, "grade": land.grade, "climb_price": land.climb_price, "detour": detour}
+        spread(ground, price, open_ground, choices, to_source, to_pay[leg], **terms)
         rest = float(to_pay[leg, row : row + 2, col : col + 2].min()) + 2 * spacing
     return Guide(land, to_pay, slope)
-
-
-def _bounds(terrain: Heightfield, stops: np.ndarray, room: float) -> tuple[np.ndarray, np.ndarray]:
-    """The corners of the ground within `room` of the stops, or within less if that is too much to hold."""
-    while True:
-        low, high = np.maximum(stops.min(0) - room, 0.0), np.minimum(stops.max(0) + room, terrain.extent)
-        if (high - low).prod() <= MOST_HELD * terrain.cell**2 or room <= LEAST_ROOM * terrain.cell:
-            return low, high
-        room *= 0.9
 
 
 @kernel(error_model="numpy", allocates=False)

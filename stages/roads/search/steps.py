@@ -40,6 +40,7 @@ class Land(NamedTuple):
     obstacles: np.ndarray
     nearby: np.ndarray
     cell: float
+    thinning: int  # samples of the masks for each of `height`
     origin_x: float  # of the first sample
     origin_z: float
     sea: float
@@ -75,41 +76,40 @@ def inside(obstacles: np.ndarray, i: int, x: float, z: float, reach: float) -> b
     return bool(along * along + across * across < reach * reach)
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, fastmath={"contract"})
 def walk(land: Land, rows: np.ndarray, first: int, last: int, bound: float) -> bool:
     """Fill in the state of rows `first` to `last`, or return False once their cost, less the length, passes `bound`.
 
     A line that is barred or misses the range of heights only pays for that, unless the bound is `STRICT`.
     """
-    height, cell, half = land.height, land.cell, land.half
+    height, half = land.height, land.half
+    per_cell, per_square, per_ceiling = 1 / land.cell, 1 / land.spacing, 1 / land.ceiling
     rivers, banned, nearby, obstacles = land.rivers, land.banned, land.nearby, land.obstacles
     i = first - 1
     x, z, dx, dz, along = rows[i, X], rows[i, Z], rows[i, DX], rows[i, DZ], rows[i, ALONG]
     low, high, floor, owed, cost = rows[i, LOW], rows[i, HIGH], rows[i, FLOOR], rows[i, OWED], rows[i, COST]
-    roomy = False
+    roomy, is_masked = False, len(rivers) + len(banned) > 0
     for i in range(first, last + 1):
         turn, length, kind = rows[i, TURN], rows[i, LENGTH], rows[i, KIND]
         probes = max(1, math.ceil(length / land.probe))
-        pace, cos, sin, grade = length / probes, 1.0, 0.0, land.grade
-        shortening = 1.0
+        pace, grade, turned = length / probes, land.grade, 0
+        cos, sin, shortening = 1.0, 0.0, 1.0
         if kind >= STUB:
             grade = 0.0
             if turn != 0.0:
                 side = math.copysign(1.0, turn)
-                corner = height_at(
-                    height,
-                    cell,
-                    x + half * (dx - side * dz) - land.origin_x,
-                    z + half * (dz + side * dx) - land.origin_z,
-                )
+                u, v = x + half * (dx - side * dz) - land.origin_x, z + half * (dz + side * dx) - land.origin_z
+                corner = height_at(height, 1.0, u * per_cell, v * per_cell)
                 low = max(low, corner) if corner == corner else high + 1.0
                 dx, dz = side * dz, -side * dx
-        elif turn != 0.0:
-            cos, sin = math.cos(turn / probes / 2), math.sin(turn / probes / 2)
-            shortening = 2 * sin * probes / turn
+        turn = 0.0 if kind >= STUB else turn / probes
+        leap = land.leap if turn == 0.0 or land.leap > 2 else 1  # a curve needs coarser ground than a straight
         while probes:
-            # A straight over coarse, open ground, with height to spare, is probed less often.
-            paces = min(probes, land.leap) if turn == 0.0 and roomy else 1
+            # Open ground under a deck with height to spare is probed less often.
+            paces = min(probes, leap) if roomy else 1
+            if turn != 0.0 and paces != turned:
+                cos, sin, turned = math.cos(turn * paces / 2), math.sin(turn * paces / 2), paces
+                shortening = 2 * sin / (turn * paces)
             probes -= paces
             run = pace * paces
             chord, rise = run * shortening, run * grade
@@ -117,32 +117,36 @@ def walk(land: Land, rows: np.ndarray, first: int, last: int, bound: float) -> b
             x, z = x + dx * chord, z + dz * chord
             dx, dz = dx * cos + dz * sin, dz * cos - dx * sin
             along += run
-            ground, top, barred = 0.0, -math.inf, False
-            for across in range(-1, 2):
-                at_x, at_z = x + across * half * dz - land.origin_x, z - across * half * dx - land.origin_z
-                under = height_at(height, cell, at_x, at_z)
-                if across == 0:
-                    ground = under
-                    under += land.lift
-                if not under > land.sea:
-                    # Only the centre line need be dry near an end, which the first two obstacles mark.
-                    at_end = False
-                    for end in range(2):
-                        at_end |= inside(obstacles, end, x, z, 5 * half)
-                    barred = barred or not at_end
-                    continue
-                if len(rivers) and rivers[int(at_z / cell + 0.5), int(at_x / cell + 0.5)]:
-                    under += land.river
-                if len(banned) and kind != LEAD and banned[int(at_z / cell + 0.5), int(at_x / cell + 0.5)]:
-                    barred = True
-                top = max(top, under)
-            row, col = (z - land.north) / land.spacing, (x - land.west) / land.spacing
-            roomy = high - low > 0.7 * land.ceiling and ground > land.sea + 3.0
-            if not (0.0 <= row < nearby.shape[0] - 1 and 0.0 <= col < nearby.shape[1] - 1 and ground > land.sea):
+            u, v = (x - land.origin_x) * per_cell, (z - land.origin_z) * per_cell
+            du, dv = half * per_cell * dz, half * per_cell * dx
+            ground = height_at(height, 1.0, u, v)
+            left, right = height_at(height, 1.0, u + du, v - dv), height_at(height, 1.0, u - du, v + dv)
+            top, barred = max(ground + land.lift, max(left, right)), False
+            if is_masked or not ((left > land.sea) & (right > land.sea)):
+                top = -math.inf
+                for across in range(-1, 2):
+                    under = left if across > 0 else right if across else ground + land.lift
+                    if not under > land.sea:
+                        # Only the centre line need be dry near an end, which the first two obstacles mark.
+                        at_end = False
+                        for end in range(2):
+                            at_end |= inside(obstacles, end, x, z, 5 * half)
+                        barred = barred or not at_end
+                        continue
+                    row = np.uint32((v - across * dv) * land.thinning + 0.5)
+                    col = np.uint32((u + across * du) * land.thinning + 0.5)
+                    if len(rivers) and rivers[row, col]:
+                        under += land.river
+                    if len(banned) and kind != LEAD and banned[row, col]:
+                        barred = True
+                    top = max(top, under)
+            u, v = (x - land.west) * per_square, (z - land.north) * per_square
+            roomy = (high - low > 0.7 * land.ceiling) & (ground > land.sea + 3.0)
+            if not (0.0 <= v < nearby.shape[0] - 1 and 0.0 <= u < nearby.shape[1] - 1 and ground > land.sea):
                 barred = True
             elif kind != LEAD:
-                square, reach = (int(row + 0.5), int(col + 0.5)), CORNER * half if kind == ACROSS else 0.0
-                for obstacle in range(np.int64(nearby[square[0], square[1], 0]), nearby[square[0], square[1], 1]):
+                row, col, reach = np.uint32(v + 0.5), np.uint32(u + 0.5), CORNER * half if kind == ACROSS else 0.0
+                for obstacle in range(np.int64(nearby[row, col, 0]), nearby[row, col, 1]):
                     roomy = False
                     barred |= inside(obstacles, obstacle, x, z, reach)
                     barred |= inside(obstacles, obstacle, x - dx * chord / 2, z - dz * chord / 2, reach)
@@ -153,7 +157,7 @@ def walk(land: Land, rows: np.ndarray, first: int, last: int, bound: float) -> b
                 cost += max(0.0, land.climb_price * max(-rise, floor - low))
                 low, high = max(low - rise, floor), min(high + rise, ground + land.ceiling)
                 pier = low - ground + owed
-                cost += run * (1.0 + land.pier_price * pier * (1.0 + pier / land.ceiling))
+                cost += run * (1.0 + land.pier_price * pier * (1.0 + pier * per_ceiling))
                 breach = low - high
             if breach > 0.0:
                 if bound == STRICT:
@@ -190,15 +194,24 @@ def distance_to(rows: np.ndarray, i: int, x: float, z: float) -> float:
 
 
 @kernel(error_model="numpy", allocates=False)
-def _step_at(rows: np.ndarray, last: int, along: float) -> int:
-    """The first step that ends at or after `along`, or `last`."""
-    first = 0
+def _step_at(rows: np.ndarray, first: int, last: int, along: float) -> int:
+    """The first step from `first` on that ends at or after `along`, or `last`."""
     while first < last:
-        middle = (first + last) // 2
-        if rows[middle, ALONG] >= along:
-            last = middle
-        else:
-            first = middle + 1
+        middle = np.uint32((first + last) >> 1)
+        is_past = rows[middle, ALONG] >= along
+        first, last = first if is_past else middle + 1, np.int64(middle) if is_past else last  # type: ignore[assignment]
+    return last
+
+
+@kernel(error_model="numpy", allocates=False)
+def _last_near(rows: np.ndarray, first: int, last: int, x: float, z: float, reach: float) -> int:
+    """The last of these steps that may come within `reach` of a point. Under `first` if none does."""
+    while last >= first:
+        away = math.sqrt((x - rows[last, X]) ** 2 + (z - rows[last, Z]) ** 2) - reach
+        if away <= rows[last, LENGTH]:
+            break
+        # The line cannot be near again until it has run as far as it is away.
+        last = _step_at(rows, first - 1, last - 1, rows[last, ALONG] - away)
     return last
 
 
@@ -212,7 +225,16 @@ def crowds(apart: float, rows: np.ndarray, i: int, others: np.ndarray, last: int
     corner = CORNER * apart / 2
     if rows[i, KIND] >= STUB:
         turn = 0.0
-    behind = 0.0
+    # Most of the line is far from all of this step, and need be passed over only once.
+    along = total - rows[i, ALONG] + length if total > 0.0 else rows[i, ALONG]
+    j = first = last = min(last, _step_at(others, np.int64(0), last + 1, along - 2 * apart) - 1)  # type: ignore[arg-type]
+    reach = apart + corner + length + max(3.0, length / 4)
+    while True:
+        j = _last_near(others, np.int64(1), j, rows[i, X], rows[i, Z], reach)  # type: ignore[arg-type]
+        if j < 1:
+            break
+        first, j = j, j - 1
+    first, behind = max(first, 1), 0.0
     while True:
         ahead, left = -behind, 0.0
         if turn != 0.0:
@@ -222,13 +244,11 @@ def crowds(apart: float, rows: np.ndarray, i: int, others: np.ndarray, last: int
         z = rows[i, Z] + ahead * rows[i, DZ] - left * rows[i, DX]
         along = total - rows[i, ALONG] + behind if total > 0.0 else rows[i, ALONG] - behind
         room = max(3.0, min(behind, length - behind) / 2)
-        j = min(last, _step_at(others, last + 1, along - 2 * apart) - 1)
-        while j >= 1:
-            away = math.sqrt((x - others[j, X]) ** 2 + (z - others[j, Z]) ** 2) - apart - corner - room
-            if away > others[j, LENGTH]:
-                # The line cannot be near again until it has run as far as it is away.
-                j = _step_at(others, j - 1, others[j, ALONG] - away)
-                continue
+        j = _step_at(others, first, last + 1, along - 2 * apart) - 1
+        while True:
+            j = _last_near(others, first, j, x, z, apart + corner + room)
+            if j < first:
+                break
             slab = others[j, KIND] == ACROSS or rows[i, KIND] == ACROSS
             room = min(room, distance_to(others, j, x, z) - apart - (corner if slab else 0.0))
             if room < 0.0:

@@ -4,6 +4,7 @@ A stretch of line is a polygon with a radius at each corner. A window of a few c
 window trial edits are kept if they cost less and keep every limit. Landings stay where they are.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -35,6 +36,8 @@ from pipeline.stages.roads.search.steps import (
 
 WINDOW = 5  # corners
 TRIALS = 160  # in one window
+LONG = 64  # steps, past which the first sweep gives place to quick ones
+QUICK_TRIALS = (20, 60)  # in one window of each of those
 WIDEST = 60.0  # the widest curve, in tightest radii
 SHARPEST = 2.4  # radians at one corner
 LINGER = 40.0  # m for which a deck that is left higher at a window's end is taken to stay so
@@ -58,46 +61,62 @@ def walked(land: Land, rows: np.ndarray) -> np.ndarray:
 
 def tidy(land: Land, rows: np.ndarray, goal: np.ndarray, waypoints: np.ndarray, sweeps: int) -> np.ndarray:
     """A line with the same ends and landings, still through the waypoints. `goal` is the state at its far end."""
-    random = np.random.default_rng(0)
-    trials = random.random((16 * TRIALS, 8))
-    scratch = *np.zeros((2, WINDOW + 2, EDGE + 1)), np.zeros((2 * WINDOW + 2, COLUMNS))
-    free = not goal[[DX, DZ]].any()
-    for _ in range(sweeps):
-        back, before = walked(land, reverse(rows, goal)), len(rows)
-        kinds, turns = rows[:, KIND].tolist(), rows[:, TURN].tolist()
-        done = np.empty((2 * len(rows) + 4 * WINDOW, COLUMNS))
-        done[0] = rows[0]
-        base = end = taken = corners = calls = 0
-        while base < end or taken < len(rows) - 1:
-            # The window runs from `base` to `end`, and takes in all the straight after its last corner.
-            ahead = taken + 1
-            while ahead < len(rows) and kinds[ahead] == OPEN and (corners < WINDOW or not turns[ahead]):
-                corners += bool(turns[ahead])
-                ahead += 1
-            if ahead == taken + 1 and corners < WINDOW:
-                # The stretch is over: pass on what is left of it, and the steps that are fixed.
-                while ahead < len(rows) and kinds[ahead] != OPEN:
-                    ahead += 1
-                corners = 0
-            done[end + 1 : end + ahead - taken] = rows[taken + 1 : ahead]
-            end, taken = end + ahead - taken - 1, ahead - 1
-            if corners:
-                chosen = trials[calls % 16 * TRIALS :][: TRIALS * (corners + 1) // (WINDOW + 1)]
-                last = free and taken == len(rows) - 1
-                end, corners = _improve(
-                    land, done, base, end, back, len(rows) - 1 - taken, last, waypoints, chosen, *scratch
-                )
-                calls += 1
-                if corners == WINDOW:
-                    base += 1 + int(np.flatnonzero(done[base + 1 : end + 1, TURN])[1])
-                    corners -= 2
-            else:
-                walk(land, done, base + 1, end, math.inf)
-                base = end
-        rows = done[: end + 1]
-        if len(rows) >= before:
+    # A long line has many corners that go at the first try, so they are not worth a full sweep.
+    for trials in (*QUICK_TRIALS, *[TRIALS] * (sweeps - 1)) if len(rows) > LONG and sweeps > 1 else [TRIALS] * sweeps:
+        before, rows = len(rows), _swept(land, rows, goal, waypoints, trials)
+        if len(rows) >= before and trials == TRIALS:
             break
     return rows
+
+
+def _swept(land: Land, rows: np.ndarray, goal: np.ndarray, waypoints: np.ndarray, trials: int) -> np.ndarray:
+    scratch = *np.zeros((2, WINDOW + 2, EDGE + 1)), np.zeros((2 * WINDOW + 2, COLUMNS))
+    free, back = not goal[[DX, DZ]].any(), walked(land, reverse(rows, goal))
+    kinds, turns = rows[:, KIND].tolist(), rows[:, TURN].tolist()
+    done = np.empty((2 * len(rows) + 4 * WINDOW, COLUMNS))
+    done[0] = rows[0]
+    base = end = taken = corners = calls = 0
+    while base < end or taken < len(rows) - 1:
+        # The window runs from `base` to `end`, and takes in all the straight after its last corner.
+        ahead = taken + 1
+        while ahead < len(rows) and kinds[ahead] == OPEN and (corners < WINDOW or not turns[ahead]):
+            corners += bool(turns[ahead])
+            ahead += 1
+        if ahead == taken + 1 and corners < WINDOW:
+            # The stretch is over: pass on what is left of it, and the steps that are fixed.
+            while ahead < len(rows) and kinds[ahead] != OPEN:
+                ahead += 1
+            corners = 0
+        done[end + 1 : end + ahead - taken] = rows[taken + 1 : ahead]
+        end, taken = end + ahead - taken - 1, ahead - 1
+        if corners:
+            chosen = _trials()[calls % 16 * TRIALS :][: trials * (corners + 1) // (WINDOW + 1)]
+            rest, window = len(rows) - 1 - taken, done[base : end + 1].copy()
+            # Few windows come near the rest of the line, so each is first tried as if it did not.
+            for wary in (False, True):
+                done[base : end + 1] = window
+                last, left = _improve(
+                    land, done, base, end, back, rest, free and not rest, wary, waypoints, chosen, *scratch
+                )
+                if last >= 0:
+                    break
+            end, corners, calls = last, left, calls + 1
+            if corners == WINDOW:
+                base += 1 + int(np.flatnonzero(done[base + 1 : end + 1, TURN])[1])
+                corners -= 2
+        else:
+            walk(land, done, base + 1, end, math.inf)
+            base = end
+    return done[: end + 1]
+
+
+@functools.cache
+def _trials() -> np.ndarray:
+    """Numbers from 0 to 1, but for how far to slide and by what factor to change a radius."""
+    trials = np.random.default_rng(0).random((16 * TRIALS, 8))
+    trials[:, 2] = np.where(trials[:, 2] > 0.85, 0.0, 0.02 ** trials[:, 2])
+    trials[:, 6] = 8.0 ** (1.6 * trials[:, 6] - 0.6)
+    return trials
 
 
 @kernel(error_model="numpy", allocates=False)
@@ -144,7 +163,7 @@ def _lay(
 
 @kernel(error_model="numpy", allocates=False)
 def _edit(corners: np.ndarray, count: int, free: bool, trial: np.ndarray, edited: np.ndarray) -> int:
-    """One trial edit, chosen by numbers from 0 to 1. Returns the new count of corners, or -1.
+    """One trial edit, chosen by a row of `_trials`. Returns the new count of corners, or -1.
 
     Corners `first` and `last` slide along the edges outside them, so that the headings at the window's ends stay,
     and those between them go. Or the two meet where those edges cross, or one corner only changes its radius.
@@ -158,9 +177,8 @@ def _edit(corners: np.ndarray, count: int, free: bool, trial: np.ndarray, edited
     out_x, out_z = corners[after, 0] - corners[last, 0], corners[after, 1] - corners[last, 1]
     over_x, over_z = corners[last, 0] - x, corners[last, 1] - z
     between = math.sqrt(over_x * over_x + over_z * over_z)
-    scale = 0.0 if trial[2] > 0.85 else 0.02 ** trial[2]
-    slide = scale * (2 * trial[3] - 1) * (1 + between / corners[first - 1, EDGE])
-    other = scale * (2 * trial[4] - 1) * (1 + between / corners[min(last, count), EDGE])
+    slide = trial[2] * (2 * trial[3] - 1) * (1 + between / corners[first - 1, EDGE])
+    other = trial[2] * (2 * trial[4] - 1) * (1 + between / corners[min(last, count), EDGE])
     cross = in_x * out_z - in_z * out_x
     meet = last == first
     if meet:
@@ -179,7 +197,7 @@ def _edit(corners: np.ndarray, count: int, free: bool, trial: np.ndarray, edited
                 edited[size, 0] += slide * in_x if i == first else other * out_x
                 edited[size, 1] += slide * in_z if i == first else other * out_z
                 if meet or trial[5] > 0.6:
-                    edited[size, RADIUS] *= 8.0 ** (1.6 * trial[6] - 0.6)
+                    edited[size, RADIUS] *= trial[6]
             size += 1
     return size - 2
 
@@ -193,13 +211,17 @@ def _improve(
     back: np.ndarray,
     rest: int,
     free: bool,
+    wary: bool,
     waypoints: np.ndarray,
     trials: np.ndarray,
     corners: np.ndarray,
     edited: np.ndarray,
     kept: np.ndarray,
 ) -> tuple[int, int]:
-    """Lay the rows after `base` again, to the place of row `rest` of `back`. Returns the last row and the corners."""
+    """Lay the rows after `base` again, to the place of row `rest` of `back`. Returns the last row and the corners.
+
+    Unless it is `wary`, it checks only the outcome against the rest of the line. The last row is -1 if that fails.
+    """
     walk(land, rows, base + 1, end, math.inf)
     count: int = np.int64(0)  # type: ignore[assignment]  # a plain 0 would compile callees twice
     corners[0, 0], corners[0, 1] = rows[base, X], rows[base, Z]
@@ -216,7 +238,7 @@ def _improve(
     end_dx, end_dz = (0.0, 0.0) if free else (rows[end, DX], rows[end, DZ])
 
     # The first pass prices the window as it stands, and the last lays the best again.
-    best, passed, kept_end = math.inf, 0, base
+    best, passed, kept_end, is_edited = math.inf, 0, base, False
     for attempt in range(-1, len(trials) + 1):
         given = attempt < 0 or attempt == len(trials)
         size = count if given else _edit(corners, count, free, trials[attempt], edited) if count else -1
@@ -255,12 +277,15 @@ def _improve(
         if given:
             passed, end = passes, last
         barred = passed & ~passes != 0
-        for i in range(base + 1, base if given else last + 1):
+        is_checked = not given if wary else is_edited and attempt == len(trials)
+        for i in range(base + 1, last + 1 if is_checked else base):
             for others, before, total in ((rows, i - 1, 0.0), (back, rest, rows[last, ALONG] + back[rest, ALONG])):
                 barred = barred or crowds(land.apart, rows, i, others, before, total)
+        if barred and given:
+            return -1, count
         if not barred:
             corners, edited = polygon, edited if given else corners
-            count, best, kept_end = size, cost, last
+            count, best, kept_end, is_edited = size, cost, last, attempt >= 0
             for i in range(base + 1, last + 1):
                 for column in range(COLUMNS):
                     kept[i - base, column] = rows[i, column]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from pipeline import Key, Range
+from pipeline import Key, Range, kernel
 from pipeline.stages.deck.shape import DeckConfig, RulesConfig, left_of, turns
 
 STUB_SPARE = 0.5  # m
@@ -76,29 +76,30 @@ def cut(line: Line, pieces: Pieces, keep: np.ndarray | None = None) -> Line:
     for first, last in line.landings:
         kept[max(0, first - CREST_JOINTS) : last + CREST_JOINTS + 1] = True
 
-    # How far one piece can reach from each point, found for all points at once, a further point at a time.
     steps = np.diff(line.points, axis=0)
     bearing = np.arctan2(steps[0, 0], steps[0, 1]) + np.cumsum(turns(line.points)[:-1])
     turn = np.abs(np.diff(bearing, prepend=bearing[0], append=bearing[-1]))
-    reach = np.arange(1, count + 1)
-    starts = np.arange(count - 1)
-    span = 1
-    while len(starts := starts[~kept[starts + span]]):
-        span += 1
-        chord = line.points[starts + span] - line.points[starts]
-        length = np.hypot(*chord.T)
-        between = line.points[starts[:, None] + np.arange(1, span)] - line.points[starts, None]
-        stray = np.abs((between * left_of(chord)[:, None]).sum(2)).max(1) / length
-        # Each piece may use up half of what the line's own bend leaves at either end.
-        aim = np.arctan2(chord[:, 0], chord[:, 1])
-        fits = (length <= pieces.longest + 1e-9) & (stray <= pieces.stray)
-        for joint, step in ((starts, starts), (starts + span, starts + span - 1)):
-            swing = np.abs((aim - bearing[step] + np.pi) % (2 * np.pi) - np.pi)
-            fits &= swing <= np.maximum(pieces.bend - turn[joint], 0) / 2 + 1e-9
-        starts = starts[fits]
-        reach[starts] = starts + span
-
-    joints = [0]
-    while joints[-1] < count - 1:
-        joints.append(reach[joints[-1]])
+    # Each piece may use up half of what the line's own bend leaves at either end.
+    swing = np.maximum(pieces.bend - turn, 0) / 2 + 1e-9
+    x, z = np.array(line.points.T, np.float64, order="C")
+    _keep_joints(x, z, bearing, swing, float(pieces.longest), float(pieces.stray), kept)
+    joints = np.flatnonzero(kept)
     return Line(line.points[joints], np.searchsorted(joints, line.landings))
+
+
+@kernel(error_model="numpy", allocates=False)
+def _keep_joints(
+    x: np.ndarray, z: np.ndarray, bearing: np.ndarray, swing: np.ndarray, longest: float, stray: float, kept: np.ndarray
+) -> None:
+    """Keep each point past which the piece that leads to it cannot go on."""
+    first = 0
+    for last in range(2, len(x)):
+        dx, dz = x[last] - x[first], z[last] - z[first]
+        length, aim = math.sqrt(dx * dx + dz * dz), math.atan2(dx, dz) + math.pi
+        misfit = kept[last - 1] | (length > longest + 1e-9)
+        misfit |= abs((aim - bearing[first]) % (2 * math.pi) - math.pi) > swing[first]
+        misfit |= abs((aim - bearing[last - 1]) % (2 * math.pi) - math.pi) > swing[last]
+        for i in range(first + 1, last):
+            misfit |= abs((x[i] - x[first]) * dz - (z[i] - z[first]) * dx) > stray * length
+        if misfit:
+            first, kept[last - 1] = last - 1, True

@@ -42,6 +42,8 @@ def overlaps(rectangles: Rectangles, apart: float) -> tuple[np.ndarray, np.ndarr
     close = np.hypot(*(middle[first] - middle[second]).T) <= radius[first] + radius[second]
     close &= run[second] - run[first + 1] > apart
     first, second = first[close], second[close]
+    if not len(first):
+        return np.zeros((0, 2)), first, second
 
     corners, pairs = [], []
     for one, other in ((first, second), (second, first)):

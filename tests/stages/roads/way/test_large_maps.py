@@ -8,9 +8,10 @@ from pipeline.stages.checks.clearance import gaps_under
 from pipeline.stages.geometry import ground
 from pipeline.stages.places.seeds.ends import way_start
 from pipeline.stages.roads.deck.start import default_start
+from pipeline.stages.roads.search import guide
 from pipeline.stages.roads.search.find import find_way
 from pipeline.stages.roads.way.request import Pose
-from tests.stages.roads.way.making import deck_over, hills, search_config, terrain_of
+from tests.stages.roads.way.making import deck_over, hills, least_clearance, resampled, search_config, terrain_of
 
 
 def planned(terrain):
@@ -35,3 +36,12 @@ def test_a_way_across_tiles_is_the_same_and_no_array_is_read_whole(monkeypatch):
     for found, wanted in zip(planned(whole.replaced(**arrays)), expected, strict=True):
         assert found == pytest.approx(wanted, abs=1e-5)
     assert not any(each.is_read for each in arrays.values())
+
+
+def test_a_search_over_too_many_samples_probes_fewer_and_keeps_to_the_masks(monkeypatch):
+    terrain = terrain_of(hills(3, 8), cell=1.0, keep_out=lambda x, z: np.hypot(x - 260, z - 250) < 30)
+    monkeypatch.setattr(ground, "MOST_READ_WHOLE", 0)
+    monkeypatch.setattr(guide, "MOST_HELD", 150**2)
+    line = find_way(terrain, Pose((200, 200)), Pose((320, 300)), search_config())
+    assert 30 < np.hypot(*(resampled(line)[0] - (260, 250)).T).min() < 60
+    assert least_clearance(terrain, line, deck_over(terrain, line, max_height=12)) > 0
