@@ -29,6 +29,7 @@ NEAR = 1.1  # sides from a square's middle within which it gives way
 CROWDED = 1.5  # crowns' radii; from afar, a denser layer is thinned to this spacing
 TINT = np.array([0.26, 0.17, 0.12])  # the most by which an instance's red, green and blue are darkened
 ANY_SHADOW, LONG_SHADOW = 0.8, 3.0  # m; the height from which a layer casts shadows nearby, and further off too
+OUT_OF_REACH = 4.0  # m; a taller trunk needs no top, and none needs a bottom
 CASTER = 0.85  # the size of the shape that casts a plant's shadow, which must lie inside the plant
 CUT_OUT, BOTH_SIDES, NO_SHADOW, ONLY_SHADOW = 2, 2, 0, 3
 
@@ -122,7 +123,10 @@ class TileWriter:
                 f"{label}_solid", "StaticBody3D", groups=["scatter_solid"], metadata={"layer": name}
             )
             trunks = stand_ins(drawn.where(drawn.solid).copies(name, solid=kind.trunk))
-            add_mesh_shape(self._scene, "trunks", box_meshes(trunks)[0], body)
+            [boxes] = box_meshes(trunks)
+            facing = boxes.normals[boxes.triangles[:, 0], 1]
+            met = np.abs(facing) < 0.5 if kind.trunk[1] > OUT_OF_REACH else facing > -0.5
+            add_mesh_shape(self._scene, "trunks", replace(boxes, triangles=boxes.triangles[met]), body)
         holder = self._scene.node(f"{label}_scenes") if is_node.any() else "."
         for index in np.flatnonzero(is_node):
             path = scenes[own.variant[index]] or ""

@@ -10,7 +10,7 @@ import numpy as np
 
 from pipeline import Files, file_name
 from pipeline.stages.export.godot.resource import mesh_resource
-from pipeline.stages.model.materials import Material, material_of
+from pipeline.stages.model.materials import MATERIALS, Material, material_of
 from pipeline.stages.model.mesh import Mesh, with_uvs
 from pipeline.stages.model.names import identifier
 
@@ -77,7 +77,7 @@ def _groups(groups: Sequence[str]) -> str:
 class Document:
     """The resources of a text file at `path` under `out`. `materials` are files in place of ours, by name.
 
-    Its own files lie in a folder beside it, as do its textures unless it shares a folder of `textures`.
+    Its own files lie in a folder beside it, unless it shares a folder of `textures` and built-in materials.
     """
 
     def __init__(self, path: str, materials: Mapping[str, str] | None = None, textures: str | None = None) -> None:
@@ -100,7 +100,15 @@ class Document:
         """The mesh's material, which is a built-in one unless it is given."""
         if mesh.material in self._materials:
             return self.external("Material", self._materials[mesh.material])
-        return self.internal("StandardMaterial3D", **self.material_properties(mesh, material))
+        material = material or material_of(mesh.material)
+        if self._textures == self._folder or material != MATERIALS.get(mesh.material):
+            return self.internal("StandardMaterial3D", **self.material_properties(mesh, material))
+        # A level has hundreds of scenes, and Godot would make the material again for each.
+        path = f"{self._textures}/{mesh.material}.{'plain' if mesh.colours is None else 'tinted'}.tres"
+        if path not in self._files:
+            file = Document(path, textures=self._textures)
+            self._files |= file.as_resource("StandardMaterial3D", **file.material_properties(mesh, material))
+        return self.external("Material", self.path_to(path))
 
     def material_properties(self, mesh: Mesh, material: Material | None = None) -> dict[str, Any]:
         material, vertex_colours = material or material_of(mesh.material), mesh.colours is not None
