@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.cost import cost_of, print_table
+from benchmarks.growth import country
+from benchmarks.measure import Bench
 
 TERRAIN_SIDES = (300, 3000)
 CITY_SIDES = (200, 640)
@@ -32,6 +34,13 @@ LOADERS = {
 }
 WORLD = "terrain=file", "terrain.path=ground.tif"
 WORLD_TARGETS = ("markers", "boxes", "map", "godot", "glb", "report", "survey", "terrain3d", "unity", "unreal")
+LEVEL, LEVEL_DISTRICTS = ("-cd", ".", "-cn", "level"), ((1, 1), (2, 5))
+LEVEL_TARGETS = ("markers", "map", "godot", "glb", "report", "scatter_table", "road_graph", "terrain3d", "unreal")
+LEVEL_EDITS = {
+    "A spot moved": "places.spot_0_0.at=[300,300]",
+    "A village rerolled": "places.village_0_0.seed=5",
+    "A layer's spacing changed": "scatter.gorse.spacing=5",
+}
 CITY_TARGETS = ("city", "tiled", "city_map", "lookups", "traffic", "trace", "animation")
 
 TWICE = """
@@ -105,6 +114,23 @@ def commands(folder: Path) -> Iterator[str]:
             yield _row(f"`{command}`, {side:,}²", own, command, *WORLD, built=True)
 
 
+def levels(folder: Path) -> Iterator[str]:
+    for down, across in LEVEL_DISTRICTS:
+        own, size = country(Bench(folder, None), down, across).folder, f"level of {down * across} km²"
+        yield _row(f"Every default target, {size}", own, *LEVEL, "rivers.count=2")
+        _prepare(own, *LEVEL, "targets=[check_rules,scatter]")
+        for target in LEVEL_TARGETS:
+            yield _row(f"`{target}`, {size}", own, *LEVEL, f"targets=[{target}]")
+        _prepare(own, *LEVEL)
+        for work, edit in LEVEL_EDITS.items():
+            yield _row(f"{work}, {size}", own, *LEVEL, edit)
+        yield _row(f"No-op build, {size}", own, *LEVEL, built=True)
+        yield _row(f"`explain`, {size}", own, "explain", *LEVEL, LEVEL_EDITS["A spot moved"], built=True)
+        yield _row(f"`check`, {size}", own, "check", *LEVEL, built=True)
+        yield _row(f"`pin`, {size}", own, "pin", *LEVEL, "pins=cli_pins.json")
+    yield _row("`sprites`", folder, "targets=[sprites]")
+
+
 def city(folder: Path) -> Iterator[str]:
     for side in CITY_SIDES:
         keys = f"city.size={side}", "seed=41"
@@ -126,4 +152,4 @@ def grid(folder: Path) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    print_table(__doc__, "Work | CPU | Wall | Peak | CPU in Python", [loaders, exporters, commands, city, grid])
+    print_table(__doc__, "Work | CPU | Wall | Peak | CPU in Python", [loaders, exporters, commands, levels, city, grid])

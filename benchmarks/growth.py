@@ -17,7 +17,7 @@ LAYERS = {
 }
 
 
-def _level(bench: Bench, down: int, across: int) -> Bench:
+def country(bench: Bench, down: int, across: int) -> Bench:
     """Districts of rolling country that does not repeat, each with a village and a spot."""
     own = Bench(bench.folder / f"{down}_by_{across}", None)
     own.folder.mkdir()
@@ -44,7 +44,7 @@ def _level(bench: Bench, down: int, across: int) -> Bench:
 
 def rows(bench: Bench) -> Iterator[Row]:
     (small_cold, small_moved), (large_cold, large_moved) = (
-        builds(_level(bench, *districts), "--config-dir", ".", "--config-name", "level", spot="spot_0_0", at=SPOT)
+        builds(country(bench, *districts), "--config-dir", ".", "--config-name", "level", spot="spot_0_0", at=SPOT)
         for districts in ((1, 1), (2, 5))
     )
     small_cold()  # compiles the kernels
