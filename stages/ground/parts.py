@@ -141,7 +141,8 @@ def terrace_parts(
     walls: dict[str, Facets] = defaultdict(Facets)
     for name, ring in [*((pad.id, ring_of(pad)) for pad in pads), *((bed.id, bed_ring(bed)) for bed in beds)]:
         setting = setting_of(ring, ground, all_works)
-        add_walls(walls[name], Rim.along(ring), Surroundings(setting.ground, setting.faces, shapely.Polygon(), sizes))
+        around = Surroundings(setting.ground, setting.faces, shapely.Polygon(), sizes)
+        add_walls(walls[name], Rim.along(ring), around, bare=True)
     meshes = {name: _by_material(list(facets.meshes())) for name, facets in walls.items()}
     return Scene(tuple(Part(f"Terraces/{name}", LAYER, meshes=each) for name, each in meshes.items() if each))
 

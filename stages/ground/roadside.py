@@ -126,16 +126,19 @@ def add_roadside(facets: Facets, rim: Rim, around: Surroundings, look: Look, *, 
                 add_rail(facets, rim[first : last + 1], around.sizes.rail_height, look, is_stone=is_stone)
 
 
-def add_walls(facets: Facets, rim: Rim, around: Surroundings) -> np.ndarray:
-    """Returns which pieces of the rim have one. Each leans back, and so hides the step in the ground's triangles."""
+def add_walls(facets: Facets, rim: Rim, around: Surroundings, *, bare: bool = False) -> np.ndarray:
+    """Returns which pieces of the rim have one. Each leans back, and so hides the step in the ground's triangles.
+
+    Where `bare` ground lies behind it, its top reaches back over the ground that sags toward that step.
+    """
     walled = pieces_beside(around.needs_wall(rim))
     for first, last in runs_of(walled):
         wall = rim[first : last + 1]
         room, height = around.room(wall), np.maximum(around.fall(wall), around.drop(wall.points)).clip(0) + BURIED
         coping = np.minimum(around.coping, room)
-        back, top = wall.out(-VERGE) - FLUSH * UP, wall.out(coping) - FLUSH * UP
+        back, top = wall.out(-around.foot if bare else -VERGE) - FLUSH * UP, wall.out(coping) - FLUSH * UP
         bottom = at_height(wall.out(np.minimum(coping + BATTER * height, room)), wall.points[:, 1] - height)
-        facets.strip("stone", wall.points - FLUSH * UP, top)
+        facets.strip("stone", back if bare else wall.points - FLUSH * UP, top)
         facets.masonry(
             np.r_[back[:1], top, back[-1:]], np.r_[_under(back, bottom, 0), bottom, _under(back, bottom, -1)]
         )

@@ -152,6 +152,16 @@ def test_a_pad_on_a_steep_side_is_held_by_a_wall_and_one_on_a_gentle_side_is_not
     assert not len(triangles_of(Dug(hill(lambda x, z: 110 + z / 5), pads=pads).scene().parts))
 
 
+def test_no_gap_opens_between_a_clearing_and_its_wall():
+    turn = np.exp(2j * np.pi * np.arange(24) / 24)
+    dug = Dug(STEEP, pads=(Pad("yard", 100 + 10 * np.c_[turn.real, turn.imag], 130),))
+    within = (np.linspace(8, 9.8, 10)[:, None] * np.exp(1j * np.linspace(-2.2, -0.9, 60))).ravel()
+    points = np.c_[100 + within.real, np.full(len(within), 130), 100 + within.imag]
+    ground = ground_at(dug.ground, points[:, 0], points[:, 2])
+    assert ground.min() < 129
+    assert np.maximum(ground, tops(triangles_of(dug.scene().parts), points)).min() > 129.9
+
+
 def test_decks_and_paved_streets_get_a_path_and_nothing_else():
     points = np.array([[20, 15, 20], [90, 15, 20.0]])
     roads = Road("a", "deck", 4, "p", "q", points), Road("b", "road", 6, "q", "r", points + 70, place="r", paved=True)
