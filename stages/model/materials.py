@@ -2,16 +2,20 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
+
+type Pattern = Literal["stones", "setts", "tiles"]
 
 
 @dataclass(frozen=True)
 class Material:
-    """`colour` is sRGB, as "#rrggbb". A material that `glows` gives off its colour."""
+    """`colour` is sRGB, as "#rrggbb". A material that `glows` gives off its colour. Godot shows its `pattern`."""
 
     colour: str
     roughness: float = 0.9
     metallic: float = 0.0
     glows: bool = False
+    pattern: Pattern | None = None
 
     @property
     def rgb(self) -> tuple[int, int, int]:
@@ -38,7 +42,7 @@ MATERIALS = {
     "marking": Material("#ecebe2"),
     "asphalt": Material("#4a4b50"),
     "gravel": Material("#a89a80"),
-    "cobbles": Material("#968e82"),
+    "cobbles": Material("#9e9689", pattern="setts"),
     "trail": Material("#b89f72"),
     "stone": Material("#b0a898"),
     "steel": Material("#b4b8bc", roughness=0.6),

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pipeline import Files, file_name
+from pipeline.stages.export.godot.patterns import METRES, texture_of
 from pipeline.stages.export.godot.resource import mesh_resource
 from pipeline.stages.model.materials import MATERIALS, Material, material_of
 from pipeline.stages.model.mesh import Mesh, with_uvs
@@ -126,6 +127,12 @@ class Document:
             ripples = self._noise("ripples", {"frequency": 0.035, "fractal_octaves": 3}, as_normal_map=True)
             properties |= self._grain("water")
             properties |= {"normal_enabled": True, "normal_scale": 0.45, "normal_texture": ripples}
+        elif material.pattern:
+            self._files[path := f"{self._textures}/{material.pattern}.res"] = texture_of(material.pattern)
+            properties |= {
+                "albedo_texture": self.external("Texture2D", self.path_to(path)),
+                "uv1_scale": vector([1 / METRES[material.pattern]] * 3),
+            }
         elif material.roughness >= MATTE:
             properties |= self._grain("ground" if mesh.material == "ground" else "grain")
         return properties
