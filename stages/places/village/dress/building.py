@@ -6,6 +6,8 @@ import numpy as np
 import shapely
 
 from pipeline.stages.places.village.dress.facade import WHITE, Style, Wall, dress_door, dress_wall, window
+from pipeline.stages.places.village.dress.furniture import furnish
+from pipeline.stages.places.village.dress.paving import FORECOURT
 from pipeline.stages.places.village.dress.roof import Roof, notched
 from pipeline.stages.places.village.dress.sheet import FLAGS, GLASS, IRON, PLANKS, STONE, TIMBER, Paint, Sheet
 from pipeline.stages.places.village.house import Block, House, Measures
@@ -41,6 +43,8 @@ def _above_floor(
     seat = house.seat
     ceiling = seat.floor + measures.storey
     _ground_floor(sheet, house, style, ceiling, measures)
+    if not form.steeple:
+        furnish(sheet, house, style.shutter, ceiling, measures, is_store=form.near in ("edge", "quay"))
     dress_door(
         sheet,
         house,
@@ -62,12 +66,21 @@ def _above_floor(
         ground = _ground_beside(block, network, measures)
         for side, (start, end) in enumerate(zip(block.ring.tolist(), following(block.ring).tolist(), strict=True)):
             fronts = abs(((seat.door - start) / (end - start)).imag) < 0.01
-            wall = Wall(start, end, -np.inf if fronts else max(block.blind[side], ground[side] + 0.3))
+            wall = (
+                Wall(start, end, -np.inf, [-np.inf] * 2)
+                if fronts
+                else Wall(start, end, block.blind[side], ground[side])
+            )
             if form.steeple:
                 _belfry(sheet, wall, seat.floor, eave, style)
                 continue
             dress_wall(sheet, wall, floors, house, style, measures, luck)
-            if side in roof.gables and roof.ridge - eave > 2.3 and wall.hidden < eave - 3 and wall.length > 5.5:
+            if (
+                side in roof.gables
+                and roof.ridge - eave > 2.3
+                and wall.covered_to(wall.length / 2) < eave - 3
+                and wall.length > 5.5
+            ):
                 window(sheet, wall, wall.length / 2, eave + 0.1, style, luck)
         if form.steeple:
             sheet.turned(
@@ -82,15 +95,14 @@ def _above_floor(
             _turret(sheet, roof, style)
 
 
-def _ground_beside(block: Block, network: Network, measures: Measures) -> np.ndarray:
-    """How high it comes up each side: that of the paving, or of the hillside."""
-    ends = np.array([block.ring, following(block.ring)])
-    outside = ends.mean(axis=0) + 1.5 * normals(block.ring)
+def _ground_beside(block: Block, network: Network, measures: Measures) -> list[list[float]]:
+    """How high it comes at even steps along each side: that of the paving, or of the hillside."""
+    feet = block.ring[:, None] + (following(block.ring) - block.ring)[:, None] * np.linspace(0, 1, 5)
+    outside = feet + 0.5 * normals(block.ring)[:, None]
     gap, nearest = network.nearest(outside)
-    paved = (gap < network.halves[nearest] + measures.setback + 0.8) | shapely.contains_xy(
-        network.plaza, *xz(outside).T
-    )
-    return np.where(paved, network.y[nearest], network.land.height(ends).max(axis=0))
+    paved = gap < network.halves[nearest] + measures.setback + FORECOURT - 0.5
+    paved |= shapely.contains_xy(network.plaza, outside.real, outside.imag)
+    return list((np.where(paved, network.y[nearest], network.land.height(feet)) + 0.3).tolist())
 
 
 def _style(house: House, form: Form, setting: Setting, palette: Palette, luck: Random) -> Style:

@@ -31,11 +31,12 @@ class Style:
 
 @dataclass(frozen=True)
 class Wall:
-    """One side of a block, which something hides up to the height `hidden`."""
+    """One side of a block, which a neighbour hides up to `hidden`. `ground` is the height at even steps along it."""
 
     start: complex
     end: complex
     hidden: float
+    ground: list[float]
 
     @property
     def length(self) -> float:
@@ -48,6 +49,11 @@ class Wall:
     @property
     def facing(self) -> complex:
         return -1j * self.along
+
+    def covered_to(self, run: float) -> float:
+        """The height under which a window there would be out of sight or in the ground."""
+        step = min(int(run / self.length * (len(self.ground) - 1)), len(self.ground) - 2)
+        return max(self.hidden, *self.ground[step : step + 2])
 
     def at(self, run: float, out: float) -> complex:
         return self.start + self.along * (run - 1j * out)
@@ -62,14 +68,18 @@ def dress_wall(
     bays = int((wall.length - 0.3) / BAY + 0.25)
     seen = bool(dot(wall.facing, house.seat.facing) > 0.7)
     for storey, (floor, ceiling) in enumerate(pairwise(floors)):
-        if wall.hidden > ceiling - 0.3:
+        if max(wall.hidden, min(wall.ground)) > ceiling - 0.3:
             continue
         if style.timbered and (storey or len(floors) == 2):
             _frame(sheet, wall, floor, ceiling, bays, door if not storey else np.inf)
-        for bay in range(bays if wall.hidden < floor + 0.8 else 0):
+        for bay in range(bays):
             run = wall.length * (bay + 0.5) / bays
+            if wall.covered_to(run) >= floor + 0.8:
+                continue
             if (storey or abs(run - door) > measures.door[0] / 2 + 1.0) and (seen or luck.random() < 0.75):
                 window(sheet, wall, run, floor + 0.98, style, luck, box=seen and style.flowers)
+                if not storey:
+                    _daylight(sheet, wall, run, floor + 0.98, measures.wall, style)
 
 
 def window(sheet: Sheet, wall: Wall, run: float, sill: float, style: Style, luck: Random, box: bool = False) -> None:
@@ -93,6 +103,14 @@ def window(sheet: Sheet, wall: Wall, run: float, sill: float, style: Style, luck
         ends = wall.at(run - 0.46, 0.11), wall.at(run + 0.46, 0.11)
         sheet.beam(*ends, 0.2, sill - 0.2, sill - 0.02, LEAVES)
         sheet.beam(*ends, 0.14, sill - 0.02, sill + 0.09, luck.choice(BLOOMS))
+
+
+def _daylight(sheet: Sheet, wall: Wall, run: float, sill: float, thickness: float, style: Style) -> None:
+    """A window as it is seen from inside."""
+    (width, height), inward = WINDOW, -wall.facing
+    sheet.panel(wall.at(run, -thickness - 0.02), inward, width + 0.2, sill - 0.1, sill + height + 0.1, style.shutter)
+    for side in (-1, 1):
+        sheet.panel(wall.at(run + side * 0.21, -thickness - 0.04), inward, 0.36, sill, sill + height, LIGHT)
 
 
 def _frame(sheet: Sheet, wall: Wall, floor: float, ceiling: float, bays: int, door: float) -> None:

@@ -196,6 +196,13 @@ class Paving:
                 at = strip.line[index] + aside * (strip.street.width / 2 + self.setback - 0.45)
                 if not shapely.contains_xy(taken, at.real, at.imag):
                     props.lamp(sheet, at, strip.y[index])
+        # Posts at each gate, so that a street by which no road arrives still leads somewhere: out to the fields.
+        for way in self.plan.exits:
+            street = network.streets[way.street]
+            for side in (1j, -1j):
+                at = street.points[-3] + side * street.tangents[-3] * (street.width / 2 + 1.0)
+                if not shapely.contains_xy(taken, at.real, at.imag):
+                    props.gatepost(sheet, at, street.y[-3], street.tangents[-3])
 
 
 def _band(street: Street, beyond: float) -> shapely.Polygon:

@@ -73,6 +73,13 @@ def lamp(sheet: Sheet, at: complex, y: float) -> None:
     sheet.turned(at, [(0, y + 3.26), (0.3, y + 3.26), (0, y + 3.52)], IRON, 4)
 
 
+def gatepost(sheet: Sheet, at: complex, y: float, along: complex) -> None:
+    sheet.post(at, along, 0.6, y - 3, y + 1.9, STONE, solid=True)
+    sheet.post(at, along, 0.78, y + 1.9, y + 2.05, STONE.toned(1.15))
+    sheet.post(at, along, 0.26, y + 2.05, y + 2.4, LIGHT)
+    sheet.turned(at, [(0, y + 2.4), (0.3, y + 2.4), (0, y + 2.66)], IRON, 4)
+
+
 def fountain(sheet: Sheet, at: complex, y: float) -> None:
     stone = STONE.toned(1.15)
     sheet.turned(at, [(1.25, y - 0.2), (1.25, y + 0.6), (1.0, y + 0.6), (1.0, y + 0.3)], stone, solid=True)

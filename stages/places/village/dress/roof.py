@@ -11,7 +11,6 @@ from pipeline.stages.places.village.plane import area, dot, following, lift, nor
 
 EAVES, VERGE = 0.42, 0.22  # m that a roof stands out over a side, and over a gable
 THICKNESS = 0.16  # m
-COURSE = 0.55  # m of slope in one tone
 NOTCH = 0.5  # m; eaves and ridges stand at multiples of this, so that those of neighbours are one line or clearly two
 TALLEST = 4.2  # m from eaves to ridge
 
@@ -87,17 +86,9 @@ class Roof:
         low, high = lift(rim, self.eave - sag + THICKNESS), lift(tips[end], self.ridge + THICKNESS)
         down = np.array([0, THICKNESS, 0])
 
-        courses = int(np.clip(np.linalg.norm(high - low, axis=1).mean() / COURSE, 3, 9))
-        lines = low + (high - low) * np.linspace(0, 1, courses + 1)[:, None, None]
-        after = np.roll(lines, -1, axis=1)
-        strips = np.stack([lines[:-1], lines[1:], after[1:], after[:-1]], axis=2)[:, sloping]
-        tones = [
-            1 + 0.035 * (-1) ** course + luck.uniform(-0.025, 0.025) for course in range(courses) for _ in strips[0]
-        ]
-        sheet.add(strips, tiles, tones=tones)
         slopes = np.stack([low, high, following(high), following(low)], axis=1)[sloping]
-        sheet.add(slopes, None, solid=True)
-        sheet.add((strips[[0]] - down)[:, :, ::-1], edge)
+        sheet.add(slopes, tiles, solid=True, tones=[luck.uniform(1.07, 1.13) for _ in slopes])
+        sheet.add((slopes - down)[:, ::-1], edge)
 
         border = []
         for side in range(count):
@@ -110,8 +101,6 @@ class Roof:
                     wall,
                     solid=True,
                 )
-        if at_gable.any():
-            sheet.add((strips[1:] - down)[:, :, ::-1], edge)
         sheet.band(np.array(border) - down, np.array(border), edge)
         if abs(tips[1] - tips[0]) > 0.5:
             sheet.beam(tips[0], tips[1], 0.26, self.ridge + 0.05, self.ridge + THICKNESS + 0.07, tiles.toned(0.82))

@@ -17,8 +17,8 @@ from pipeline.stages.places.village.plane import following, from_xz, lift, unit
 # White, so that each face's own colour shows as it is.
 MATERIALS = {
     "plaster": Material("#ffffff"),
-    "tiles": Material("#ffffff", roughness=0.8),
-    "masonry": Material("#ffffff"),
+    "tiles": Material("#ffffff", roughness=0.8, pattern="tiles"),
+    "masonry": Material("#ffffff", pattern="stones"),
     "joinery": Material("#ffffff", roughness=0.6),
     "greenery": Material("#ffffff", roughness=1.0),
 }
@@ -37,13 +37,13 @@ class Paint(NamedTuple):
         return Paint(self.material, (red * by, green * by, blue * by))
 
 
-STONE = Paint.of("masonry", "#a39a88")
+STONE = Paint.of("masonry", "#afa692")
 TIMBER = Paint.of("joinery", "#5a4029")
 PLANKS = Paint.of("joinery", "#9c7f5a")
 IRON = Paint.of("joinery", "#2b2d31")
 GLASS = Paint.of("joinery", "#2a3a48")
 LIGHT = Paint("lamp")
-FLAGS = Paint.of("masonry", "#9d9280")
+FLAGS = Paint.of("masonry", "#a69b88")
 
 
 class Sheet:

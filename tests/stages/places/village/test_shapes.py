@@ -5,6 +5,7 @@ import pytest
 import shapely
 
 from pipeline.stages.checks.passage import Obstacles
+from pipeline.stages.places.village.dress.facade import Wall
 from pipeline.stages.places.village.dress.roof import THICKNESS, Roof
 from pipeline.stages.places.village.dress.sheet import STONE, Sheet
 from pipeline.stages.places.village.house import Block
@@ -42,3 +43,17 @@ def test_a_roof_covers_all_of_any_convex_block(seed):
     x, z = (each[shapely.contains_xy(polygon(ring), x, z)] for each in (x, z))
     tops = np.fmax.reduce([solid.underfoot(np.c_[x, np.full(len(x), y), z]) for y in np.arange(6.0, 11)])
     assert tops.min() >= roof.eave - 0.05 and tops.max() <= roof.ridge + THICKNESS + 0.01
+
+
+@pytest.mark.parametrize("hipped", [False, True])
+def test_no_sky_shows_through_a_roof_from_below(hipped):
+    sheet = Sheet()
+    Roof.over(Block(BOX, 2, 1, (-np.inf,) * 4), 6.0, 40.0, hipped).draw(sheet, STONE, STONE, STONE, Random(0))
+    (mesh,), _ = sheet.merged()
+    under = mesh.positions[mesh.triangles[mesh.normals[mesh.triangles[:, 0], 1] < -0.1]]
+    assert shapely.union_all(shapely.polygons(under[..., ::2]), grid_size=1e-3).covers(polygon(BOX))
+
+
+def test_a_bank_hides_only_the_windows_that_are_in_it():
+    wall = Wall(0j, 8 + 0j, -np.inf, [0.0, 0.0, 0.0, 2.0, 5.0])
+    assert [wall.covered_to(run) for run in (1, 3, 5, 8)] == [0, 0, 2, 5]
