@@ -16,6 +16,7 @@ STEP = 2.0  # m between points
 MOST_POINTS = 20_000
 WAVELENGTH = 14.0  # widths from one bend to the next on the same side
 CLIMB = 0.9  # m up the valley's side that a bend may reach
+SPUR = 2.0  # m of ground that a river cuts through before it bends round
 ABOUT_TURN = -0.9  # the cosine of the sharpest corner
 CAPTURE = 10.0  # m from another river's bank within which a river turns to join it
 
@@ -59,11 +60,27 @@ class Line:
     def smoothed(self, reach: float) -> Line:
         """Averaged over so many metres, with its ends left where they are."""
         even = self.evened()
-        sigma = reach / even.stations[1]
-        pad = min(int(4 * sigma) + 1, len(even.plan) - 1)
-        padded = np.pad(even.plan, ((pad, pad), (0, 0)), mode="reflect", reflect_type="odd")
-        plan = ndimage.gaussian_filter1d(padded, sigma, axis=0, radius=pad)[pad:-pad]
-        return Line(plan, ndimage.gaussian_filter1d(even.widths, 3 * sigma, mode="nearest")).evened()
+        return even._along(even._averaged(reach), reach)
+
+    def smoothed_in_valley(self, reach: float, terrain: Heightfield) -> Line:
+        """Smoothed, but less so wherever that would lay it through a spur."""
+        even = self.evened()
+        loose, tight = even._averaged(reach), even._averaged(reach / 3)
+        spur = np.nan_to_num(base_at(terrain, *loose.T) - base_at(terrain, *tight.T))
+        sigma = reach / 2 / even.stations[1]
+        share = np.clip((ndimage.maximum_filter1d(spur, int(2 * sigma) * 2 + 1) - SPUR) / SPUR, 0, 1)
+        share = ndimage.gaussian_filter1d(share, sigma, mode="nearest")[:, None]
+        return even._along(loose + share * (tight - loose), reach)
+
+    def _along(self, plan: np.ndarray, reach: float) -> Line:
+        widths = ndimage.gaussian_filter1d(self.widths, 3 * reach / self.stations[1], mode="nearest")
+        return Line(plan, widths).evened()
+
+    def _averaged(self, reach: float) -> np.ndarray:
+        sigma = reach / self.stations[1]
+        pad = min(int(4 * sigma) + 1, len(self.plan) - 1)
+        padded = np.pad(self.plan, ((pad, pad), (0, 0)), mode="reflect", reflect_type="odd")
+        return np.asarray(ndimage.gaussian_filter1d(padded, sigma, axis=0, radius=pad)[pad:-pad])
 
     def across(self, terrain: Heightfield, offsets: np.ndarray) -> np.ndarray:
         """The base ground so many metres to the right of each point. `offsets` is (any, point)."""

@@ -121,7 +121,8 @@ class _Planner:
             if len(plan) < 4:
                 continue
             widths = self._widths(np.minimum(flow.area(stream.samples[: len(plan)]), stream.area))
-            line, trunk = up_to_confluence(Line(plan, widths).smoothed(self._rounding), self.land.rivers)
+            line = Line(plan, widths).smoothed_in_valley(self._rounding, self.land)
+            line, trunk = up_to_confluence(line, self.land.rivers)
             if line.length < SHORTEST * line.widths.max() or len(line.plan) < 8:
                 continue
             name = _name_of(line)

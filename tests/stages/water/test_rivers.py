@@ -5,6 +5,7 @@ import shapely
 from pipeline import BuildError, InputError, arguments
 from pipeline.stages.checks.roads import radii
 from pipeline.stages.export.water_meshes import water_meshes
+from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.geometry.water import dry_at, water_at, water_distance, water_level_at, wet_samples
@@ -194,3 +195,11 @@ def test_rivers_leave_level_ground_and_end_at_a_void(height):
 def test_a_mask_with_only_specks_has_no_rivers():
     for marked in (lambda x, z: x < 0, lambda x, z: (x % 60 == 0) & (z % 60 == 0)):
         assert with_rivers(land(valley, river=marked)).rivers == ()
+
+
+def test_a_river_bends_round_the_spurs_of_a_winding_gorge():
+    terrain = land(lambda x, z: 0.05 * (600 - x) + np.abs(z - 300 - np.abs(x % 240 - 120)), cell=20.0)
+    watered = with_rivers(terrain, "rivers.count=1")
+    x, y, z = watered.rivers[0].points.T
+    assert (base_at(terrain, x, z) - y).max() < 9
+    assert_sound(watered)
