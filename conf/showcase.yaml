@@ -7,7 +7,7 @@ rivers:
   width: 13.0
 places:
   harbour: {kind: village, at: [1040, 1625], buildings: 48, title: Saltmouth}
-  meadow: {kind: village, at: [925, 1125], buildings: 30, title: Twinford}
+  meadow: {kind: village, at: [995, 1166], buildings: 30, title: Twinford}
   hill: {kind: village, at: [1405, 1135], buildings: 22, title: Highfold}
   beacon: {kind: spot, at: [1030, 745], title: The Beacon}
   quarry: {kind: spot, at: [560, 1260], title: Old Quarry}
