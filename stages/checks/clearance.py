@@ -11,13 +11,13 @@ from pipeline.stages.model.heightfield import Heightfield
 LEAST, MOST, RIVER = range(3)
 
 
-@kernel
+@kernel(error_model="numpy", allocates=False, inner=True)
 def _note(found: np.ndarray, kind: int, gap: float, x: float, z: float) -> None:
     if gap > found[kind, 0] if kind == MOST else gap < found[kind, 0]:
         found[kind, 0], found[kind, 1], found[kind, 2] = gap, x, z
 
 
-@kernel
+@kernel(error_model="numpy", allocates=False)
 def _scan(height: np.ndarray, river: np.ndarray, cell: float, tops: np.ndarray, found: np.ndarray) -> None:
     """The gap is linear on each triangle, so its extremes lie at the ends of the triangles' edges, cut to the top."""
     rows, cols = height.shape

@@ -47,13 +47,13 @@ def blocks_of(shape: tuple[int, ...], side: int) -> dict[tuple[int, int], list[t
     return blocks
 
 
-@kernel
+@kernel(error_model="numpy", allocates=False)
 def _square_errors(
     height: np.ndarray, marks: np.ndarray, cell: float, sea: float, side: int, step: int, errors: np.ndarray
 ) -> None:
     """How far the ground strays from the two triangles of each square of `side` cells, less the allowances."""
     rows, cols = height.shape
-    share, whole = 1 / side, (side // step + 1) ** 2
+    share, whole = 1 / side, (side // step + 1) * (side // step + 1)
     for i in range(errors.shape[0]):
         for j in range(errors.shape[1]):
             top, left = i * side, j * side
@@ -81,7 +81,7 @@ def _square_errors(
                 errors[i, j] = max(worst / SUBMERGED_ALLOWANCE, worst - (sea - highest))
             else:
                 slope = math.hypot(b + d - a - c, c + d - a - b) / (2 * side * cell)
-                errors[i, j] = worst / min(1 + SLOPE_ALLOWANCE * slope**2, SLOPE_ALLOWANCE)
+                errors[i, j] = worst / min(1 + SLOPE_ALLOWANCE * (slope * slope), SLOPE_ALLOWANCE)
                 if some & ~every & DUG:
                     errors[i, j] = max(errors[i, j], SMEAR * side * cell)
 
@@ -180,7 +180,7 @@ def exact_at(ranks: Tiled, chunk: int, cell: float, points: np.ndarray) -> Tiled
     return ranks.patched(patches)
 
 
-@kernel
+@kernel(error_model="numpy", allocates=False)
 def _triangulate(used: np.ndarray, stack: np.ndarray, triangles: np.ndarray) -> int:
     width = len(used)
     stack[0, 0], stack[0, 1], stack[0, 2] = 0, 0, width - 1

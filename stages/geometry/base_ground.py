@@ -8,12 +8,12 @@ from pipeline.stages.geometry.ground import height_at, interpolate
 from pipeline.stages.model.heightfield import Heightfield
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def _cubic(a: float, b: float, c: float, d: float, t: float) -> float:
     return b + 0.5 * t * (c - a + t * (2.0 * a - 5.0 * b + 4.0 * c - d + t * (3.0 * (b - c) + d - a)))
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def _along_row(height: np.ndarray, row: int, col: int, t: float) -> float:
     b, c = float(height[row, col]), float(height[row, col + 1])
     a = float(height[row, col - 1]) if col > 0 else 2.0 * b - c
@@ -21,7 +21,7 @@ def _along_row(height: np.ndarray, row: int, col: int, t: float) -> float:
     return _cubic(a, b, c, d, t)
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def base_height_at(height: np.ndarray, cell: float, x: float, z: float) -> float:
     """Catmull-Rom, for use inside other kernels. It reads 4 by 4 samples, and beside a void takes the triangles."""
     rows, cols = height.shape

@@ -9,7 +9,7 @@ NO_WAY = -1
 UNSEEN = -2
 
 
-@kernel
+@kernel(error_model="numpy", allocates=False)
 def _spread(steps: NDArray[np.int32], queue: NDArray[np.uint32], tail: int, offsets: NDArray[np.int32]) -> int:
     """Number the unseen nodes outward from the first `tail` in the queue. Returns how many are then numbered."""
     own_row = np.uint32(0xFFFFFFFF if len(offsets) > 1 else 0)

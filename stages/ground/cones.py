@@ -11,7 +11,7 @@ BEHIND = 4.0  # how much further a point counts when it lies behind a rim
 HELD_RUN = 0.5  # run over rise; a steeper fill is turning into a wall, and loses its shoulder
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def _eased(run: float, rounding: float) -> float:
     """0 before the run starts, then a parabola, then the run itself less half the rounding."""
     if run <= 0.0:

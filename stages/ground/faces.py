@@ -10,7 +10,7 @@ EDGE = 1e-9  # A sample this share outside a triangle is on its edge.
 NEAR = 1.0  # m; ground further under a face is not paved by it
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def _plane(faces: np.ndarray, i: int) -> tuple[float, float, float]:
     """Twice the face's signed area, and its rise for a cell in x and in z."""
     bx, by, bz = faces[i, 1, 0] - faces[i, 0, 0], faces[i, 1, 1] - faces[i, 0, 1], faces[i, 1, 2] - faces[i, 0, 2]
@@ -39,7 +39,7 @@ def rasterise(faces: np.ndarray, top: int, left: int, lowest: bool, heights: np.
                         heights[z - top, x - left] = y
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def _press_at(
     u: float, y: float, v: float, east: float, south: float, top: int, left: int,
     ground: np.ndarray, pressed: np.ndarray, paved: np.ndarray,

@@ -102,7 +102,7 @@ def _apply(rows: np.ndarray, *filters: Filter) -> np.ndarray:
     return rows
 
 
-@kernel(fastmath={"contract"})
+@kernel(allocates=False, fastmath={"contract"})
 def _weigh_rows(rows: np.ndarray, sources: np.ndarray, weights: np.ndarray, made: np.ndarray) -> None:
     for i in range(len(made)):
         total = made[i]

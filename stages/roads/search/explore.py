@@ -35,6 +35,7 @@ from pipeline.stages.roads.search.steps import (
     X,
     Z,
     crowds,
+    distance,
     walk,
 )
 from pipeline.stages.roads.way.request import Search
@@ -108,7 +109,7 @@ def explore(
     return Explored(arrived, nodes[line[::-1]], nodes[:count, [X, Z]])
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def _slot(a: int, b: int, c: int) -> int:
     """A hash. Two poses that share a slot lose the search one of them, which costs little and breaks no rule."""
     mixed = (a * 73856093 + b * 19349669 + c * 83492791) * 0x2545F4914F6CDD1D
@@ -180,7 +181,7 @@ def _explore(
             if easy[row, col] and attempt >= FOLLOW and move < REACHES:
                 continue
             reach = 5 * land.radius + 2 * land.spacing + stride
-            if move >= REACHES and (stops[leg, 0] - x) ** 2 + (stops[leg, 1] - z) ** 2 > reach * reach:
+            if move >= REACHES and distance(stops[leg, 0] - x, stops[leg, 1] - z) > reach:
                 break
             dx, dz = (-goal[DX], -goal[DZ]) if last_leg else (0.0, 0.0)
             end = lay_move(rows, at, move, stride, land, landing, stops[leg, 0], stops[leg, 1], dx, dz)

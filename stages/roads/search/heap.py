@@ -5,7 +5,7 @@ import numpy as np
 from pipeline import kernel
 
 
-@kernel
+@kernel(error_model="numpy", allocates=False, inner=True)
 def push(keys: np.ndarray, values: np.ndarray, size: int, key: float, value: int) -> int:
     """Returns the new size. A full heap drops the entry."""
     if size == len(keys):
@@ -21,7 +21,7 @@ def push(keys: np.ndarray, values: np.ndarray, size: int, key: float, value: int
     return size + 1
 
 
-@kernel
+@kernel(error_model="numpy", allocates=False, inner=True)
 def pop(keys: np.ndarray, values: np.ndarray, size: int) -> int:
     """Remove the least entry, which the caller has read at index 0. Returns the new size."""
     size -= 1

@@ -23,6 +23,7 @@ from pipeline.stages.roads.search.steps import (
     X,
     Z,
     bending_price,
+    distance,
     distance_to,
 )
 from pipeline.stages.roads.search.tangent import arc_line_arc
@@ -45,7 +46,7 @@ def landing_steps(search: Search) -> np.ndarray:
     return np.array(landing)
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def lay_move(
     rows: np.ndarray,
     at: int,
@@ -110,17 +111,17 @@ def lay_move(
     return at
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def blocks_a_stop(rows: np.ndarray, i: int, stops: np.ndarray, leg: int, room: float) -> bool:
     """Whether step `i` takes the room that the line will need at a later stop, well apart from the next one."""
     for later in range(leg + 1, len(stops)):
         x, z = stops[later, 0], stops[later, 1]
-        if (x - stops[leg, 0]) ** 2 + (z - stops[leg, 1]) ** 2 > 9 * room * room and distance_to(rows, i, x, z) < room:
+        if distance(x - stops[leg, 0], z - stops[leg, 1]) > 3 * room and distance_to(rows, i, x, z) < room:
             return True
     return False
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def price_of_turns(land: Land, rows: np.ndarray, at: int, end: int) -> float:
     """For the steps after `at`. Less than the full price of a curve, since tidying merges most of them."""
     price = 0.0

@@ -171,13 +171,20 @@ def walk(land: Land, rows: np.ndarray, first: int, last: int, bound: float) -> b
     return True
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
+def distance(x: float, z: float) -> float:
+    """Several times as quick as `math.hypot`. A power would be slow to compile."""
+    return math.sqrt(x * x + z * z)
+
+
+@kernel(error_model="numpy", allocates=False, inner=True)
 def bending_price(turn: float, radius: float, easy_radius: float) -> float:
     """What a curve costs for how far and how tightly it turns, in curves."""
-    return abs(turn) * (0.4 + (easy_radius / radius) ** 2)
+    tightness = easy_radius / radius
+    return abs(turn) * (0.4 + tightness * tightness)
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def distance_to(rows: np.ndarray, i: int, x: float, z: float) -> float:
     """From a point to the centre line of step `i`."""
     turn, length = rows[i, TURN], rows[i, LENGTH]
@@ -185,15 +192,15 @@ def distance_to(rows: np.ndarray, i: int, x: float, z: float) -> float:
     behind, left = -(x * rows[i, DX] + z * rows[i, DZ]), x * rows[i, DZ] - z * rows[i, DX]
     if turn == 0.0 or rows[i, KIND] >= STUB:
         behind -= min(max(behind, 0.0), length)
-        return math.sqrt(behind * behind + left * left)
+        return distance(behind, left)
     radius = length / abs(turn)
     outward = radius - math.copysign(1.0, turn) * left
     angle = min(max(math.atan2(behind, outward), 0.0), abs(turn))
     behind, outward = behind - radius * math.sin(angle), outward - radius * math.cos(angle)
-    return math.sqrt(behind * behind + outward * outward)
+    return distance(behind, outward)
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def _step_at(rows: np.ndarray, first: int, last: int, along: float) -> int:
     """The first step from `first` on that ends at or after `along`, or `last`."""
     while first < last:
@@ -203,11 +210,11 @@ def _step_at(rows: np.ndarray, first: int, last: int, along: float) -> int:
     return last
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def _last_near(rows: np.ndarray, first: int, last: int, x: float, z: float, reach: float) -> int:
     """The last of these steps that may come within `reach` of a point. Under `first` if none does."""
     while last >= first:
-        away = math.sqrt((x - rows[last, X]) ** 2 + (z - rows[last, Z]) ** 2) - reach
+        away = distance(x - rows[last, X], z - rows[last, Z]) - reach
         if away <= rows[last, LENGTH]:
             break
         # The line cannot be near again until it has run as far as it is away.
@@ -215,7 +222,7 @@ def _last_near(rows: np.ndarray, first: int, last: int, x: float, z: float, reac
     return last
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def crowds(apart: float, rows: np.ndarray, i: int, others: np.ndarray, last: int, total: float) -> bool:
     """Whether step `i` comes too near to steps 1 to `last` of `others`.
 

@@ -7,7 +7,7 @@ from pipeline import kernel
 type Pose = tuple[float, float, float, float]  # x, z and the unit heading
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def arc_line_arc(start: Pose, side: float, end: Pose, end_side: float, radius: float) -> tuple[float, float, float]:
     """The first arc's angle, the tangent's length, which is -1 if there is none, and the second arc's angle.
 

@@ -119,7 +119,7 @@ def _trials() -> np.ndarray:
     return trials
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def _lay(
     corners: np.ndarray, count: int, tightest: float, rows: np.ndarray, base: int, end_dx: float, end_dz: float
 ) -> int:
@@ -161,7 +161,7 @@ def _lay(
     return base
 
 
-@kernel(error_model="numpy", allocates=False)
+@kernel(error_model="numpy", allocates=False, inner=True)
 def _edit(corners: np.ndarray, count: int, free: bool, trial: np.ndarray, edited: np.ndarray) -> int:
     """One trial edit, chosen by a row of `_trials`. Returns the new count of corners, or -1.
 
