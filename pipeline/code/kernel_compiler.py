@@ -26,9 +26,14 @@ class LeanCompiler(Compiler):
 
 
 class _Library(JITCodeLibrary):
+    """numba optimises three times over, the first two only to find reference counts that cancel."""
+
     def _optimize_functions(self, ll_module: Any) -> None:
-        """numba optimises each function before the whole, only to find reference counts that cancel."""
         ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
 
 
 def _remembering(context: Any) -> Any:
