@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from pipeline import stage
-from pipeline.stages.checks.network import check_connected, check_nodes, check_places, check_spacing
 from pipeline.stages.checks.roads import Survey, survey_road
 from pipeline.stages.geometry.areas import KeepOut, shape_of
 from pipeline.stages.model.finding import Finding, Findings, Rule
@@ -26,6 +25,8 @@ def road_findings(
     roads = [road for road in scene.roads if road.metadata["class"] in classes]
     if not roads:
         return Findings()
+    from pipeline.stages.checks.network import check_connected, check_nodes, check_places, check_spacing
+
     nodes = places | {each["id"]: np.array(each["at"]) for each in scene.sections.get("junctions", ())}
     barred = shape_of(keep_out)
     surveys = [survey_road(road, classes[road.metadata["class"]], terrain, ground, barred) for road in roads]

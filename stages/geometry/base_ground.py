@@ -36,12 +36,10 @@ def base_height_at(height: np.ndarray, cell: float, x: float, z: float) -> float
     return height_at(height, cell, x, z) if np.isnan(found) else found
 
 
-@kernel
-def _base_heights_at(height: np.ndarray, cols: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    found = np.empty(len(cols))
+@kernel(error_model="numpy", allocates=False)
+def _base_heights_at(height: np.ndarray, cols: np.ndarray, rows: np.ndarray, found: np.ndarray) -> None:
     for i in range(len(cols)):
         found[i] = base_height_at(height, 1.0, cols[i], rows[i])
-    return found
 
 
 def base_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:

@@ -31,12 +31,10 @@ def height_at(height: np.ndarray, cell: float, x: float, z: float) -> float:
     return float(corner + (1.0 - u) * (south - corner) + (1.0 - v) * (east - corner))
 
 
-@kernel
-def _heights_at(height: np.ndarray, cols: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    found = np.empty(len(cols))
+@kernel(error_model="numpy", allocates=False)
+def _heights_at(height: np.ndarray, cols: np.ndarray, rows: np.ndarray, found: np.ndarray) -> None:
     for i in range(len(cols)):
         found[i] = height_at(height, 1.0, cols[i], rows[i])
-    return found
 
 
 def ground_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
@@ -44,21 +42,22 @@ def ground_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
     return interpolate(_heights_at, terrain, x, z)
 
 
-def interpolate(surface: Callable[..., np.ndarray], terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
-    """`surface(height, cols, rows)` at these points. Of a large map, only the tiles under them are read."""
+def interpolate(surface: Callable[..., None], terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
+    """What `surface(height, cols, rows, found)` finds at these points. Of a large map it reads their tiles."""
     xs, zs = from_origin(terrain, x, z)
     cols, rows = xs.flatten() / terrain.cell, zs.flatten() / terrain.cell
-    height = vars(terrain)["height"]
+    height, found = vars(terrain)["height"], np.full(len(cols), np.nan)
     if not isinstance(height, Tiled) or height.is_read or not is_large(terrain):
-        return surface(terrain.height, cols, rows).reshape(xs.shape)
-    found = np.full(len(cols), np.nan)
+        surface(terrain.height, cols, rows, found)
+        return found.reshape(xs.shape)
     on_map = np.flatnonzero((cols >= 0) & (cols <= height.shape[1] - 1) & (rows >= 0) & (rows <= height.shape[0] - 1))
     for group in height.group(rows[on_map].astype(int), cols[on_map].astype(int)).values():
         across, down = cols[on_map[group]], rows[on_map[group]]
         top, left = max(int(down.min()) - REACH, 0), max(int(across.min()) - REACH, 0)
         near = height[top : int(down.max()) + REACH + 1, left : int(across.max()) + REACH + 1]
         near.flags.writeable = False  # one type, so one compilation
-        found[on_map[group]] = surface(near, across - left, down - top)
+        surface(near, across - left, down - top, part := np.empty(len(group)))
+        found[on_map[group]] = part
     return found.reshape(xs.shape)
 
 

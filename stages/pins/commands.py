@@ -2,16 +2,20 @@
 
 import argparse
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pipeline
 from pipeline import command, quoted, say
-from pipeline.stages.pins import change
+
+if TYPE_CHECKING:
+    from pipeline.stages.pins.change import Change
 
 
 @command
 def pin(args: list[str]) -> int:
     """Keep places and roads as they are now built, whatever the seed. With no ids, keep all."""
+    from pipeline.stages.pins import change
+
     ids, overrides, files = _parsed(pin, args)
     with pipeline.Progress().shown() as progress:
         done = change.pin(ids, *overrides, **files, watcher=progress)
@@ -24,6 +28,8 @@ def pin(args: list[str]) -> int:
 @command
 def unpin(args: list[str]) -> int:
     """Release pinned places and roads. With no ids, release all."""
+    from pipeline.stages.pins import change
+
     ids, overrides, files = _parsed(unpin, args)
     done = change.unpin(ids, *overrides, **files)
     _tell(f"Released {', '.join(done.removed)}" if done.removed else "Nothing was pinned", done)
@@ -39,7 +45,7 @@ def _parsed(which: Callable[[list[str]], int], args: list[str]) -> tuple[list[st
     return ids, overrides, {"config_dir": options.config_dir, "config_name": options.config_name}
 
 
-def _tell(headline: str, done: change.Change) -> None:
+def _tell(headline: str, done: Change) -> None:
     say(headline)
     for note in done.notes:
         say(f"Note: {note}")

@@ -14,12 +14,7 @@ from pipeline.stages.model.road import DECK, RoadClasses
 from pipeline.stages.roads.alignment.request import SearchConfig
 from pipeline.stages.roads.deck.link import DeckSearch
 from pipeline.stages.roads.network.assemble import assemble
-from pipeline.stages.roads.network.deck import lay_deck_link
-from pipeline.stages.roads.network.keys import JoiningConfig, RoadsConfig, RoutingConfig
-from pipeline.stages.roads.network.lay import lay_link
-from pipeline.stages.roads.network.links import Planner
-from pipeline.stages.roads.network.minding import Surroundings
-from pipeline.stages.roads.network.pinned import restore_link
+from pipeline.stages.roads.network.keys import JoiningConfig, RoadsConfig, RoutingConfig, check_roads
 from pipeline.stages.roads.network.stopped import faults_of, laid_or_stopped, refuse_stopped
 from pipeline.stages.roads.network.ways import Laid, Link
 
@@ -39,6 +34,11 @@ def links(
     seed: Annotated[int, Key("seed"), Range(ge=0)],
 ) -> list[Item[Link]]:
     """The roads that the config names, and those that join the places which they leave apart."""
+    if not (footing or pinned.roads):  # so the seeds' world loads none of the router
+        check_roads(roads, footing, classes, joining.joins)
+        return []
+    from pipeline.stages.roads.network.links import Planner
+
     items = Planner(watered, footing, roads, classes, joining, search, shape_of(keep_out), seed, pinned.roads).items()
     deck = deck_search.linking
     return [
@@ -59,6 +59,11 @@ def link(
     keep_out: KeepOut,
 ) -> Laid:
     """One road in plan and profile, among the places and the earlier roads."""
+    from pipeline.stages.roads.network.deck import lay_deck_link
+    from pipeline.stages.roads.network.lay import lay_link
+    from pipeline.stages.roads.network.minding import Surroundings
+    from pipeline.stages.roads.network.pinned import restore_link
+
     around = Surroundings(footing, link, keep_out, item.pinned_later)
 
     def lay() -> Laid:

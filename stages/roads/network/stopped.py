@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from pipeline import BuildError, InputError
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.model.finding import Finding, Findings, Rule
 from pipeline.stages.model.heightfield import Heightfield
-from pipeline.stages.roads.network.minding import Surroundings
-from pipeline.stages.roads.network.refusal import NotLaid
 from pipeline.stages.roads.network.ways import Laid, Link, Stopped
+
+if TYPE_CHECKING:
+    from pipeline.stages.roads.network.minding import Surroundings
 
 
 def laid_or_stopped(lay: Callable[[], Laid], terrain: Heightfield, link: Link, around: Surroundings) -> Laid:
@@ -23,6 +25,8 @@ def laid_or_stopped(lay: Callable[[], Laid], terrain: Heightfield, link: Link, a
         if name in around.earlier and (first := around.earlier[name].stopped):
             why = f"roads.{link.id} cannot be laid without roads.{name}, which it joins."
             return stopped(replace(first, why=why, files={}))
+    from pipeline.stages.roads.network.refusal import NotLaid
+
     try:
         return lay()
     except InputError:
