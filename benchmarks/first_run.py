@@ -1,35 +1,39 @@
-"""The very first build, with every kernel still to compile, beside the same in the last release."""
+"""The very first build, with every kernel still to compile, and the builds that follow, beside the last release's."""
 
-import io
-import subprocess
-import tarfile
-from collections.abc import Iterator
-from pathlib import Path
+import itertools
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
 
+from benchmarks.commits import RELEASE, checked_out
 from benchmarks.levels import SHOWCASE
-from benchmarks.measure import ROOT, Bench, Row, medians
+from benchmarks.measure import Bench, Row, medians
 
-RELEASE = "342f206"
 DEFAULT = "town=A", "grade=0.25"
-
-
-def _checkout(commit: str, folder: Path) -> Path:
-    archive = subprocess.run(
-        ["git", "archive", commit, "pipeline", "stages", "conf"], cwd=ROOT, check=True, capture_output=True
-    )
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    return folder
+MOST_SLOWER = 1.15
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    """Each is run once, in a fresh copy of a commit, with an empty `WORLDBAKE_HOME`."""
+    both = checked_out("HEAD", bench, "default"), checked_out(RELEASE, bench, "released")
 
-    def first(name: str, commit: str, *arguments: str) -> float:
-        folder = _checkout(commit, bench.folder / name)
-        fresh = Bench(folder, None, {"PYTHONPATH": str(folder), "WORLDBAKE_HOME": str(folder / "home")})
-        return medians(lambda: fresh.worldbake(*arguments), rounds=1)[0]
+    def times(work: Callable[[Bench], None], rounds: int) -> list[float]:
+        return medians(*(partial(work, each) for each in both), rounds=rounds)
 
-    released, peer = first("released", RELEASE, *DEFAULT), f"The very first `town=A grade=0.25` at {RELEASE}"
-    yield Row("The very first `town=A grade=0.25`", first("default", "HEAD", *DEFAULT), peer, released, 1)
-    yield Row("The very first showcase", first("showcase", "HEAD", *SHOWCASE), peer, released, 1 / 3)
+    ours, released = times(lambda each: each.worldbake(*DEFAULT), 1)
+    peer = f"The very first `town=A grade=0.25` at {RELEASE}"
+    yield Row("The very first `town=A grade=0.25`", ours, peer, released, 1)
+    (showcase,) = medians(partial(checked_out("HEAD", bench, "showcase").worldbake, *SHOWCASE), rounds=1)
+    yield Row("The very first showcase", showcase, peer, released, 1 / 3)
+
+    def cold(each: Bench) -> None:
+        shutil.rmtree(each.folder / "outputs")
+        each.worldbake(*DEFAULT)
+
+    grades = (f"grade={0.245 - 0.005 * (step // len(both)):.3f}" for step in itertools.count())
+    for name, work, rounds in (
+        ("The default world, from an empty cache", cold, 3),
+        ("No-op, default world", lambda each: each.worldbake(*DEFAULT), 11),
+        ("`grade` changed, every default target", lambda each: each.worldbake(next(grades)), 5),
+    ):
+        ours, released = times(work, rounds)
+        yield Row(name, ours, f"The same at {RELEASE}", released, 1 / MOST_SLOWER)

@@ -19,8 +19,8 @@ class Bench:
     terrains: Path | None
     variables: Mapping[str, str] = field(default_factory=dict)  # of the environment
 
-    def python(self, *arguments: Any, one_core: bool = False) -> None:
-        """A whole process in the scratch folder."""
+    def python(self, *arguments: Any, one_core: bool = False) -> str:
+        """A whole process in the scratch folder. Returns what it printed."""
         pin = (lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])) if one_core else None
         done = subprocess.run(
             [sys.executable, *map(str, arguments)],
@@ -31,6 +31,7 @@ class Bench:
             preexec_fn=pin,
         )
         require(done.returncode == 0, f"{arguments} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+        return done.stdout
 
     def worldbake(self, *arguments: str, one_core: bool = False) -> None:
         self.python("-m", "pipeline", *arguments, one_core=one_core)

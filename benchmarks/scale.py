@@ -70,8 +70,8 @@ def first(folder: Path) -> Iterator[str]:
 
 def terrain(folder: Path) -> Iterator[str]:
     _row("Compiling", folder, *_terrain(folder, 513))
-    for side in (819, 2591, 8193):
-        arguments = _terrain(folder, side)
+    for side in (1025, 4097, 16385):
+        arguments = *_terrain(folder, side), "workers=2"
         yield f"{side:,}² GeoTIFF | {' | '.join(map(str, _cold(folder, *arguments)))}"
         yield _row(f"{side:,}², then `grade=0.2`", folder, *arguments, "grade=0.2")
 
