@@ -45,7 +45,7 @@ def unwrap(annotation: Any) -> tuple[Any, tuple[Any, ...]]:
     if typing.get_origin(annotation) is typing.Annotated:
         bare, inner = unwrap(annotation.__origin__)
         return bare, inner + annotation.__metadata__
-    if type(annotation).__name__ == "TypeAliasType":  # Python 3.12's `type` statement
+    if isinstance(annotation, typing.TypeAliasType):
         return unwrap(annotation.__value__)
     return annotation, ()
 
@@ -78,7 +78,7 @@ def describe(annotation: Any, default: Any = dataclasses.MISSING, inherited: tup
     if bare in _SCALARS or bare is None:
         schema = {"type": _SCALARS.get(bare, "null")}
         for mark in marks:
-            if isinstance(mark, Range):
+            if isinstance(mark, Range) and schema["type"] != "null":
                 schema |= {name: bound for name, bound in vars(mark).items() if bound is not None}
             if isinstance(mark, InputFile):
                 schema["sidecars"] = list(mark.sidecars)
