@@ -139,8 +139,9 @@ class Tiled:
     def group(self, rows: np.ndarray, cols: np.ndarray) -> dict[Shape, np.ndarray]:
         """For each tile, which of these samples lie in it."""
         i, j = (rows + self.offset[0]) // TILE, (cols + self.offset[1]) // TILE
-        order = np.lexsort((j, i))
-        groups = np.split(order, np.flatnonzero((np.diff(i[order]) != 0) | (np.diff(j[order]) != 0)) + 1)
+        number = i * (j.max(initial=0) + 1) + j
+        order = np.argsort(number.astype(np.min_scalar_type(number.max(initial=0))), kind="stable")  # a radix sort
+        groups = np.split(order, np.flatnonzero(np.diff(number[order])) + 1)
         return {(int(i[group[0]]), int(j[group[0]])): group for group in groups if len(group)}
 
     def window(self, rows: slice, cols: slice) -> Tiled:
