@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-SHALLOWS = 0.6  # m of water at the samples beside the land, so that the shore hardly moves
+SHALLOWS = 0.6  # m of water at the eight samples round one of land, so that the shore hardly moves
 SHELF = 0.2  # rise over run of the bed from there
 
 
@@ -29,5 +29,6 @@ def with_sea_bed(height: np.ndarray, cell: float, sea_level: float | None, depth
     from scipy import ndimage
 
     land = height > np.float32(sea_level)
-    offshore = (ndimage.distance_transform_edt(~land) - 1) * cell if land.any() else np.inf
+    cells = ndimage.distance_transform_edt(~land) if land.any() else np.inf
+    offshore = np.where(cells < 2, 0, cells - 1) * cell
     return np.where(sea, sea_level - np.minimum(SHALLOWS + SHELF * offshore, depth), height).astype(np.float32)

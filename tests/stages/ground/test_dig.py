@@ -6,6 +6,7 @@ from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.ground.config import Slopes
+from pipeline.stages.ground.sea import with_sea_bed
 from pipeline.stages.ground.tiles import blank_ground, finish, tile_of
 from pipeline.stages.model.earthwork import Bed, Pad
 from pipeline.stages.model.heightfield import Heightfield
@@ -171,6 +172,10 @@ def test_a_sea_at_exactly_sea_level_gets_a_bed_that_shelves_and_the_land_is_left
     assert ground.height[9, [25, 24, 23, 0]] == pytest.approx([-0.6, -1.4, -2.2, -10])
     assert not ground.moved.any()
     assert not Dug(hill(lambda x, z: (x + 2 * z - 100) / 4, sea_level=0.0)).items
+
+
+def test_the_sea_is_shallow_at_every_corner_of_a_cell_that_has_land():
+    assert with_sea_bed(np.pad([[1.0]], 3), 60, 0, 10)[2, 1:4] == pytest.approx([-10, -0.6, -0.6])
 
 
 def test_a_map_too_large_for_the_cell_is_refused_with_a_cell_that_fits():
