@@ -9,6 +9,7 @@ terrain, dug and checked. A failure is printed with the overrides that repeat it
 """
 
 import argparse
+import json
 import math
 import shlex
 import statistics
@@ -41,7 +42,7 @@ class Site:
     overrides: tuple[str, ...]
 
 
-def draw_site(name: str, overrides: list[str], terrain: Heightfield, seed: int, shore: bool) -> Site:
+def draw_site(name: str, terrain: Heightfield, seed: int, shore: bool, file: Path) -> Site:
     """The first of many random points that is dry, and whose ground is whole and no steeper than the limit."""
     luck = np.random.default_rng(seed)
     buildings = int(luck.integers(*BUILDINGS, endpoint=True))
@@ -55,21 +56,27 @@ def draw_site(name: str, overrides: list[str], terrain: Heightfield, seed: int, 
         heights = ground_at(terrain, at[0] + core * disc.real, at[1] + core * disc.imag)
         degrees = math.degrees(math.atan(2 * abs(heights @ disc) / (core * (abs(disc) ** 2).sum())))
         if degrees <= STEEPEST:
-            low = np.maximum(np.floor((at - half) / terrain.cell), 0) * terrain.cell
-            crop = [*low.round(2).tolist(), *np.minimum(at + half, np.floor(terrain.extent)).round().tolist()]
-            place = f"{{kind:village,at:{(at - low).round().tolist()},buildings:{buildings},seed:{seed}}}"
-            own = (each.replace(" ", "") for each in (f"terrain.crop={crop}", f"places.v={place}"))
-            return Site(name, degrees, buildings, (*overrides, *own))
+            near = terrain.around(at - half, at + half)
+            np.save(file, near.height)
+            x, z = at - near.origin
+            land = (
+                f"terrain.path={file}",
+                f"terrain.cell={near.cell}",
+                f"terrain.sea_level={json.dumps(near.sea_level)}",
+            )
+            place = f"places.v={{kind:village,at:[{x:.2f},{z:.2f}],buildings:{buildings},seed:{seed}}}"
+            return Site(name, degrees, buildings, ("terrain=file", *land, place))
     raise SystemExit(f"{name} has no such site.")
 
 
-def draw_sites(folder: Path, seeds: range, shore: bool, cache: str) -> list[Site]:
+def draw_sites(folder: Path, seeds: range, shore: bool, cache: str, out: Path) -> list[Site]:
     lands = [
-        (case["file"], given, build(*given, "targets=[terrain]", cache, write=False).read("terrain", Heightfield))
+        (case["file"], build(*given, "targets=[terrain]", cache, write=False).read("terrain", Heightfield))
         for case, given in terrains(folder.absolute())
     ]
-    lands = [land for land in lands if not shore or land[2].sea_level is not None]
-    return [draw_site(*lands[seed % len(lands)], seed, shore) for seed in seeds]
+    lands = [land for land in lands if not shore or land[1].sea_level is not None]
+    out.mkdir(parents=True, exist_ok=True)
+    return [draw_site(*lands[seed % len(lands)], seed, shore, out / f"{seed}.npy") for seed in seeds]
 
 
 def attempt(*overrides: str) -> tuple[str, str]:
@@ -89,11 +96,12 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--first", type=int, default=0, help="the seed of the first site")
     parser.add_argument("--shore", action="store_true")
+    parser.add_argument("--out", type=Path, default=Path("outputs/village_sites"), help="for the ground of each site")
     options = parser.parse_intermixed_args()
     outcomes, seconds = Counter[str](), []
     with tempfile.TemporaryDirectory() as scratch:
         seeds, cache = range(options.first, options.first + options.count), f"cache={scratch}"
-        sites = draw_sites(options.terrains, seeds, options.shore, cache)
+        sites = draw_sites(options.terrains, seeds, options.shore, cache, options.out)
         for seed, site in zip(seeds, sites, strict=True):
             began = time.process_time()
             outcome, said = attempt(*site.overrides, *options.overrides, cache)

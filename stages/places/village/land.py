@@ -5,10 +5,12 @@ import shapely
 from scipy import ndimage
 
 from pipeline.stages.geometry.base_ground import base_at
-from pipeline.stages.geometry.ground import ground_at
+from pipeline.stages.geometry.ground import REACH, ground_at
 from pipeline.stages.geometry.water import dry_at, water_at, water_level_at
+from pipeline.stages.ground.sea import shelf_cells, with_sea_bed
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.places.village.plane import xz
+from pipeline.stages.places.village.settings import Village
 
 CELL = 2.0  # m between the samples of the maps below
 AWASH = 0.7  # m, at least, of street over the water beside it
@@ -23,7 +25,13 @@ class Land:
     """
 
     def __init__(
-        self, terrain: Heightfield, centre: complex, reach: float, core: float, keep_out: shapely.Geometry, cliff: float
+        self,
+        terrain: Heightfield,
+        centre: complex,
+        reach: float,
+        core: float,
+        keep_out: shapely.Geometry,
+        config: Village,
     ) -> None:
         self.half = int(reach / CELL) + 1
         self.corner = complex(centre - self.half * CELL * (1 + 1j))
@@ -44,15 +52,18 @@ class Land:
 
         level = water_level_at(terrain, x, z)
         wet, dry = water_at(terrain, x, z), dry_at(terrain, x, z)
-        self.barred = shapely.intersects_xy(keep_out, x, z)
-        steep = abs(ndimage.uniform_filter(self.uphill, 3)) > np.tan(np.radians(cliff))
-        self.clearance = _distance_to(wet | ~dry | self.barred | steep | np.isnan(height))
+        # The smooth ground, with its sea bed, may lie under water where the terrain's triangles do not.
+        sunk = base_at(_with_sea_bed(terrain, box, config.sea_depth), x, z) <= level
         faceted = ground_at(terrain, x, z)
+        wet = _with_slivers(wet | sunk, faceted - level <= (ndimage.maximum_filter(faceted, 3) - faceted) / 2)
+        self.barred = _with_slivers(*(shapely.intersects_xy(area, x, z) for area in (keep_out, keep_out.buffer(CELL))))
+        steep = abs(ndimage.uniform_filter(self.uphill, 3)) > np.tan(np.radians(config.cliff))
+        self.clearance = _distance_to(wet | ~dry | self.barred | steep | np.isnan(height))
         self.table = np.stack(
             [height, self.uphill.real, self.uphill.imag, faceted - height, level + AWASH, self.clearance], axis=-1
         )
 
-        bodies, _ = ndimage.label(faceted <= level)
+        bodies, _ = ndimage.label((faceted <= level) | sunk)
         self.afloat = (bodies > 0) & (np.bincount(bodies.ravel())[bodies] * CELL**2 >= LEAST_HARBOUR) & ~self.barred
         self.shore = _distance_to(self.afloat)
         self.water = (
@@ -73,6 +84,18 @@ class Land:
         base, faceted = self.height(points), ground_at(self.terrain, points.real, points.imag)
         awash = water_level_at(self.terrain, points.real, points.imag) + AWASH
         return base, np.maximum(np.maximum(base, faceted) - cut, awash), np.minimum(base, faceted) + fill
+
+
+def _with_sea_bed(terrain: Heightfield, box: np.ndarray, depth: float) -> Heightfield:
+    if terrain.sea_level is None:
+        return terrain
+    near = terrain.around(*box, margin=REACH + shelf_cells(terrain.cell, depth))
+    return near.replaced(height=with_sea_bed(near.height, near.cell, near.sea_level, depth))
+
+
+def _with_slivers(marked: np.ndarray, nearly: np.ndarray) -> np.ndarray:
+    """With the samples beside whatever is so thin that it slips between them."""
+    return marked | nearly & ~ndimage.maximum_filter(marked, 5) if nearly.any() else marked
 
 
 def _distance_to(marked: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A village's plan: its square, streets, buildings, gardens and gates. Nothing here knows of signs or colours."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -34,6 +34,7 @@ HILL = 0.13  # the usual slope from which a village is a hill village
 DEPTH = 5.6  # m that a plot should have behind its front
 CRAMPED = 0.6  # the share of the buildings under which another square is tried before a wider plan
 SQUARE_STRAYS = (13.0, 22.0, 22.0, 34.0, 34.0, 50.0)  # m from the site, in the order tried
+FAR_STRAYS = (80.0, 80.0, 120.0, 120.0, 170.0, 170.0)  # likewise, where the buildings fit round no nearer square
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ def _radii(site: Site) -> tuple[float, float]:
 
 def land_round(terrain: Heightfield, site: Site, keep_out: shapely.Geometry, config: Village) -> Land:
     room, radius = _radii(site)
-    return Land(terrain, complex(*site.at), room + WAY_OUT + 10, radius, keep_out, config.cliff)
+    return Land(terrain, complex(*site.at), room + WAY_OUT + 10, radius, keep_out, config)
 
 
 class Planner:
@@ -89,20 +90,23 @@ class Planner:
     def plan(self) -> Plan | None:
         """The first plan that has all that is wanted, or else the best, which may have too few buildings."""
         best, wanted = None, self._merits(None)
-        for tried, plan in self._attempts():
-            if plan and (best is None or self._merits(plan) > self._merits(best)):
-                best = plan
-            # Every building is worth a long search; a second gate or a harbour, a short one.
-            enough = len(wanted) if tried < 1 else 3 if tried < 3 else 2
-            if best and self._merits(best)[:enough] == wanted[:enough]:
+        for strays in (SQUARE_STRAYS, FAR_STRAYS):
+            for tried, plan in self._attempts(strays):
+                if plan and (best is None or self._merits(plan) > self._merits(best)):
+                    best = plan
+                # Every building is worth a long search; a second gate or a harbour, a short one.
+                enough = len(wanted) if tried < 1 else 3 if tried < 3 else 2
+                if best and self._merits(best)[:enough] == wanted[:enough]:
+                    break
+            if best and self._merits(best)[:2] == wanted[:2]:
                 break
         return best
 
-    def _attempts(self) -> Iterator[tuple[int, Plan | None]]:
+    def _attempts(self, strays: Sequence[float]) -> Iterator[tuple[int, Plan | None]]:
         """Ever wider plans round each square, and how many squares were tried before. Cramped ones widen last."""
         wanted = self._merits(None)
         waiting: list[tuple[complex, np.ndarray, float]] = []
-        firsts = ((centre, held, self._first_radius) for centre, held in self._squares_by_roads())
+        firsts = ((centre, held, self._first_radius) for centre, held in self._squares_by_roads(strays))
         for tried, (centre, held, radius) in enumerate(chain(firsts, waiting)):
             for _ in range(4):
                 yield tried, (plan := self._attempt(centre, held, min(radius, self.room)))
@@ -114,10 +118,10 @@ class Planner:
                     waiting.append((centre, held, radius))
                     break
 
-    def _squares_by_roads(self) -> Iterator[tuple[complex, np.ndarray]]:
+    def _squares_by_roads(self, strays: Sequence[float]) -> Iterator[tuple[complex, np.ndarray]]:
         """Those that the widest road cannot leave come last, since that is soon known and a whole plan is dear."""
         later = []
-        for centre, held in self._squares():
+        for centre, held in self._squares(strays):
             network = self._main_streets(centre, held, min(self._first_radius, self.room))[2]
             if any(street.limits == self.mains[0] for street in network.streets):
                 yield centre, held
@@ -140,21 +144,22 @@ class Planner:
             plan.harbour is not None and self._landing(self.at) is not None,
         )
 
-    def _squares(self) -> Iterator[tuple[complex, np.ndarray]]:
+    def _squares(self, strays: Sequence[float]) -> Iterator[tuple[complex, np.ndarray]]:
         """A vertex near the site, and the corners of the faces round it. Level ground and five sides are liked."""
         grid, land = self.grid, self.land
-        strays = abs(grid.points - self.at)
-        near = np.flatnonzero(strays <= min(SQUARE_STRAYS[-1], self.room - self.square_radius))
+        away = abs(grid.points - self.at)
+        near = np.flatnonzero(away <= min(strays[-1], self.room - self.square_radius))
+        near = near[away[near] > SQUARE_STRAYS[-1]] if strays is FAR_STRAYS else near
         round_them = grid.points[near, None] + self.square_radius * 1j ** np.arange(0, 4, 0.5)
         base, low, high = land.bounds(round_them, self.lane.max_cut, self.lane.max_fill)
         fit = (land.read(land.clearance, grid.points[near]) >= self.square_radius + 2) & (low < high).all(axis=1)
         sides, liked = np.bincount(grid.quads.ravel())[near], 4 if self.square_radius < 11.5 else 5
-        costs = np.ptp(base, axis=1) - (high - low).min(axis=1) + 0.1 * strays[near] + 1.2 * abs(sides - liked)
-        for most in SQUARE_STRAYS:
-            if (within := fit & (strays[near] <= most)).any():
+        costs = np.ptp(base, axis=1) - (high - low).min(axis=1) + 0.1 * away[near] + 1.2 * abs(sides - liked)
+        for most in strays:
+            if (within := fit & (away[near] <= most)).any():
                 vertex = near[within][costs[within].argmin()]
                 yield grid.points[vertex], np.unique(grid.quads[(grid.quads == vertex).any(axis=1)])
-                fit &= abs(grid.points[near] - grid.points[vertex]) > 9
+                fit &= abs(grid.points[near] - grid.points[vertex]) > max(9, most / 3 - 8)
 
     def _landing(self, centre: complex) -> complex | None:
         """The nearest low shore, if the village is large enough to reach it."""

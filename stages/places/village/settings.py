@@ -56,6 +56,7 @@ class Village:
     jetty: Annotated[float, Range(ge=6, le=60)]
     forms: dict[str, Form]
     palettes: dict[str, Palette]
+    sea_depth: Annotated[float, Key("ground.sea_depth"), Range(gt=0, le=100)]
     relaxation: Annotated[Balanced, Key("grid.balanced")]
 
 

@@ -13,6 +13,7 @@ from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.geometry.water import water_at
+from pipeline.stages.ground.sea import with_sea_bed
 from pipeline.stages.model.heightfield import Heightfield
 from tests.stages.places.village.villages import GROUNDS, X, Z, keys, lay, lines, records, village
 
@@ -103,6 +104,15 @@ def test_a_harbour_has_a_jetty_over_water_and_no_house_in_it():
 
 
 @pytest.mark.slow
+def test_no_house_stands_where_a_flat_sea_is_given_its_bed():
+    rows, cols = np.mgrid[:11, :11]
+    terrain = Heightfield(1.0 * (rows + cols <= 10), 60, sea_level=0)
+    bedded = terrain.replaced(height=with_sea_bed(terrain.height, 60, 0, 10))
+    corners = np.concatenate([each.footprint for each in lay(terrain, 40).buildings])
+    assert base_at(bedded, *corners.T).min() > 0
+
+
+@pytest.mark.slow
 def test_a_village_keeps_off_keep_out_areas_voids_and_cliffs():
     barred = shapely.box(318, 250, 345, 350)
     height = np.where((abs(X - 270) < 12) & (abs(Z - 270) < 12), np.nan, 20 + 30.0 * (Z > 335))
@@ -110,6 +120,12 @@ def test_a_village_keeps_off_keep_out_areas_voids_and_cliffs():
     roads = [shapely.LineString(street.points[:, ::2]).buffer(street.width / 2) for street in laid.streets]
     for bad in (barred, shapely.box(258, 258, 282, 282), shapely.box(0, 335, 600, 340)):
         assert not shapely.intersects(bad, [*shapes(laid), *roads]).any()
+
+
+def test_a_village_keeps_off_a_ditch_and_a_strip_that_are_thinner_than_its_survey():
+    strip, ditch = shapely.box(280.3, 0, 280.9, 600), shapely.LineString([(315, 0), (315, 600)])
+    laid = lay(Heightfield(np.where(abs(X - 315) < 1, -0.1, 1.0), 5, sea_level=0), 12, keep_out=strip)
+    assert not shapely.intersects(strip.union(ditch), shapes(laid)).any()
 
 
 def test_the_fewest_and_the_most_buildings():
@@ -129,6 +145,11 @@ def test_a_refusal_offers_a_number_that_does_fit():
         lay(GROUNDS["plain"], 80, room=42.0)
     offered = int(re.search(r"buildings=(\d+)", str(refusal.value))[1])
     assert len(lay(GROUNDS["plain"], offered, room=42.0).buildings) == offered > 3
+
+
+def test_a_village_whose_point_is_on_a_narrow_spit_stands_at_its_root():
+    laid = lay(Heightfield(np.where((Z < 240) | (abs(X - 300) < 8) & (Z < 320), 2.0, -2.0), 5, sea_level=0), 10)
+    assert len(laid.buildings) == 10 and 50 < 300 - laid.footing.at[2] < 120
 
 
 def test_a_site_on_a_cliff_is_refused():
