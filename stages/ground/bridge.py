@@ -14,6 +14,7 @@ from pipeline.stages.ground.roadside import BURIED, FLUSH, RAIL, Rim, Surroundin
 SLAB, BEAM = 0.6, 0.35  # m thick at an arch's crown, and of a timber span
 PIER = 0.22  # of the road's width; a pier's thickness
 ARCH_STEPS = 12
+CHANNEL = 0.2  # m by which a stream's bed lies under the ground beside it, at least
 RISE = 0.42  # of its bay; the most that an arch rises
 
 
@@ -62,12 +63,21 @@ def _corners(ribbon: Ribbon, start: float, stop: float, reach: float) -> np.ndar
 def _piers(ribbon: Ribbon, width: float, wide: float, seat: float, around: Surroundings) -> list[tuple[float, float]]:
     """Evenly spaced, but for those that would stand on a road."""
     first, last = ribbon.stations[0] + seat, ribbon.stations[-1] - seat
-    middles = np.linspace(first, last, math.ceil((last - first) / around.sizes.pier_spacing) + 1)[1:-1]
+    bays = math.ceil((last - first) / around.sizes.pier_spacing)
+    middles, others = (np.linspace(first, last, count + 1)[1:-1] for count in (bays, bays + 1))
+    # One more bay, if that takes a pier out of the deepest part, where a stream would run.
+    if bays > 1 and _lowest(ribbon, others, around) > _lowest(ribbon, middles, around) + CHANNEL:
+        middles = others
     half = min(PIER * width, around.sizes.pier_spacing / 4) / 2
     piers = [(middle - half, middle + half) for middle in middles]
     tops = np.array([_corners(ribbon, *pier, wide) for pier in piers]).reshape(-1, 4, 3)
     blocked, _ = around.under(shapely.buffer(shapely.polygons(tops[..., ::2]), 1.0), tops[:, :, 1].min(axis=1) - SLAB)
     return [pier for index, pier in enumerate(piers) if index not in blocked]
+
+
+def _lowest(ribbon: Ribbon, stations: np.ndarray, around: Surroundings) -> float:
+    centre = ribbon.at(stations).centre
+    return float((centre[:, 1] - around.drop(centre)).min())
 
 
 def _rise(bay: Ribbon, around: Surroundings) -> float:

@@ -146,6 +146,13 @@ def test_a_bridge_has_parapets_and_stands_on_piers_that_miss_the_road_under_it()
     np.testing.assert_allclose(tops(triangles_of([bridge]), points), np.broadcast_to([21, 20, 21], (300, 3)), atol=1e-3)
 
 
+def test_no_pier_stands_in_the_middle_of_a_stream():
+    gully = hill(lambda x, z: np.interp(np.abs(x - 100), [0, 4, 12], [14, 16, 20]))
+    dug = Dug(gully, [road("over", [[20, 20, 100], [180, 20, 100]], bridges=[(68, 92)])])
+    stone = triangles_of(dug.scene().parts, "stone").reshape(-1, 3)
+    assert stone[np.abs(stone[:, 0] - 100) < 2, 1].min() > 17
+
+
 def test_a_pad_on_a_steep_side_is_held_by_a_wall_and_one_on_a_gentle_side_is_not():
     pads = (Pad("yard", square(90, 90, 20), 130),)
     assert "Terraces/yard" in [part.id for part in Dug(STEEP, pads=pads).scene().parts]
