@@ -20,6 +20,7 @@ ROCK_SLOPES = (0.6, 1.1)  # rise over run at which rock starts to show, and at w
 CUT_ROCK_SLOPES = (1.1, 1.9)  # likewise, in a cutting
 BARE = (0.15, 0.7)  # m moved at which earth starts to show, and at which it is bare
 BANK = 6.0  # m from a river within which ground that was cut is green
+SUBMERGED = (-0.1, 0.5)  # m of river over gravel that starts to show, and over that which is bare
 BEACH = (0.8, 2.2)  # m over the sea
 SHADING_RUN, HOLLOW_RUN = 2.0, 12.0  # m over which slopes and hollows are measured
 MEADOW = 40.0  # m for each radian of the broadest patches of lush and dry grass
@@ -59,9 +60,10 @@ def _patches(x: np.ndarray, z: np.ndarray) -> np.ndarray:
     return total
 
 
-def _near_rivers(ground: Ground, x: np.ndarray, z: np.ndarray, metres: float) -> np.ndarray:
-    rivers = tuple(replace(river, banks=np.full_like(river.banks, metres)) for river in ground.rivers)
-    return np.isfinite(river_level_at(ground.replaced(rivers=rivers), x, z))
+def _river_level(ground: Ground, x: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """That of any river within `BANK`; -inf for none."""
+    rivers = tuple(replace(river, banks=np.full_like(river.banks, BANK)) for river in ground.rivers)
+    return river_level_at(ground.replaced(rivers=rivers), x, z)
 
 
 def _blend(colours: Colour | np.ndarray, other: Colour | np.ndarray, share: np.ndarray) -> np.ndarray:
@@ -113,7 +115,7 @@ def shade(
     if wooded.any():
         colours = _blend(colours, _blend(LITTER, MOSS, 0.5 + damp), wooded * np.float32(0.8 / 255))
 
-    in_river, by_river = (_near_rivers(ground, x, z, metres) for metres in (0.0, BANK))
+    by_river = np.isfinite(level := _river_level(ground, x, z))
     if (bare := np.maximum(_ramp(np.abs(moved), BARE) * ~(by_river & (moved < 0)), ground.paved.take(own))).any():
         earth = _blend(_blend(FILL, EARTH, -moved), rock, _ramp(slope, CUT_ROCK_SLOPES) + 0.3 * strata * (moved < 0))
         # Grass comes back on level ground, and a clearing is only trodden.
@@ -121,5 +123,5 @@ def shade(
     if ground.river is not None:  # A mask alone has no surface of water drawn over it.
         colours = _blend(colours, RIVER, ground.river.take(own) & ~by_river)
     if ground.rivers:
-        colours = _blend(colours, GRAVEL, in_river)
+        colours = _blend(colours, GRAVEL, _ramp(level - heights, SUBMERGED))
     return normals.T, np.rint(colours.T).astype(np.uint8, order="C")
