@@ -28,7 +28,8 @@ def draw_building(
     sheet: Sheet, house: House, form: Form, setting: Setting, palette: Palette, measures: Measures, network: Network
 ) -> None:
     seat = house.seat
-    sheet.cap(seat.shape, seat.floor, PLANKS, solid=True)
+    # The boards go with the walls, so that a smaller model of a user's stands in a paved yard.
+    sheet.cap(seat.shape, seat.floor, FLAGS, solid=True)
     sheet.walls(seat.footprint, min(seat.lowest, seat.floor) - FOOTING, seat.floor, STONE.toned(0.92), solid=True)
     _apron(sheet, house, measures)
     with sheet.owned_by(house.id):
@@ -140,6 +141,7 @@ def _ground_floor(sheet: Sheet, house: House, style: Style, ceiling: float, meas
         sheet.walls(ring_of(piece), seat.floor, ceiling, style.wall, solid=True)
     for lintel in polygons_in(shell.intersection(doorway)):
         sheet.walls(ring_of(lintel), seat.floor + height, ceiling, style.wall, solid=True)
+    sheet.cap(room, seat.floor + 0.008, PLANKS)
     sheet.cap(room, ceiling - 0.05, TIMBER.toned(1.5), solid=True, up=False)
     plinth = seat.shape.buffer(0.04, join_style="mitre").difference(seat.shape.buffer(-0.05, join_style="mitre"))
     for piece in polygons_in(plinth.difference(doorway)):

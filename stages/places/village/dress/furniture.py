@@ -18,7 +18,7 @@ def furnish(sheet: Sheet, house: House, cloth: Paint, ceiling: float, measures: 
     aside, clear = 1j * out, measures.body + GANGWAY + DEEP
     if not is_store:
         rug = aside * min(0.3 * across, 1.3)
-        sheet.beam(seat.at - rug, seat.at + rug, min(0.45 * deep, 1.8), y, y + 0.015, cloth)
+        sheet.beam(seat.at - rug, seat.at + rug, min(0.45 * deep, 1.8), y, y + 0.02, cloth)
         sheet.post(seat.at, out, 0.03, ceiling - 0.25, ceiling, IRON)
         sheet.post(seat.at, out, 0.2, ceiling - 0.45, ceiling - 0.25, LIGHT)
 
