@@ -33,6 +33,18 @@ def check_rules(findings: dict[str, Findings], pinned: Pins, *, draft: Annotated
     return Margins(tuple(each.record() for each in found), tuple(each.sentence() for each in broken), broken)
 
 
+@stage(guards="ground")
+def ground_guard(check_rules: Margins) -> Margins:
+    """A level's roads and places are dug into its ground, so no form of that is written unchecked."""
+    return Margins(())
+
+
+@stage(name="ground_guard", when={"places": None})
+def no_ground_guard() -> Margins:
+    """The seeds' world digs nothing, so its ground needs no way to be found."""
+    return Margins(())
+
+
 def _with_pin(finding: Finding, pins: Pins) -> Finding:
     """A pinned thing cannot give way, so a fault on it says so. The ids of its parts begin with its own."""
     holders = [

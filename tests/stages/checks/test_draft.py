@@ -56,6 +56,14 @@ def test_a_draft_is_written_with_its_faults_marked_and_is_never_accepted(run, tm
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("target", ["ground", "unreal", "unity", "terrain3d"])
+def test_a_level_that_breaks_a_rule_writes_no_heights(run, tmp_path, target):
+    status, said = run("plugins=[studio_rules]", f"targets=[{target}]")
+    assert status == 1 and 'Rule "sight line"' in said
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["build.json"]
+
+
+@pytest.mark.slow
 def test_a_build_says_what_moved_since_the_last_one(run):
     assert "Since" not in run("targets=[markers]")[1] + run("targets=[markers]")[1]
     said = run("targets=[markers]", "places.top.at=[230,110]")[1]
