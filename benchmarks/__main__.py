@@ -13,13 +13,15 @@ from pathlib import Path
 
 from benchmarks.measure import Bench
 
-GROUPS = ("builds", "levels", "growth", "first_run", "sweeps", "kernels", "flow", "scatter", "routes")
+GROUPS = ("builds", "levels", "growth", "first_run", "sweeps", "kernels", "flow", "scatter", "routes", "one_road")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("groups", nargs="*", metavar="group", help=f"any of {', '.join(GROUPS)}; default all")
-    parser.add_argument("--terrains", type=Path, help="a folder of heightfields with a cases.json, for `routes`")
+    parser.add_argument(
+        "--terrains", type=Path, help="a folder of heightfields with a cases.json, for `routes` and `one_road`"
+    )
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):
         parser.error(f"no group {min(unknown)}")
