@@ -14,11 +14,13 @@ network:
   reroll: 0.9  # how far a road's own seed sways its line
   search:
     earth_price: 0.2  # for a metre of road that lies 1 m over or under the ground
-    slope_price: 0.5  # for a metre across a slope of 1 in 1, falling with the square of the slope
+    mean_moved: 1.35  # m of mean cut or fill past which a road is sought again, with earth dearer
+    slope_price: 0.35  # for a metre across a slope of 1 in 1, falling with the square of the slope
     wall_price: 3.0  # more for that metre, falling to nothing at the slope where walls begin
-    climb_price: 1.5  # for each metre that is climbed and then lost
+    climb_price: 1.0  # for each metre that is climbed and then lost
     curve_price: 0.5  # for a metre of the class's tightest curve
     hairpin_price: 2.0  # for a hairpin, in the class's tightest radii
     bridge_price: 8.0  # for a metre of bridge
+    overpass_price: 400.0  # for bridging another road, beside going round to cross it at a junction
     longest_bridge: 150.0  # m
     effort: 1.0  # scales how many poses are tried before a road is refused

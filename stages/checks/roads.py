@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.ground import ground_at
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.geometry.water import marked_at, water_level_at
@@ -34,7 +35,7 @@ KEPT_OUT = Rule("keep out", "{} of the road lies on ground to keep out of", "Cha
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """A road at even steps. `moved` is its height over the terrain, and `perched` where it has left the ground."""
+    """A road at even steps. `moved` is its height over the undug ground, and `perched` where it has left the ground."""
 
     at: np.ndarray
     step: float
@@ -58,7 +59,7 @@ def survey_road(
     offsets = np.linspace(-road.width / 2, road.width / 2, int(np.ceil(road.width / ACROSS)) + 1)
     x, z = np.moveaxis(at[:, None, ::2] + aside[:, None] * offsets[:, None], -1, 0)
     over = ground_at(ground, x, z) - at[:, 1:2]
-    moved = at[:, 1] - ground_at(terrain, at[:, 0], at[:, 2])
+    moved = at[:, 1] - base_at(terrain, at[:, 0], at[:, 2])
     flooded = np.maximum(water_level_at(ground, at[:, 0], at[:, 2]) - at[:, 1], -1.0)
     has_water = ground.sea_level is not None or ground.lakes or ground.rivers
     barred = shapely.intersects_xy(keep_out, x, z).any(axis=1)

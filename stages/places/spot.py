@@ -17,6 +17,7 @@ from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.kept_plans import KeptClearing, KeptPlan
 from pipeline.stages.model.place import Footing, Gate, Place, Site
 from pipeline.stages.model.road import DECK, RoadClass
+from pipeline.stages.roads.alignment.limits import earth_range
 
 CORNERS = 48
 FREEBOARD = 0.5  # m over the water
@@ -44,8 +45,7 @@ def _round(at: tuple[float, float], radius: float, count: int) -> np.ndarray:
 
 
 def lay_spot(terrain: Heightfield, site: Site, spot: Spot, classes: Mapping[str, RoadClass]) -> Place:
-    # Roads' cut and fill are held against both surfaces, which part where the terrain is coarse.
-    middle = float(base_at(terrain, *site.at) + ground_at(terrain, *site.at)) / 2
+    middle = float(base_at(terrain, *site.at))
     widest = min(spot.radius, site.room)
     kept = site.pinned.clearing
     given = kept.radius if kept else site.options.get("radius")
@@ -65,14 +65,23 @@ def lay_spot(terrain: Heightfield, site: Site, spot: Spot, classes: Mapping[str,
     sounded = np.vstack([site.at, _round(site.at, radius, 4)])
     if kept and not resculpted(terrain, sounded, kept.ground).any():
         level = kept.level
+    points = {round(number * 360 / spot.gates): at for number, at in enumerate(_round(site.at, radius, spot.gates))}
+    if np.abs(rim - level).max() > spot.most_moved:
+        points = _on_the_contour(terrain, site.at, radius, level) | points
     gates = tuple(
-        gate
-        for number, point in enumerate(_round(site.at, radius, spot.gates))
-        if (gate := _gate(terrain, site, point, level, round(number * 360 / spot.gates), classes))
+        gate for bearing in sorted(points) if (gate := _gate(terrain, site, points[bearing], level, bearing, classes))
     )
     footing = Footing(site.id, "spot", (site.at[0], level, site.at[1]), outline, gates)
     plan = KeptPlan(KeptClearing(float(radius), level, tuple(sound(terrain, sounded).tolist())))
     return Place(footing, site.title, earthworks=Earthworks(pads=(Pad(site.id, outline, level),)), plan=plan)
+
+
+def _on_the_contour(
+    terrain: Heightfield, at: tuple[float, float], radius: float, level: float
+) -> dict[int, np.ndarray]:
+    """By bearing, the points of the rim from which a level road runs on along a steep hillside."""
+    over = base_at(terrain, *_round(at, radius + RUN_OUT / 2, 360).T) > level
+    return {bearing: _round(at, radius, 360)[bearing] for bearing in np.flatnonzero(over != np.roll(over, 1)).tolist()}
 
 
 def _gate(
@@ -84,12 +93,11 @@ def _gate(
     if not dry_at(terrain, x, z).all():
         return None
     x, z = np.linspace(point, site.at, 4 * math.ceil(radius / LEAD_STEP) + 1).T
-    moved = level - np.array([base_at(terrain, x, z), ground_at(terrain, x, z)])
-    fitting = [
-        name
-        for name, each in classes.items()
-        if -moved.min() <= SPARE * each.max_cut and moved.max() <= SPARE * each.max_fill
-    ]
+    surfaces = base_at(terrain, x, z), ground_at(terrain, x, z)
+    ranges = {
+        name: earth_range(*surfaces, SPARE * each.max_cut, SPARE * each.max_fill) for name, each in classes.items()
+    }
+    fitting = [name for name, (low, high) in ranges.items() if low.max() <= level <= high.min()]
     if not fitting:
         return None
     lead = np.stack([x, np.full_like(x, level), z], axis=1)[::4]

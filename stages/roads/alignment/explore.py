@@ -1,6 +1,7 @@
 """Weighted A* over position and heading, from any of many ports to any of many others."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +13,14 @@ from pipeline.stages.roads.alignment.steps import (
     BRIDGE,
     COST,
     HIGH,
+    KIND,
+    LEFT,
     LENGTH,
     LOW,
     OFF,
     OPEN,
     RUN,
+    TURN,
     WIDEST_BANK,
     Land,
     X,
@@ -30,12 +34,29 @@ from pipeline.stages.roads.search.heap import pop, push
 from pipeline.stages.roads.search.tangent import arc_line_arc
 
 # A step's links. JUMP is a far ancestor, BEGUN the pose that its move began at, SLOT its place among the closed poses,
-# SEEN the visits to its area when it was queued, and GOAL the target at which it arrives, or -1.
-PARENT, JUMP, DEPTH, BEGUN, SLOT, SEEN, GOAL, LINKS = range(8)
+# and GOAL the target at which it arrives, or -1.
+PARENT, JUMP, DEPTH, BEGUN, SLOT, GOAL, LINKS = range(7)
 TURNS = np.array([0.0, 0.1, -0.1, 0.3, -0.3, 0.72, -0.72, 0.72, -0.72, 0.0])
 TIGHT, HAIRPINS, SPAN = 5, 7, 9  # the first of each kind of move in TURNS
 ROOM = 400  # rows that one pose's moves may take
 AFTERTHOUGHTS = 150  # poses that are still tried after the first arrival
+
+
+class Tuning(NamedTuple):
+    """Lengths and costs are in metres. A pose is queued by its cost and `greed` times the guide's.
+
+    It waits `boredom` longer for each pose that has been tried near it, and longer again by all that it is over `lag`
+    behind the foremost. The search gives up after `patience` poses that get no further.
+    """
+
+    stride: float
+    greed: float
+    boredom: float
+    lag: float
+    patience: float
+    hairpin_price: float
+    off_price: float  # what the guide is taken to miss, for each metre of road that a pose's cut or fill stands for
+    reach: float  # from which a pose tries to arrive at a goal
 
 
 @kernel(error_model="numpy", allocates=False, inline="always")
@@ -90,7 +111,7 @@ def _left(land: Land, nodes: np.ndarray, to_pay: np.ndarray, steps: np.ndarray, 
 
 @kernel(error_model="numpy", allocates=False)
 def _arrive(land: Land, steps: np.ndarray, links: np.ndarray, pose: int, count: int, goal: np.ndarray) -> int:
-    """Write the steps from `pose` to the end of a port's stub, from row `count` on. Returns the last, or -1."""
+    """Write the steps from `pose` to a goal, from row `count` on. Returns the last, or -1."""
     here = steps[pose, X], steps[pose, Z], math.sin(steps[pose, ANGLE]), math.cos(steps[pose, ANGLE])
     there = goal[X], goal[Z], -math.sin(goal[ANGLE]), -math.cos(goal[ANGLE])
     least, parts, radius = math.inf, (0.0, 0.0, 0.0), 0.0
@@ -113,11 +134,46 @@ def _arrive(land: Land, steps: np.ndarray, links: np.ndarray, pose: int, count: 
             last, count = count, count + 1
     # A vertical curve into the port, and rests at the ends, take some of the height that the grade allows.
     spare = min(land.grade**2 * land.vertical / 2 + goal[OFF], 0.3 * (steps[last, HIGH] - steps[last, LOW]))
-    if last == pose or not steps[last, LOW] + spare <= goal[Y] <= steps[last, HIGH] - spare:
+    if last == pose or steps[last, LOW] + spare > goal[HIGH] or steps[last, HIGH] - spare < goal[LOW]:
         return -1
     missed = abs(steps[last, Y] - goal[Y])
     steps[last, COST] += goal[COST] + land.earth_price * missed * missed * (1 + missed / 4) / land.grade
     return last
+
+
+@kernel(error_model="numpy", allocates=False, inline="always")
+def _retrace(steps: np.ndarray, links: np.ndarray, last: int, goals: np.ndarray, goal: int, root: int) -> int:
+    """Write after row `last` the way back along a line of goals, from `goal` to its `root`. Returns the last row."""
+    for i in range(goal, root, -1):
+        row = last + 1
+        steps[row, X], steps[row, Y], steps[row, Z] = goals[i - 1, X], goals[i - 1, Y], goals[i - 1, Z]
+        steps[row, ANGLE], steps[row, TURN] = steps[last, ANGLE] - goals[i, TURN], -goals[i, TURN]
+        steps[row, LENGTH], steps[row, KIND] = goals[i, LENGTH], goals[i, KIND]
+        steps[row, RUN], steps[row, COST] = steps[last, RUN] + goals[i, LENGTH], steps[last, COST]
+        _link(links, row, last, links[last, BEGUN])
+        last = row
+    return last
+
+
+@kernel(error_model="numpy", allocates=False, inline="always")
+def _likeliest(land: Land, steps: np.ndarray, pose: int, goals: np.ndarray, tuning: Tuning) -> tuple[int, int]:
+    """The two goals within reach that look cheapest from a pose, or -1."""
+    first, second, least, next_least = -1, -1, math.inf, math.inf
+    for i in range(len(goals)):
+        to_x, to_z = steps[pose, X] - goals[i, X], steps[pose, Z] - goals[i, Z]
+        if to_x * to_x + to_z * to_z < tuning.reach * tuning.reach:
+            away = math.sqrt(to_x * to_x + to_z * to_z)
+            facing = (to_x * math.sin(goals[i, ANGLE]) + to_z * math.cos(goals[i, ANGLE])) / (away + 1e-9)
+            rise = max(goals[i, LOW] - steps[pose, HIGH], steps[pose, LOW] - goals[i, HIGH])
+            if rise > land.grade * (away + 3 * land.radius * (1 - facing) + land.radius):
+                continue
+            guess = goals[i, COST] + tuning.greed * away + 3 * land.radius * (1 - facing)
+            guess += land.radius * (_hash(i, pose, 1) & 255) / 64  # so that no one goal has every try
+            if guess < least:
+                first, second, least, next_least = i, first, guess, least
+            elif guess < next_least:
+                second, next_least = i, guess
+    return first, second
 
 
 @kernel(error_model="numpy", allocates=False)
@@ -127,7 +183,8 @@ def explore(
     to_pay: np.ndarray,
     by_target: np.ndarray,
     goals: np.ndarray,
-    tuning: tuple[float, float, float, float, float],
+    ports: int,
+    tuning: Tuning,
     steps: np.ndarray,
     links: np.ndarray,
     seeds: int,
@@ -138,28 +195,31 @@ def explore(
 ) -> tuple[int, int]:
     """From the first `seeds` of `steps` to one of `goals`. Returns the last step, and the count of poses tried.
 
+    The goals are the stubs of so many `ports`, and then any line that an earlier search began from that end.
     If the last step has no GOAL, it is the nearest that the search came.
     """
-    stride, greed, boredom, hairpin_price, reach = tuning
+    stride, greed = tuning.stride, tuning.greed
     size: int = np.int64(0)  # type: ignore[assignment]  # a plain 0 would compile callees twice
-    count, tried, best, nearest, arrival, deadline = seeds, 0, 0, math.inf, math.inf, len(steps)
+    count, tried, best, arrival, deadline = seeds, 0, 0, math.inf, tuning.patience
+    nearest, milestone = math.inf, math.inf
     square, apart = 0.75 * stride, 2 * land.half + VERGES + 0.3
     for seed in range(seeds):
         links[seed, PARENT], links[seed, JUMP], links[seed, DEPTH], links[seed, BEGUN] = -1, seed, 0, seed
-        links[seed, SLOT], links[seed, SEEN], links[seed, GOAL] = -1, 0, -1
-        left = _left(land, nodes, to_pay, steps, seed)
-        size = push(keys, values, size, steps[seed, COST] + greed * left, seed)
-    while size and count < len(steps) - ROOM and tried < deadline:
+        links[seed, SLOT], links[seed, GOAL] = -1, -1
+        steps[seed, LEFT] = _left(land, nodes, to_pay, steps, seed)
+        size = push(keys, values, size, steps[seed, COST] + greed * steps[seed, LEFT], seed)
+    while size and count < len(steps) - ROOM - (len(goals) - ports) and tried < deadline:
         key, pose = keys[0], values[0]
         size = pop(keys, values, size)
-        x, z, slot = steps[pose, X], steps[pose, Z], links[pose, SLOT]
+        x, z, left, slot = steps[pose, X], steps[pose, Z], steps[pose, LEFT], links[pose, SLOT]
         if slot >= 0 and closed[slot]:
             continue
-        # Poses in an area that has been much visited since they were queued wait longer, which empties dead ends.
+        # Boredom empties dead ends, and the lag keeps one hard spot from reopening the whole way behind it.
         area = _hash(int(x / square / 6), int(z / square / 6), 0) & (len(visits) - 1)
-        if visits[area] > 1.3 * links[pose, SEEN] + 6:
-            size = push(keys, values, size, key + boredom * (visits[area] - links[pose, SEEN]), pose)
-            links[pose, SEEN] = visits[area]
+        wait = tuning.boredom * visits[area] + max(left - nearest - tuning.lag, 0.0)
+        due = steps[pose, COST] + greed * left + wait
+        if due > key + 0.2 * wait + 4.0:
+            size = push(keys, values, size, due, pose)
             continue
         if _crowds(steps, links, pose, apart):
             continue
@@ -167,26 +227,26 @@ def explore(
             closed[slot] = True
         visits[area] += 1
         tried += 1
+        if left < nearest:
+            nearest = left
+            if not arrival < math.inf:
+                best = pose
+                if left < milestone - stride:
+                    milestone, deadline = left, tried + tuning.patience
         row, col = node_at(land, x, z)
 
         if by_target[row, col]:
-            first, second, least, next_least = -1, -1, math.inf, math.inf
-            for i in range(len(goals)):
-                to_x, to_z = x - goals[i, X], z - goals[i, Z]
-                if to_x * to_x + to_z * to_z < reach * reach:
-                    away = math.sqrt(to_x * to_x + to_z * to_z)
-                    facing = (to_x * math.sin(goals[i, ANGLE]) + to_z * math.cos(goals[i, ANGLE])) / (away + 1e-9)
-                    guess = goals[i, COST] + greed * away + 3 * land.radius * (1 - facing)
-                    guess += land.radius * (_hash(i, pose, 1) & 255) / 64  # so that no one port has every try
-                    if guess < least:
-                        first, second, least, next_least = i, first, guess, least
-                    elif guess < next_least:
-                        second, next_least = i, guess
-            for goal in (first, second):
+            for goal in _likeliest(land, steps, pose, goals, tuning):
                 last = _arrive(land, steps, links, pose, count, goals[goal]) if goal >= 0 else -1
-                if last >= 0 and steps[last, COST] < arrival and not _crowds(steps, links, last, apart):
-                    links[last, GOAL], best, arrival, count = goal, last, steps[last, COST], last + 1
-                    deadline = min(deadline, tried + AFTERTHOUGHTS + tried // 8)
+                if last < 0 or steps[last, COST] >= arrival:
+                    continue
+                root = min(goal, ports)
+                last = _retrace(steps, links, last, goals, goal, root)
+                if not _crowds(steps, links, last, apart):
+                    # A line that cost more than the guide expects of it may yet be bettered further on.
+                    more = AFTERTHOUGHTS * (1 + 3 * (goal > ports and goals[goal, COST] > greed * left)) + tried // 8
+                    deadline = min(deadline, tried + more) if arrival < math.inf else tried + more
+                    links[last, GOAL], best, arrival, count = root, last, steps[last, COST], last + 1
 
         may_span = False
         for move in range(len(TURNS)):
@@ -205,16 +265,14 @@ def explore(
                 may_span = land.span > 0.0 and (not fits or steps[last, OFF] > 0.4 * land.fill)
             if not fits:
                 continue
-            steps[last, COST] += hairpin_price * (HAIRPINS <= move < SPAN)
+            steps[last, COST] += tuning.hairpin_price * (HAIRPINS <= move < SPAN)
             heading = int(steps[last, ANGLE] % (2 * math.pi) * 32 / (2 * math.pi))
             label = heading + 32 * int(5 * steps[last, OFF] / (land.cut + land.fill + 0.1) + 8.5)
             slot = _hash(int(steps[last, X] / square), int(steps[last, Z] / square), label) & (len(closed) - 1)
             left = _left(land, nodes, to_pay, steps, last)
             if closed[slot] or not left < math.inf:
                 continue
-            left += land.price[row, col] * abs(steps[last, OFF]) / land.grade
-            if left < nearest and not arrival < math.inf:
-                best, nearest = last, left
-            links[last, SLOT], links[last, SEEN], count = slot, 0, last + 1
+            left += tuning.off_price * land.price[row, col] * abs(steps[last, OFF]) / land.grade
+            steps[last, LEFT], links[last, SLOT], count = left, slot, last + 1
             size = push(keys, values, size, steps[last, COST] + greed * left, last)
     return best, tried

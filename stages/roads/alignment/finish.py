@@ -2,16 +2,20 @@
 
 import math
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from pipeline.stages.geometry.polyline import Polyline
 from pipeline.stages.roads.alignment import steps
-from pipeline.stages.roads.alignment.corridor import Corridor, corridor, turns, within
+from pipeline.stages.roads.alignment.corridor import ABUTMENT, Corridor, turns, within
 from pipeline.stages.roads.alignment.limits import REST_REACH, REST_SLOPE
 from pipeline.stages.roads.alignment.profile import NoProfile, Profile, Rest, Tie, fit_profile
 from pipeline.stages.roads.alignment.request import Ports, Request
-from pipeline.stages.roads.alignment.smooth import smoothed
+from pipeline.stages.roads.alignment.smooth import Draft, clearances, smoothed
+
+GRAZE = 1.5  # m
+VIADUCT_GRADE = 0.95  # of the search's, which leaves room for vertical curves
 
 
 def finish(request: Request, land: steps.Land, points: np.ndarray, bridged: np.ndarray, ends: Ports) -> Profile:
@@ -24,10 +28,27 @@ def finish(request: Request, land: steps.Land, points: np.ndarray, bridged: np.n
         rests = [Rest(first, last, request.rest_grade) for first, last in at_ends if last > first]
         return fit_profile(room, request.kind, start, end, rests + _rests(room, points[:, 1], request))
 
-    if room := smoothed(points, bridged, land, request):
+    plan = Polyline(points[:, ::2])
+    draft = Draft(points, bridged, np.zeros_like(bridged))
+    if land.viaduct:
+        draft = replace(draft, overpass=_overpasses(plan, land, ends))
+        draft = replace(draft, bridged=bridged | _aloft(draft.corridor(plan, land, request), land, start, end))
+    if room := smoothed(draft, land, request):
         with suppress(NoProfile):
             return fit(room)
-    return fit(corridor(request.terrain, Polyline(points[:, ::2]), request.kind, bridged))
+    return fit(draft.corridor(plan, land, request))
+
+
+def _overpasses(line: Polyline, land: steps.Land, ends: Ports) -> np.ndarray:
+    """Where it does more than graze the room that another road needs. Its stubs lie in that by right."""
+    between = (line.stations > ends.stub[0]) & (line.stations < line.length - ends.stub[1])
+    return within(line, between & np.isfinite(clearances(land, line.plan, np.nan, -GRAZE)), 4 * GRAZE) & between
+
+
+def _aloft(room: Corridor, land: steps.Land, start: Tie, end: Tie) -> np.ndarray:
+    """Where even the lowest profile would need about all the fill that there is, or more."""
+    lowest, _ = room.in_reach(start.height, end.height, VIADUCT_GRADE * land.grade / room.steepest.max())
+    return within(room.line, lowest > room.banked - 0.2 * land.fill, ABUTMENT)
 
 
 def _rests(room: Corridor, heights: np.ndarray, request: Request) -> list[Rest]:

@@ -9,10 +9,11 @@ import numpy as np
 
 from pipeline import kernel
 from pipeline.stages.roads.search.heap import pop, push
-from pipeline.stages.roads.search.spread import FORD_PRICE, NEIGHBOURS
+from pipeline.stages.roads.search.spread import NEIGHBOURS
 
 # A node's columns. UP is the way uphill, HAIRPIN the price of turning back, and ZIGZAG what each metre costs more that
-# a slope steeper than the grade calls for. It has MOVES of the NEIGHBOURS.
+# a slope steeper than the grade calls for. BARRED is the price of getting past it, if it is.
+# It has MOVES of the NEIGHBOURS.
 GROUND, PRICE, UP_X, UP_Z, HAIRPIN, ZIGZAG, BARRED, MOVES, COLUMNS = range(9)
 RUNS = np.hypot(*NEIGHBOURS.T)
 
@@ -74,8 +75,8 @@ def spread_by_hand(
             cost += undone if undone > 0.0 else 0.0
             if nodes[r, c, BARRED]:
                 cost *= 2
-            elif nodes[row, col, BARRED] or nodes[r1, c1, BARRED] or nodes[r2, c2, BARRED]:
-                cost += FORD_PRICE
+            else:
+                cost += max(nodes[row, col, BARRED], nodes[r1, c1, BARRED], nodes[r2, c2, BARRED])
             if paid + cost < to_pay[r, c, before]:
                 to_pay[r, c, before] = paid + cost
                 size = push(keys, values, size, paid + cost, r << 32 | c << 1 | before)

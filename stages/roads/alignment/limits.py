@@ -1,5 +1,7 @@
 """What a class of road allows, beyond the numbers that it states."""
 
+import numpy as np
+
 from pipeline.stages.model.road import RoadClass
 
 VERTICAL_RADII = 10.0  # a vertical curve's least radius, in the class's tightest radii
@@ -10,6 +12,20 @@ VERGES = 3.2  # m between the edges of two roads: a cell's diagonal of level gro
 REST_REACH = 6.0  # m to either side of a junction's place that a climbing road keeps gentle
 REST_SLOPE = 0.55  # the steepest hillside on which a junction has a chance
 BANK = 0.8  # m more between them for each metre that one stands over the other, beyond the verges
+ALWAYS_IN_REACH = 0.3  # the share of the cut and the fill that the terrain's triangles cannot take away
+
+
+def earth_range[T: (float, np.ndarray)](base: T, facets: T, cut: float, fill: float) -> tuple[T, T]:
+    """The least and most heights that cut and fill reach from the smooth base, which is the ground that is dug.
+
+    They hold against the terrain's own triangles too, unless its cells are so coarse that this would leave no room.
+    """
+    gap = facets - base
+    spare = 1 - ALWAYS_IN_REACH
+    return (
+        base - cut + np.minimum(np.maximum(gap, 0.0), spare * cut),
+        base + fill + np.maximum(np.minimum(gap, 0.0), -spare * fill),
+    )
 
 
 def vertical_radius(kind: RoadClass) -> float:

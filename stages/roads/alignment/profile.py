@@ -42,8 +42,11 @@ class Rest:
 
 @dataclass(frozen=True, eq=False)
 class Profile:
+    """`moved` is the mean cut or fill, off the bridges."""
+
     points: np.ndarray
     spans: tuple[Span, ...]
+    moved: float
 
 
 class NoProfile(Exception):
@@ -71,7 +74,10 @@ def fit_profile(room: Corridor, kind: RoadClass, start: Tie, end: Tie, rests: Se
         raise NoProfile(tightest)
     for index, tie in ((0, start), (-1, end)):
         heights[index] = heights[index] if tie.height is None else tie.height
-    return Profile(np.insert(line.plan, 1, heights, axis=1), _bridges(room, heights, kind))
+    spans, dug = _bridges(room, heights, kind), np.ones(len(heights), dtype=bool)
+    for span in spans:
+        dug[span.first + 1 : span.last] = False
+    return Profile(np.insert(line.plan, 1, heights, axis=1), spans, float(np.abs(heights - room.ground)[dug].mean()))
 
 
 def _solve(room: Corridor, kind: RoadClass, start: Tie, end: Tie, rests: Sequence[Rest]) -> np.ndarray | None:
@@ -104,6 +110,10 @@ def _solve(room: Corridor, kind: RoadClass, start: Tie, end: Tie, rests: Sequenc
             least[index], most[index] = wanted - SLACK, wanted + SLACK
     sharpest = np.full(pieces, step / vertical_radius(kind))
     limits = [(height, low, high), (grade, least, most), (bend, -sharpest, sharpest)]
+    # A hairpin may begin between two knots.
+    eased = np.array(runs_of(room.steepest < room.steepest.max()), dtype=int).ravel()
+    at_eased = rows(piece[eased], np.column_stack([t - 1, 1 - 2 * t, t])[eased] / step)
+    limits.append((at_eased, -room.steepest[eased], room.steepest[eased]))
     for number, rest in enumerate(rests):
         resting = np.flatnonzero((knots > rest.first - 0.6 * step) & (knots < rest.last + 0.6 * step))
         missed = rows(np.full(len(resting), pieces + 2 + number), np.ones(1))
@@ -138,8 +148,8 @@ def runs_of(marked: np.ndarray) -> list[tuple[int, int]]:
 
 
 def _bridges(room: Corridor, heights: np.ndarray, kind: RoadClass) -> tuple[Span, ...]:
-    """Over water and what would be too high a fill, and on to where an abutment of moderate height will do."""
-    needed = within(room.line, room.wet, ABUTMENT) | within(room.line, heights > room.banked + 1e-6, 2.5)
+    """Over water, roads and what would be too high a fill, and on to where an abutment of moderate height will do."""
+    needed = within(room.line, room.crossing, ABUTMENT) | within(room.line, heights > room.banked + 1e-6, 2.5)
     high = needed | (room.bridged & (heights > room.banked - 0.4 * kind.max_fill))
     spans: list[Span] = []
     for first, last in runs_of(high):

@@ -16,12 +16,14 @@ Price = Annotated[float, Range(ge=0, le=1000)]
 @dataclass(frozen=True)
 class SearchConfig:
     earth_price: Price
+    mean_moved: Annotated[float, Range(gt=0)]
     slope_price: Price
     wall_price: Price
     climb_price: Price
     curve_price: Price
     hairpin_price: Price
     bridge_price: Price
+    overpass_price: Annotated[float, Range(ge=0, le=100_000)]
     longest_bridge: Annotated[float, Range(ge=0, le=2000)]
     effort: Annotated[float, Range(gt=0, le=10)]
 
@@ -64,7 +66,8 @@ class Request:
     """`stops` are two (x, z) near the ends. They fix the guide's grid, so that it stays as other roads come and go.
 
     The road stays between the two corners `bounds`.
-    `discs` are rows of x, z, the radius that the centre line keeps out of, and a road's height there, else NaN.
+    `discs` are rows of x, z, the radius that the centre line keeps out of, a road's height there or NaN, and the least
+    height of a bridge over it or inf.
     A road that would cost over `dearest` times its length, being mostly walls and hairpins, is not sought.
     """
 
@@ -78,3 +81,4 @@ class Request:
     rest_every: float = 1e9
     rest_grade: float = 0.0
     dearest: float = math.inf
+    crosses: bool = False  # whether a road that leads to neither end may be in its way

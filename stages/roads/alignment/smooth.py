@@ -1,5 +1,7 @@
 """From the search's arcs to a line whose curvature changes gradually, wherever the limits let it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.linalg import solveh_banded
 from scipy.spatial import cKDTree
@@ -12,6 +14,21 @@ from pipeline.stages.roads.alignment.request import Request
 
 WAVE_RADII, WAVE_LEAST = 11.0, 45.0  # wiggles shorter than so many of the class's radii, or metres, are smoothed away
 ROUNDS = 9  # of holding the line nearer to the arcs where it broke a limit
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """The search's line as even points of (x, y, z). Some are `bridged`, and some of those in an `overpass`."""
+
+    points: np.ndarray
+    bridged: np.ndarray
+    overpass: np.ndarray
+
+    def corridor(self, line: Polyline, land: steps.Land, request: Request) -> Corridor:
+        """Along a line with as many points, each near its own."""
+        over = clearances(land, line.plan, np.nan)
+        over = np.where(self.overpass & np.isfinite(over), over, -np.inf)
+        return corridor(request.terrain, line, request.kind, self.bridged, over)
 
 
 def along_arcs(arcs: np.ndarray, request: Request) -> tuple[np.ndarray, np.ndarray]:
@@ -28,17 +45,17 @@ def along_arcs(arcs: np.ndarray, request: Request) -> tuple[np.ndarray, np.ndarr
     return points, within(Polyline(points), this[:, steps.KIND] == steps.BRIDGE, 3.0)
 
 
-def smoothed(points: np.ndarray, bridged: np.ndarray, land: steps.Land, request: Request) -> Corridor | None:
+def smoothed(draft: Draft, land: steps.Land, request: Request) -> Corridor | None:
     """A least-squares fit that minds the change of curvature. None if it cannot be held within the limits."""
-    kind, raw = request.kind, Polyline(points)
-    before = corridor(request.terrain, Polyline(raw.plan), kind, bridged)
-    excused = _trespasses(land, raw.plan, points[:, 1])
+    points, kind, raw = draft.points, request.kind, Polyline(draft.points)
+    before = draft.corridor(Polyline(raw.plan), land, request)
+    excused = clearances(land, raw.plan, points[:, 1]) > -np.inf
     excused = within(raw, excused, 2.1) | _crowded(raw, kind.width + VERGES)
     wave = max(WAVE_RADII * kind.radius, WAVE_LEAST) / raw.runs.mean() / (2 * np.pi)
     bands = _third_differences(len(points)) * wave**6
     weights = 1 + (6 * np.nan_to_num(before.side_slope)) ** 2
     weights *= np.where(within(raw, np.abs(turns(raw)) * 1.5 * land.radius > raw.runs.mean(), land.radius), 30.0, 1.0)
-    weights[bridged] *= 300.0
+    weights[draft.bridged] *= 300.0
     held = np.zeros(len(points), dtype=bool)
     held[[0, 1, -2, -1]] = True
     offsets = raw.plan - raw.plan[0]
@@ -49,10 +66,10 @@ def smoothed(points: np.ndarray, bridged: np.ndarray, land: steps.Land, request:
         plan = raw.plan[0] + solveh_banded(np.r_[bands[:3], [bands[3] + firm]], firm[:, None] * offsets)
         plan[held] = raw.plan[held]
         line = Polyline(plan)
-        room = corridor(request.terrain, line, kind, bridged)
+        room = draft.corridor(line, land, request)
         faults = np.abs(turns(line)) * 1.015 * kind.radius > np.gradient(line.stations)
-        faults |= (room.wet & ~before.bridged) | (np.abs(room.ground - before.ground) > 0.25 * kind.max_fill + 0.1)
-        faults |= (_trespasses(land, plan, points[:, 1]) | _crowded(line, kind.width + VERGES)) & ~excused
+        faults |= (room.crossing & ~before.bridged) | (np.abs(room.ground - before.ground) > 0.25 * kind.max_fill + 0.1)
+        faults |= ((clearances(land, plan, points[:, 1]) > -np.inf) | _crowded(line, kind.width + VERGES)) & ~excused
         faults |= room.shortfall(points[0, 1], points[-1, 1], share) > spare
         if not faults.any():
             return room
@@ -69,10 +86,10 @@ def _third_differences(count: int) -> np.ndarray:
     return bands
 
 
-def _trespasses(land: steps.Land, plan: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    found = np.zeros(len(plan), dtype=bool)
+def clearances(land: steps.Land, plan: np.ndarray, heights: np.ndarray | float, margin: float = 0.0) -> np.ndarray:
+    found = np.empty(len(plan))
     points = np.ascontiguousarray(np.insert(plan, 1, heights, axis=1))
-    steps.trespasses(land, points, np.ascontiguousarray(Polyline(plan).tangents), found)
+    steps.clearances(land, points, np.ascontiguousarray(Polyline(plan).tangents), margin, found)
     return found
 
 

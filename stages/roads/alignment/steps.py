@@ -8,15 +8,23 @@ import numpy as np
 from pipeline import kernel
 from pipeline.stages.geometry.base_ground import base_height_at
 from pipeline.stages.geometry.ground import height_at
-from pipeline.stages.roads.alignment.limits import BANK, FREEBOARD, HAIRPIN_GRADE, OVER_WATER, REST_SLOPE, VERGES
+from pipeline.stages.roads.alignment.limits import (
+    BANK,
+    FREEBOARD,
+    HAIRPIN_GRADE,
+    OVER_WATER,
+    REST_SLOPE,
+    VERGES,
+    earth_range,
+)
 
 # A step's columns. Y follows the ground as nearly as the grade lets it, and is OFF it by so much. RUN is the length so
 # far, which was RESTED at the end of the last rest. The last GENTLE metres were fit for one.
-# TURN, LENGTH and KIND are those of the step itself.
-X, Z, ANGLE, Y, OFF, LOW, HIGH, COST, RUN, RESTED, GENTLE, TURN, LENGTH, KIND, COLUMNS = range(15)
+# TURN, LENGTH and KIND are those of the step itself, and LEFT is the guess at what is still to pay.
+X, Z, ANGLE, Y, OFF, LOW, HIGH, COST, RUN, RESTED, GENTLE, TURN, LENGTH, KIND, LEFT, COLUMNS = range(16)
 OPEN, STUB, BRIDGE = 0.0, 1.0, 2.0
 BARRED, DRY, WET, ASKEW = 0, 1, 2, 3  # ASKEW is over inland water at one edge of the road and not at the other
-SKEW_PRICE = 3.0  # times the price of a bridge, for a metre that is askew; so bridges cross square on
+SKEW_PRICE = 3.0  # times the price of a bridge, for a metre that is askew or over a road; so bridges cross square on
 TALL = 8.0  # m over dry ground at which a bridge costs twice as much
 WIDEST_BANK = 8.0  # m; roads further apart than their verges and this are not in each other's way at any height
 
@@ -26,6 +34,8 @@ class Land(NamedTuple):
 
     `floors[patch[row, col]]` holds the least height of a bridge over the rivers and lakes round a node.
     The discs that may reach a node of the grid are `listed[first[node] : first[node + 1]]`.
+    Any step may stand `viaduct` metres higher than fill reaches, on a bridge that follows its curve.
+    Only then may it pass over another road.
     """
 
     height: np.ndarray
@@ -55,10 +65,14 @@ class Land(NamedTuple):
     radius: float
     vertical: float
     span: float
+    viaduct: float
     earth_price: float
     climb_price: float
     curve_price: float
     bridge_price: float
+
+
+_earth_range = kernel(error_model="numpy", allocates=False, inline="always")(earth_range)
 
 
 @kernel(error_model="numpy", allocates=False, inline="always")
@@ -75,14 +89,18 @@ def node_at(land: Land, x: float, z: float) -> tuple[int, int]:
 
 
 @kernel(error_model="numpy", allocates=False, inline="always")
-def obstructed(land: Land, node: int, x: float, y: float, z: float, margin: float) -> bool:
+def clearance(land: Land, node: int, x: float, y: float, z: float, margin: float) -> float:
+    """The least height at which a road clears the discs here: -inf for none, and inf if no bridge may pass them."""
+    least = -math.inf
     for k in range(land.first[node], land.first[node + 1]):
         i = land.listed[k]
         room = land.discs[i, 2] + margin
         room += 0.0 if math.isnan(land.discs[i, 3] - y) else bank_between(land.discs[i, 3] - y)
         if (x - land.discs[i, 0]) ** 2 + (z - land.discs[i, 1]) ** 2 < room * room:
-            return True
-    return False
+            least = max(least, land.discs[i, 4] if land.viaduct else math.inf)
+            if least == math.inf:
+                break
+    return least
 
 
 @kernel(error_model="numpy", allocates=False, inline="always")
@@ -136,12 +154,11 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
         if row < 0 or (aloft and taken * gap > land.span + length):
             return False
         found, facets, water, side_slope = section(land, x, z, dx, dz, land.half + 0.7)
-        if found == BARRED or (kind != BRIDGE and (found >= WET or side_slope > land.sheer)):
+        if found == BARRED or (kind != BRIDGE and found >= WET) or (kind == OPEN and side_slope > land.sheer):
             return False
         ground = base_height_at(land.height, land.cell, x - land.origin_x, z - land.origin_z)
-        floor = max(max(ground, facets) - land.cut, water)
-        ceiling = min(ground, facets) + land.fill
-        ground = (ground + facets) / 2
+        floor, ceiling = _earth_range(ground, facets, land.cut, land.fill)
+        floor = max(floor, water)
         if kind == BRIDGE:
             landed = found == DRY and y < ceiling - 0.4 * land.fill
             if aloft and landed:
@@ -151,6 +168,7 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
             elif taken == probes and not aloft:
                 return False
             ceiling = math.inf if aloft else ceiling
+        banked, ceiling = ceiling, ceiling + land.viaduct * (kind == OPEN)
         resting = side_slope < REST_SLOPE and run - rested > land.rest_every
         rise = gap * min(grade, run / land.vertical, land.rest_grade if resting else grade)
         low, high = max(low - rise, floor), min(high + rise, ceiling)
@@ -158,8 +176,11 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
             return False
         followed = y if kind == BRIDGE else min(max(ground, y - rise), y + rise)
         before, y = y, min(max(followed, low), high)
-        if kind != STUB and obstructed(land, row * land.price.shape[1] + col, x, y, z, 0.5):
+        over = -math.inf if kind == STUB else clearance(land, row * land.price.shape[1] + col, x, y, z, 0.5)
+        if over > high or over == math.inf:
             return False
+        if over > -math.inf:
+            low, y, cost = max(low, over), max(y, over), cost + gap * land.bridge_price * SKEW_PRICE
         off = y - ground
         gentle = gentle + gap if abs(y - before) < 1.01 * gap * land.rest_grade else 0.0
         rested = run if gentle >= land.rest_length else rested
@@ -170,6 +191,7 @@ def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, le
         else:
             # A height that a limit forces here must have been gained on the way, in cut or on fill.
             cost += land.earth_price * abs(off) * (gap * (1 + abs(off) / 4) + 2 * abs(y - followed) / land.grade)
+            cost += gap * land.bridge_price * (y > banked)
         dx, dz = dx * cos + dz * sin, dz * cos - dx * sin
     steps[to, X], steps[to, Z], steps[to, ANGLE], steps[to, Y], steps[to, OFF] = x, z, angle + turn, y, off
     steps[to, LOW], steps[to, HIGH], steps[to, COST], steps[to, RUN] = low, high, cost, run
@@ -203,22 +225,19 @@ def ways_out(
 
 
 @kernel(error_model="numpy", allocates=False)
-def trespasses(land: Land, points: np.ndarray, headings: np.ndarray, found: np.ndarray) -> None:
-    """Mark the points of (x, y, z) that are in a disc, or whose road is on barred ground."""
+def clearances(land: Land, points: np.ndarray, headings: np.ndarray, margin: float, found: np.ndarray) -> None:
+    """The `clearance` at each point of (x, y, z), or inf if its road is on barred ground."""
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]
         row, col = node_at(land, x, z)
-        found[i] = (
-            row < 0
-            or section(land, x, z, headings[i, 0], headings[i, 1], land.half + 0.2)[0] == BARRED
-            or obstructed(land, row * land.price.shape[1] + col, x, y, z, 0.0)
-        )
+        barred = row < 0 or section(land, x, z, headings[i, 0], headings[i, 1], land.half + 0.2)[0] == BARRED
+        found[i] = math.inf if barred else clearance(land, row * land.price.shape[1] + col, x, y, z, margin)
 
 
 @kernel(error_model="numpy", allocates=False)
-def list_discs(land: Land, counted: np.ndarray, barred: np.ndarray) -> None:
-    """Count the discs near each node, and bar the nodes that they cover. If `land.listed` has room, list them too."""
-    rows, cols = barred.shape
+def list_discs(land: Land, counted: np.ndarray, tolls: np.ndarray, toll: np.ndarray) -> None:
+    """Count the discs near each node, and give it the `tolls` of those that cover it. List them if there is room."""
+    rows, cols = toll.shape
     for i in range(len(land.discs)):
         u, v = (land.discs[i, 0] - land.west) / land.spacing, (land.discs[i, 1] - land.north) / land.spacing
         room = land.discs[i, 2] / land.spacing
@@ -231,4 +250,4 @@ def list_discs(land: Land, counted: np.ndarray, barred: np.ndarray) -> None:
                     if len(land.listed):
                         land.listed[land.first[node] + counted[node]] = i
                     counted[node] += 1
-                    barred[row, col] |= away < max(room, 0.6)
+                    toll[row, col] = max(toll[row, col], tolls[i] * (away < max(room, 0.6)))

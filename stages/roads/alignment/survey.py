@@ -15,14 +15,16 @@ from pipeline.stages.roads.alignment import guide, steps
 from pipeline.stages.roads.alignment.limits import HAIRPIN_GRADE, VERGES, rest_length, sheerest, vertical_radius
 from pipeline.stages.roads.alignment.request import Ports, Request
 from pipeline.stages.roads.alignment.wet import inland_water, nodes_near
-from pipeline.stages.roads.search.spread import NEIGHBOURS
+from pipeline.stages.roads.search.spread import FORD_PRICE, NEIGHBOURS
 
 ZIGZAG = 2.5  # more for each metre of length that a move steeper than the grade calls for, so that the guide slants
-WALLS_BEGIN = 0.45  # the side slope from which a fill's own slope is slow to meet the ground
+WALLS_BEGIN = 0.6  # the side slope from which a fill's own slope is slow to meet the ground
 ALONGSIDE, ALONGSIDE_PRICE = 30.0, 1.5  # m from another road within which a metre costs so much more
 CRAMPED_PRICE = 300.0  # m, for a port from which no simple curve leads away
 SHEER_PRICE = 10.0  # for a metre across ground that is almost too steep for any road
 HEMMED_PRICE = 2000.0  # m, for a way out that ends at a barred node, whose cost may come from the far side
+TALLEST_VIADUCT = 30.0  # m
+SHUNNED, SHUNNED_PRICE = 5.0, 20.0  # nodes round a place that stopped a search, and what zigzags cost more there
 WAYS_OUT = 5  # curves tried from each port
 
 
@@ -33,8 +35,11 @@ class Scope:
     room: float  # round the stops, in lengths of the shortest road that could join them
     nodes: int
     blur: float = 0.8  # of the guide's ground, in nodes
-    grade: float = 0.975
+    grade: float = 0.985
     earth: float = 0.9
+    sheer: float = 1.0  # times the steepest ground that a road would rather lie across
+    viaduct: float = 0.0  # the class's tightest radii by which a bridge may carry any curve over the highest fill
+    thrift: float = 1.0  # the share of their prices that walls, earth and bridges cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,18 +86,22 @@ class Survey:
         floors, patch = inland_water(terrain, x, z)
         wet_share = wet.astype(np.float64)
         wet_share[patch >= 0] = np.isfinite(floors).mean((1, 2))
+        if (void := np.isnan(self.ground)).any():  # or the ground beside a void would pass for level
+            nearest = ndimage.distance_transform_edt(void, return_distances=False, return_indices=True)
+            self.ground = self.ground[*nearest]
         self.slope = np.nan_to_num(np.hypot(*np.gradient(self.ground, spacing)))
         # Cut and fill take a road through the smallest bumps.
-        soft = ndimage.gaussian_filter(self.ground, scope.blur, mode="nearest", radius=1)
-        self.ground = np.where(np.isnan(soft), self.ground, soft)
+        self.ground = ndimage.gaussian_filter(self.ground, scope.blur, mode="nearest", radius=1)
         walls = np.maximum(self.slope - WALLS_BEGIN, 0) / (1 - WALLS_BEGIN)
-        price = 1 + search.slope_price * self.slope**2 + search.wall_price * walls + search.bridge_price * wet_share
-        price += SHEER_PRICE * np.clip(3 * self.slope / sheerest(kind) - 1.5, 0, 2) ** 2
+        price = 1 + scope.thrift * (search.slope_price * self.slope**2 + search.wall_price * walls)
+        price += search.bridge_price * wet_share
+        price += SHEER_PRICE * np.clip(3 * self.slope / (scope.sheer * sheerest(kind)) - 1.5, 0, 2) ** 2
         if request.sway.amount:
             price *= _sway(request, x, z)
         absent = np.zeros((0, 0), dtype=bool)
         absent.flags.writeable = False
         heights = ground_at(terrain, *request.stops.T)
+        radius = max(1.08 * kind.radius, 0.56 * (kind.width + VERGES))
         land = steps.Land(
             height=terrain.height,
             floors=floors,
@@ -111,22 +120,25 @@ class Survey:
             spacing=spacing,
             probe=float(np.clip(terrain.cell * 0.7, 1.5, min(4.0, max(0.4 * kind.radius, 2.5)))),
             half=kind.width / 2,
-            sheer=sheerest(kind),
+            sheer=scope.sheer * sheerest(kind),
             grade=scope.grade * kind.max_grade,
             rest_grade=0.95 * request.rest_grade,
             rest_length=rest_length(kind, request.rest_grade),
             rest_every=float(request.rest_every),
             cut=scope.earth * kind.max_cut,
             fill=scope.earth * kind.max_fill,
-            radius=max(1.08 * kind.radius, 0.56 * (kind.width + VERGES)),
+            radius=radius,
             vertical=float(vertical_radius(kind)),
             span=float(search.longest_bridge),
-            earth_price=float(search.earth_price),
+            viaduct=min(scope.viaduct * radius, TALLEST_VIADUCT, float(search.longest_bridge)),
+            earth_price=float(scope.thrift * search.earth_price),
             climb_price=math.copysign(search.climb_price, np.nan_to_num(heights[1] - heights[0])),
             curve_price=float(search.curve_price),
-            bridge_price=float(search.bridge_price),
+            bridge_price=float(scope.thrift * search.bridge_price),
         )
-        self.land = self._with_discs(land) if len(land.discs) else land
+        self.toll = FORD_PRICE * self.barred
+        self.land = self._with_discs(land, search.overpass_price) if len(land.discs) else land
+        self.barred = self.toll > 0
         self.nodes = self._nodes(search.hairpin_price)
 
     def _nodes(self, hairpin_price: float) -> np.ndarray:
@@ -136,13 +148,16 @@ class Survey:
         fall = np.maximum(2 * land.radius * slope - arc * HAIRPIN_GRADE * land.grade, 0)
         hairpin = arc * (land.price * (1 - HAIRPIN_GRADE) + land.curve_price) + hairpin_price * land.radius
         hairpin += land.earth_price * fall * (1 + fall / 6) * (fall / land.grade + arc) / 2
-        cramped = np.clip(4 * (fall / (land.cut + land.fill + 0.1) - 0.8), 0, 3) ** 2
+        hairpin += land.bridge_price * np.clip(fall - land.cut - land.fill, 0, land.viaduct) / land.grade
+        cramped = np.clip(4 * (fall / (land.cut + land.fill + land.viaduct + 0.1) - 0.8), 0, 3) ** 2
         hairpin = hairpin * np.clip(slope / land.grade - 1, 0, 1) * (1 + cramped)
+        no_room = ndimage.maximum_filter(self.barred, 2 * math.ceil(land.radius / land.spacing) + 1)
+        hairpin[no_room] = np.maximum(hairpin, CRAMPED_PRICE * (slope > land.grade))[no_room] * 3
         nodes = np.empty((*slope.shape, guide.COLUMNS))
         nodes[..., guide.GROUND], nodes[..., guide.PRICE], nodes[..., guide.BARRED] = (
             self.ground,
             land.price,
-            self.barred,
+            self.toll,
         )
         nodes[..., guide.UP_Z], nodes[..., guide.UP_X] = np.gradient(self.ground)
         nodes[..., guide.HAIRPIN], nodes[..., guide.ZIGZAG] = hairpin, ZIGZAG + 2 * cramped
@@ -151,14 +166,20 @@ class Survey:
         nodes[..., guide.MOVES] = np.where((slope > land.grade) & ~hemmed, len(NEIGHBOURS), 16)
         return nodes
 
-    def _with_discs(self, land: steps.Land) -> steps.Land:
+    def _with_discs(self, land: steps.Land, overpass_price: float) -> steps.Land:
+        tolls = np.where(np.isfinite(land.discs[:, 4]) & (land.viaduct > 0), overpass_price + 1.0, FORD_PRICE)
         counted = np.zeros(land.price.size, dtype=np.int64)
-        steps.list_discs(land, counted, self.barred)
+        steps.list_discs(land, counted, tolls, self.toll)
         land = land._replace(first=np.r_[0, np.cumsum(counted)], listed=np.zeros(counted.sum(), dtype=np.int64))
-        steps.list_discs(land, np.zeros_like(counted), self.barred)
+        steps.list_discs(land, np.zeros_like(counted), tolls, self.toll)
         roads = land.discs[~np.isnan(land.discs[:, 3]), :2]
         land.price[nodes_near(self.x, self.z, roads, ALONGSIDE - land.spacing / 2)] += ALONGSIDE_PRICE
         return land
+
+    def shun(self, at: np.ndarray) -> None:
+        """Lead the guide away from an (x, z) that it thought passable, and that a search could not pass."""
+        near = np.hypot(self.x - at[0], self.z[:, None] - at[1]) < SHUNNED * self.land.spacing
+        self.nodes[near, guide.ZIGZAG] += SHUNNED_PRICE
 
     def exits(self, ports: Ports) -> Exits:
         rows = np.zeros((len(ports), steps.COLUMNS))

@@ -47,14 +47,13 @@ def lay_link(
 
     def fits(name: str) -> bool:
         try:
-            _lay(Job(terrain, link, name, classes, routing), around)
+            _lay(Job(terrain, link, name, classes, routing, choosy=True), around)
         except Stuck:
             return False
         return True
 
-    raise refusal(
-        terrain, link, max(reversed(failures), key=lambda stuck: stuck.why.end is None), classes, around.places, fits
-    )
+    telling = max(reversed(failures), key=lambda stuck: (stuck.why.end is None, stuck.name == link.classes[-1]))
+    raise refusal(terrain, link, telling, classes, around.places, fits)
 
 
 def _by_road(ends: tuple[str, str], around: Surroundings) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
 from pipeline import reused
 from pipeline.stages.geometry.areas import Area
@@ -24,6 +25,7 @@ from pipeline.stages.roads.search.spread import FORD_PRICE
 
 ASTRAY_PRICE = 300.0  # m, for a road to a road that reaches it only through a place or along a third
 REST_SHARE = 0.8  # of the steepest junction: the grade of a rest
+OVERHEAD = {"cars": 5.0, "walkers": 3.4}  # m from a road's surface up to that of a bridge over it
 MOST_CROSSINGS = 6  # of other roads, in one leg
 
 
@@ -126,6 +128,8 @@ def _search(job: Job, start: Stop, end: Stop, met: Met) -> tuple[list[Way], np.n
         request = _request(job, stops, ways, met, vias)
         arrivals = len(targets.leads)
         if math.isinf(existing) and arrivals:
+            middles = graph.nodes(np.reshape([way.points[len(way.points) // 2] for way in ways], (-1, 3)))
+            request = replace(request, crosses=bool(np.isinf(np.minimum(behind.costs, ahead.costs)[middles]).any()))
             nodes = graph.nodes(junctions.roots)
             others = junctions.where(np.isinf(behind.costs[nodes]) & np.isinf(ahead.costs[nodes]))
             targets += _crossings(request, graph, others, targets)
@@ -162,8 +166,8 @@ def _openings(job: Job, ways: list[Way], met: Met) -> tuple[Openings, Openings]:
 def _request(job: Job, stops: np.ndarray, ways: list[Way], met: Met, vias: np.ndarray) -> Request:
     half, routing = job.kind.width / 2, job.routing
 
-    def discs(plan: np.ndarray, radius: float, heights: np.ndarray | float = math.nan) -> np.ndarray:
-        return np.c_[plan, np.full(len(plan), radius), np.broadcast_to(heights, len(plan))]
+    def discs(plan: np.ndarray, radius: float, heights: ArrayLike = math.nan, over: ArrayLike = math.inf) -> np.ndarray:
+        return np.column_stack([plan, *(np.broadcast_to(each, len(plan)) for each in (radius, heights, over))])
 
     def rim(shape: shapely.Geometry) -> np.ndarray:
         edge = shapely.clip_by_rect(shape.boundary, *np.ravel(job.link.bounds))
@@ -176,10 +180,11 @@ def _request(job: Job, stops: np.ndarray, ways: list[Way], met: Met, vias: np.nd
         table.append(discs(rim(shapely.Polygon(place.outline)), half + BESIDE, level))
     for way in ways:
         points, apart = way.points, half + way.width / 2 + VERGES
+        rows = discs(points[:, ::2], apart, points[:, 1], _overhead(way, job.classes))
         # The way that arrived at a via point must not bar the way on from it.
         for via in vias if way.link == job.link.id else ():
-            points = points[np.hypot(*(points - via)[:, ::2].T) > apart + 1.0]
-        table.append(discs(points[:, ::2], apart, points[:, 1]))
+            rows = rows[np.hypot(*(rows[:, :2] - via[::2]).T) > apart + 1.0]
+        table.append(rows)
     return Request(
         terrain=job.terrain,
         kind=job.kind,
@@ -192,6 +197,15 @@ def _request(job: Job, stops: np.ndarray, ways: list[Way], met: Met, vias: np.nd
         rest_grade=REST_SHARE * routing.junction_grade,
         dearest=routing.dearest if job.choosy else math.inf,
     )
+
+
+def _overhead(way: Way, classes: Mapping[str, RoadClass]) -> np.ndarray:
+    """The least height of a bridge over each of its points. None passes over a deck or another bridge."""
+    kind = classes.get(way.road_class)
+    least = way.points[:, 1] + (OVERHEAD[kind.carries] if kind else math.inf)
+    for span in way.spans:
+        least[span.first : span.last + 1] = math.inf
+    return least
 
 
 def _crossings(request: Request, graph: Graph, others: Openings, targets: Openings) -> Openings:

@@ -129,7 +129,7 @@ class Planner:
     def _cost(self, a: str, b: str) -> float:
         stops, kind = np.array([self.places[a].at[::2], self.places[b].at[::2]]), self.classes[self.joining.joins[0]]
         bounds = roaming(self.terrain, stops, kind, ROUGH)
-        request = Request(self.terrain, kind, stops, bounds, np.zeros((0, 4)), self.search, Sway(0, 0.0))
+        request = Request(self.terrain, kind, stops, bounds, np.zeros((0, 5)), self.search, Sway(0, 0.0))
         return Survey(request, ROUGH).between(*stops)
 
     def _check_changes(self, added: list[str]) -> None:

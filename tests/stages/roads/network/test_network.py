@@ -36,6 +36,19 @@ def test_roads_cross_at_junctions(classes):
     assert all(road.serves for road in built.level.roads)
 
 
+def test_a_path_bridges_a_road_that_it_cannot_join():
+    """The road is too steep for a junction, and its ends are far off."""
+    places = {"w": (50, 500), "e": (950, 500), "n": (500, 380), "s": (500, 620)}
+    roads = {"one": ("w", "e", "road"), "two": ("n", "s", "path")}
+    built = laid(land(lambda x, z: 0.09 * x), places, roads, rest_every=5000.0)
+    (bridge,) = next(road for road in built.level.roads if road.id == "two").spans
+    crossing = built.line("one").intersection(built.line("two")).coords[0]
+    under, over = (built.route(name).at(built.route(name).station_of(crossing))[1] for name in roads)
+    assert not built.level.junctions and over - under >= 5
+    assert bridge.first < built.route("two").piece_at(built.route("two").station_of(crossing)) < bridge.last
+    assert built.route("two").length < 300
+
+
 def test_a_road_crosses_a_path_without_running_on_it():
     built = laid(
         land(),

@@ -122,6 +122,37 @@ def test_each_seed_of_a_road_gives_another_line():
     assert max(line.length for line in lines) < 1.6 * lines[0].length
 
 
+def test_a_path_keeps_to_the_smooth_ground_where_coarse_triangles_part_from_it():
+    terrain = land(lambda x, z: 14.0 * (x / 100 % 2 == z / 100 % 2), cell=100.0)
+    built = laid(terrain, {"a": (150, 550), "b": (450, 550)}, {"main": ("a", "b", "path")})
+    at, moved = built.surveys[0].at, built.surveys[0].moved
+    assert np.abs(at[:, 1] - moved - ground_at(terrain, at[:, 0], at[:, 2])).max() > 2
+    assert np.abs(moved).mean() < 0.5
+
+
+def test_cut_and_fill_hold_against_fine_triangles_too():
+    terrain = hills(4, tall=90)
+    at = laid(terrain, ENDS, MAIN).surveys[0].at
+    over = at[:, 1] - ground_at(terrain, at[:, 0], at[:, 2])
+    assert over.min() >= -8 and over.max() <= 6
+
+
+def test_a_spot_on_a_cliff_is_left_along_the_contour():
+    cliff = land(lambda x, z: 1.6 * (z + 0.27 * x))
+    assert laid(cliff, {"a": (300, 554), "b": (500, 500)}, {"main": ("a", "b", "path")}).length < 250
+
+
+@pytest.mark.slow
+def test_hairpins_stand_on_viaducts_where_fill_cannot_carry_them():
+    face = land(lambda x, z: np.where(abs(x - 500) < 60, 1.3 * np.clip(z, 470, 530), np.nan), cell=2.0)
+    (road,) = laid(face, {"a": (500, 440), "b": (500, 560)}, {"up": ("a", "b", "path")}).level.roads
+    turned = [
+        np.ptp(np.unwrap(np.arctan2(*Polyline(road.part(s.first, s.last).points).headings.T))) for s in road.spans
+    ]
+    assert max(turned) > 1
+    assert Polyline(road.points).length < 2.2 * 78 / 0.25
+
+
 def escarpment(x, z):
     """A face 30 m high and 60 m long, between voids: only a narrow road can zigzag up it."""
     return np.where((abs(z - 500) < 60) & (abs(x - 500) > 22), np.nan, np.clip(z - 470, 0, 60) / 2)
@@ -135,7 +166,7 @@ def test_a_road_that_does_not_fit_is_refused_with_a_class_that_does():
     with pytest.raises(
         BuildError, match=r"roads.main cannot be laid from a to b.*near \[\d+,\d+\].*roads.main.class=\w+, which fits"
     ):
-        laid(land(escarpment, cell=2.0), ACROSS, MAIN, search={"effort": 0.3})
+        laid(land(escarpment, cell=2.0), ACROSS, MAIN, search={"effort": 0.3, "longest_bridge": 0.0})
 
 
 @pytest.mark.slow
