@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from pipeline.stages.geometry.ground import ground_at, is_large
 from pipeline.stages.geometry.patches import names_at
 from pipeline.stages.geometry.river_distance import beside
+from pipeline.stages.geometry.strips import strips
 from pipeline.stages.model.heightfield import Heightfield
 from pipeline.stages.model.water import Lake
 
@@ -149,10 +150,11 @@ def dry_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
 
 
 def dry_strips(terrain: Heightfield) -> Iterator[np.ndarray]:
-    """`dry_samples`, a row of tiles at a time."""
+    """`dry_samples`, some rows at a time."""
     for (_, col), (rows, _) in terrain.tiles().items():
         if col == 0:
-            yield dry_samples(terrain.window(rows, slice(None)))
+            dry = dry_samples(terrain.window(rows, slice(None)))
+            yield from (dry[part] for part in strips(*dry.shape))
 
 
 def landmasses_at(dry: Iterable[np.ndarray], rows: ArrayLike, cols: ArrayLike) -> np.ndarray:
