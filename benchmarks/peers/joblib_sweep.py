@@ -1,6 +1,7 @@
 """The stages under stock Hydra multirun with joblib.Memory, at joblib's best.
 
-Results pass by reference, so that no array is hashed or read for a hit, and an output is written only when it is new.
+Each item is a call of its own. Results pass by reference, so that no array is hashed or read for a hit, and an
+output is written only when it is new.
 """
 
 import functools
@@ -12,34 +13,46 @@ from joblib import Memory
 from omegaconf import DictConfig, OmegaConf
 
 from benchmarks.peers import stock_hydra
-from benchmarks.peers.stage_table import call, read_table, write_output
-from pipeline.config.parameters import lookup
-
-STAGES = read_table()["stages"]
+from benchmarks.peers.stage_table import Made, call, each_input, read_table, tasks_of, values_read, write_output
+from pipeline.records import digest_of
 
 
-@Memory("joblib_cache", verbose=0).cache(ignore=["config", "result_of"])
-def run(name: str, values: list, upstream: list[str], config: Any, result_of: Any) -> Any:
-    return call(STAGES[name], config, result_of)
+@functools.cache
+def _table() -> dict[str, Any]:
+    return read_table()
 
 
-@stock_hydra.main(config_path="pkg://pipeline.conf", config_name="config", version_base=None)
-def main(composed: DictConfig) -> None:
-    composed.pins = None  # what worldbake makes of `auto` where there is no such file
-    config = OmegaConf.to_container(composed, resolve=True)
-    out = Path("joblib_out", str(HydraConfig.get().job.num))
+@Memory("joblib_cache", verbose=0).cache(ignore=["work"])
+def run(name: str, identity: str, work: Any) -> Made:
+    return work()
+
+
+def build(composed: DictConfig) -> None:
+    number = HydraConfig.get().job.num
+    settled = _table()["jobs"][number]["config"]
+    # Hydra composes the config. These are the values that worldbake adds from the surroundings.
+    config = OmegaConf.to_container(composed, resolve=True) | {
+        key: settled[key] for key in ("pins", "export", "report")
+    }  # type: ignore[operator]
+    out = Path("joblib_out", str(number))
     out.mkdir(parents=True, exist_ok=True)
-    shelved: dict[str, Any] = {}
-    result_of = functools.cache(lambda name: shelved[name].get())
-    for name, stage in STAGES.items():
-        values = [lookup(config, key) for key, _ in stage["bindings"]]
-        upstream = [shelved[each].args_id for each in stage["needs"]]
-        shelved[name] = run.call_and_shelve(name, values, upstream, config, result_of)
-        written = out / f".{name}"
-        if stage["is_output"] and not (written.exists() and written.read_text() == shelved[name].args_id):
-            write_output(out, name, result_of(name))
-            written.write_text(shelved[name].args_id)
+    shelved: dict[str, dict[Any, Any]] = {}
+    read = functools.cache(lambda reference: reference.get())
+    for name, stage in _table()["stages"].items():
+        shelved[name], values = {}, values_read(stage, config)
+        for item, inputs in tasks_of(stage, shelved, read):
+            upstream = repr(each_input(inputs, lambda reference: reference.args_id))
+            identity = digest_of(values, item.key, item.value and item.value[0], upstream)
+            work = functools.partial(call, stage, config, item, inputs, read)
+            shelved[name][item.key] = run.call_and_shelve(name, identity, work)
+        written, made = out / f".{name}", digest_of([each.args_id for each in shelved[name].values()])
+        if stage["is_output"] and not (written.exists() and written.read_text() == made):
+            for reference in shelved[name].values():
+                write_output(out, name, read(reference))
+            written.write_text(made)
 
 
 if __name__ == "__main__":
-    main()
+    from benchmarks.peers import joblib_sweep  # by its own name, under which the launcher's processes can find it
+
+    stock_hydra.main(config_path="pkg://pipeline.conf", config_name="config", version_base=None)(joblib_sweep.build)()

@@ -1,27 +1,30 @@
-"""One Snakemake job: with a seed, the stages that only it reaches; with a grade and a town's name too, the rest."""
+"""One Snakemake job: `shared JOB` runs the stages that the job's group has in common, and `world JOB` the rest."""
 
-import json
 import pickle
 import sys
 from pathlib import Path
+from typing import Any
 
-from benchmarks.peers.stage_table import call, read_table, write_output
+from benchmarks.peers.stage_table import Made, call, read_table, tasks_of, write_output
 
 
-def main(seed: str, grade: str | None = None, name: str | None = None) -> None:
+def _as_it_is(made: Made) -> Made:
+    return made
+
+
+def main(part: str, number: str) -> None:
     table = read_table()
-    config = json.loads(json.dumps(table["config"]).replace('"seed": -1', f'"seed": {seed}'))
-    shared = Path("snakemake_work", f"{seed}.pickle")
-    results = {}
-    if grade:
-        results = pickle.loads(shared.read_bytes())
-        config["grade"], config["town"]["name"] = float(grade), name
-    for each, stage in table["stages"].items():
-        if each not in results and (grade or not {"grade", "town.name"} & set(stage["keys"])):
-            results[each] = call(stage, config, results.__getitem__)
-        if grade and stage["is_output"]:
-            write_output(Path("snakemake_out", f"{seed}_{grade}"), each, results[each])
-    if not grade:
+    job = table["jobs"][int(number)]
+    shared = Path("snakemake_work", f"{job['group']}.pickle")
+    results: dict[str, dict[Any, Made]] = pickle.loads(shared.read_bytes()) if part == "world" else {}
+    for name, stage in table["stages"].items():
+        if stage["varies"] == (part == "world"):
+            results[name] = {}
+            for item, inputs in tasks_of(stage, results, _as_it_is):
+                results[name][item.key] = call(stage, job["config"], item, inputs, _as_it_is)
+        for made in results[name].values() if part == "world" and stage["is_output"] else ():
+            write_output(Path("snakemake_out", number), name, made)
+    if part == "shared":
         shared.write_bytes(pickle.dumps(results, protocol=5))
 
 
