@@ -73,8 +73,9 @@ def patiently(change: Callable[..., object], *arguments: object) -> None:
 
 def write_whole(path: Path, data: bytes, staging: Path | None = None) -> None:
     """Write through a temporary file, in `staging` or beside `path`, so that no reader ever sees a part."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = (staging or path.parent) / f"{os.urandom(8).hex()}{TEMPORARY_SUFFIX}"
+    if not (folder := path.parent).is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
+    temporary = (staging or folder) / f"{os.urandom(8).hex()}{TEMPORARY_SUFFIX}"
     try:
         temporary.write_bytes(data)
         patiently(temporary.replace, path)

@@ -51,7 +51,7 @@ class _RecordingLoader(_CompilingOnce):
         super().__init__(name, path)
         self._source = Path(path).read_bytes()
         self.exact = sha256(self._source)
-        self.place = Path(path).absolute()
+        self.place = str(Path(path).absolute())
 
     def get_data(self, path: str) -> bytes:
         return self._source if path == self.path else super().get_data(path)
@@ -128,14 +128,13 @@ def _stale(sources: Sources, name: str) -> set[str]:
     return {
         source.name
         for source in sources.closure(name)
-        if source.path and source.path.suffix == ".py"
-        if source.name in sys.modules and not _is_loaded_from(source)
+        if source.script and source.name in sys.modules and not _is_loaded_from(source)
     }
 
 
 def _is_loaded_from(source: Source) -> bool:
     loader = getattr(sys.modules.get(source.name), "__loader__", None)
-    return isinstance(loader, _RecordingLoader) and (loader.exact, loader.place) == (source.exact, source.path)
+    return isinstance(loader, _RecordingLoader) and (loader.exact, loader.place) == (source.exact, source.script)
 
 
 def _assets(source: Source, module: ModuleType) -> dict[str, str]:

@@ -37,6 +37,11 @@ class Source:
         return [name for name in self.imports if "." not in name]
 
     @functools.cached_property
+    def script(self) -> str | None:
+        """Its path, if it is Python. As text, since every task compares a hundred of these."""
+        return str(self.path) if self.path and self.path.suffix == ".py" else None
+
+    @functools.cached_property
     def label(self) -> str:
         stem = self.name.removeprefix("pipeline.").replace(".", "/")
         return f"{stem}/__init__.py" if self.folders else f"{stem}.py"

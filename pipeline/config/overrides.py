@@ -115,17 +115,20 @@ def _text_fields(key: str, schemas: Mapping[str, Schema], schema: Schema | None)
     return found
 
 
-def _quoted(text: str) -> str:
+def in_quotes(text: str) -> str:
+    """As Hydra's grammar reads it back. Most text needs no escape, and so no import."""
+    if not {"'", "\\"} & set(text):
+        return f"'{text}'"
     from hydra.core.override_parser.types import Quote, QuotedString
 
-    return QuotedString(text.strip(), Quote.single).with_quotes()
+    return QuotedString(text, Quote.single).with_quotes()
 
 
 def _quote_text_items(text: str) -> str:
     item = rf"""(?:{_QUOTED})|(?<=[\[,])\s*(?![\s'"\[{{])((?:\$\{{[^}}]*\}}|\\,|[^,\]])+)"""
 
     def quote(match: re.Match[str]) -> str:
-        return match[0] if match[1] in (None, "null") else _quoted(match[1].replace("\\,", ","))
+        return match[0] if match[1] in (None, "null") else in_quotes(match[1].replace("\\,", ",").strip())
 
     return re.sub(item, quote, text) if text.startswith("[") else text
 
@@ -134,7 +137,7 @@ def _quote_text_fields(text: str, names: set[str]) -> str:
     def quote(match: re.Match[str]) -> str:
         if match[2] not in names or match[3].strip() == "null":
             return match[0]
-        return match[1] + _quoted(match[3])
+        return match[1] + in_quotes(match[3].strip())
 
     field = rf"""(?:{_QUOTED})|([{{,]\s*(\w+)\s*:\s*)(?![\s'"\[{{])((?:\$\{{[^}}]*\}}|[^,}}])+)"""
     return re.sub(field, quote, text)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pipeline.config.compose import ConfigFiles
-from pipeline.config.overrides import Override, is_text, schema_at
+from pipeline.config.overrides import Override, in_quotes, is_text, schema_at
 from pipeline.config.schema import Schema, members
 from pipeline.privacy import relative_path, without_secrets
 
@@ -58,6 +58,4 @@ def as_typed(value: Any, takes_text: bool = False) -> str:
         return json.dumps(value)
     if _BARE.fullmatch(value) or (takes_text and value != "null" and not value.startswith(("'", '"'))):
         return value
-    from hydra.core.override_parser.types import Quote, QuotedString
-
-    return QuotedString(value, Quote.single).with_quotes()
+    return in_quotes(value)

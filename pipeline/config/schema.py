@@ -214,6 +214,8 @@ def checked_as[R](kind: type[R], value: Any, key: str) -> R:
 
 def instantiate(annotation: Any, value: Any, folder: Path) -> Any:
     """A checked value as the annotation's own type. Relative paths start from `folder`."""
+    if value is None or type(value) in (bool, int, float):
+        return value
     bare, _ = unwrap(annotation)
     origin, arguments = typing.get_origin(bare) or bare, typing.get_args(bare)
     if origin in (typing.Union, types.UnionType):

@@ -1,7 +1,7 @@
 """One job's part of the graph. Its stages are known at once, and its tasks as its listers give their items."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from pipeline.config.catalogue import Catalogue, Stage
@@ -70,6 +70,14 @@ class JobGraph:
     def unplanned(self) -> int:
         """How many stages wait for a lister."""
         return len(self.steps) - len(self._by_stage)
+
+    def steps_to_come(self, to_run: Container[str]) -> list[Step]:
+        """Those that have no tasks yet, or one of these."""
+        return [
+            step
+            for name, step in self.steps.items()
+            if name not in self._by_stage or any(task.id in to_run for task in self.tasks_of(name))
+        ]
 
     def check_the_rest(self) -> None:
         """Refuse a bad value, or a plug-in that could never run, even if no target needs that stage."""

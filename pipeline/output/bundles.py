@@ -9,10 +9,12 @@ from pipeline.graph.results import Result
 from pipeline.home import memo
 from pipeline.output.folder import Bundle
 from pipeline.paths import file_name, suits_windows
-from pipeline.records import sha256
+from pipeline.records import digest_of, sha256
 from pipeline.run.reader import Reader
 
 ZARR_ROOT = "world.zarr"
+
+_true_claims: set[str] = set()  # of an object to hold files of certain digests, which a sweep would check for each job
 
 
 def bundles_of(outputs: Sequence[Result], reader: Reader) -> list[Bundle]:
@@ -47,8 +49,11 @@ def _bundle(result: Result, prefix: str, reader: Reader) -> Bundle:
 
     def fetch() -> dict[str, bytes]:
         files = reader.small_files(result)
-        if any(sha256(files[path]) != digest for path, digest in digests.items()):
-            files = reader.repair(result)
+        if (claim := digest_of(result.stored.blob, digests)) not in _true_claims:
+            if all(sha256(files[path]) == digest for path, digest in digests.items()):
+                _true_claims.add(claim)
+            else:
+                files = reader.repair(result)
         return {prefix + path: data for path, data in files.items()}
 
     return Bundle({prefix + path: digest for path, digest in digests.items()}, fetch)

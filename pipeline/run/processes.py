@@ -1,6 +1,7 @@
 """Worker processes on this machine."""
 
 import contextlib
+import gc
 import io
 import logging
 import logging.handlers
@@ -44,6 +45,7 @@ class Workers:
         """Start them all as copies of this process, with what it has imported and read, if that is safe."""
         if not _is_one_thread():
             return False
+        gc.freeze()  # or each one's collector would write to every object, and so copy its page
         _inherited.update({id(step): step for step in steps})
         with contextlib.suppress(OSError):  # short of memory, most likely
             for place in range(self.count):

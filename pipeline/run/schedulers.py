@@ -159,7 +159,7 @@ class _Here(AbstractContextManager[Scheduler]):
         resting, self._resting = self._resting, None
         if any(len(each.trace.tiles) > MOST_TILES_TO_FORK for each in work.known.values() if each.trace):
             return
-        for step in {task.step: None for task in work.tasks.values()}:
+        for step in (step for job in self._plan.jobs for step in job.graph.steps_to_come(work.tasks)):
             with suppress(Exception, SystemExit):  # its task will say so
                 call.load(self._plan.run, step)
         processes = _workers(min(self._workers, MOST_FORKS))

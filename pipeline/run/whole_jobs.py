@@ -64,8 +64,8 @@ class WholeJob:
         if any(edge.task not in results for edge in task.edges):
             return None
         inputs = tuple(results[edge.task] for edge in task.edges)
-        if task.id in self.outcomes and (told := look_up(self.run, task, results, told=self.outcomes)):
-            return told
+        if found := look_up(self.run, task, results, told=self.outcomes):
+            return found
         if not all(each.trace for each in inputs):
             return run_with_ancestry(self.run, task, inputs)
         with _claim(f"{self.run.id}-{cache_key(task, traces_of(inputs))}", patient) as is_ours:

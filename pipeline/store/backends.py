@@ -91,8 +91,11 @@ class Folder(Storage):
             raise InputError(f"cache: {location} is a file, not a folder.")
 
     def read(self, path: str) -> bytes | None:
-        with self._reporting("read"):
+        try:
             return read_if_present(f"{self.location}/{path}")
+        except Exception:
+            with self._reporting("read"):  # entered only now, since a no-op reads a thousand
+                raise
 
     def write(self, path: str, data: bytes) -> None:
         with self._reporting("write to"):

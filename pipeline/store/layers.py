@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import math
+import os
 import time
 from collections.abc import Callable
 
@@ -33,7 +34,8 @@ class Layered(Storage):
 
     def write(self, path: str, data: bytes) -> None:
         if self._allowed(lambda: _write_once(self._shared, path, data)):
-            self.own.delete(path)
+            if os.path.lexists(f"{self.own.location}/{path}"):
+                self.own.delete(path)
             return
         if not self._told:
             self._told = True

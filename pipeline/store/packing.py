@@ -24,6 +24,7 @@ POOL = "packed_"
 PACKED = {"pool", "start", "shape"}
 PAIRS = "__pairs__"  # a dict whose keys are not all text
 SEQUENCES = (tuple, list, abc.Sequence, np.ndarray)  # any of which may be given for another, as for a point
+EMPTY = {(tuple, list): tuple, (dict, dict): dict}  # by what is wanted and what is stored; most fields are one of these
 PLAIN = frozenset({str, int, float, bool, NoneType})
 MOST_IN_A_TRACE = 2**12  # bytes of one item's value
 
@@ -121,6 +122,8 @@ class Unpacker:
         if type(value) in PLAIN:
             return value
         origin, arguments = _taken_apart(hint)
+        if not value and (make_empty := EMPTY.get((origin, type(value)))):
+            return make_empty()
         if origin is typing.Union:
             fitting = [each for each in arguments if each is not NoneType and _could_be(each, value)]
             exact = [each for each in fitting if is_record(each) and fields_of(each).keys() == set(value)]
