@@ -10,6 +10,7 @@ from typing import Any
 
 TEMPORARY_SUFFIX = ".worldbake-tmp"
 PAUSES = (0.02, 0.08, 0.2, 0.4, 0.8)  # s between tries at a file that is in use
+LONGEST_TICK = 10**7  # ns, of the clock that stamps files
 
 
 def sha256(data: bytes) -> str:
@@ -29,7 +30,7 @@ def stamp_of(stat: os.stat_result) -> list[int]:
 def is_settled(stat: os.stat_result) -> bool:
     """Whether a further edit would show in the change time: the clock has ticked since, and the system keeps one."""
     coarse = stat.st_ctime_ns % 10**7 == 0  # such file systems count in steps of up to two seconds
-    return os.name == "posix" and not coarse and time.time_ns() - stat.st_ctime_ns > 10**8
+    return os.name == "posix" and not coarse and time.time_ns() - stat.st_ctime_ns > 2 * LONGEST_TICK
 
 
 def digest_of(*parts: Any) -> str:

@@ -97,6 +97,8 @@ class OutputFolder:
         self._swap = Swap(self._staging)
         self._stamps_key = ("stamps", str(self._real))
         self._stamps: dict[str, list[Any]] = {}
+        self._remembered: dict[str, list[Any]] = {}
+        self._written: dict[str, list[Any]] = {}  # each file's stamp before it was renamed, and its digest
         self._inside: set[str] = {""}
 
     @contextlib.contextmanager
@@ -119,7 +121,7 @@ class OutputFolder:
     def update(self, bundles: Sequence[Bundle], keep: Callable[[str], bool] = lambda path: False) -> dict[str, str]:
         """Write the bundles and remove the build's other files, but for those to `keep`. Returns the new file list."""
         wanted, ours = wanted_digests(bundles), self._ours()
-        remembered = recall(self._stamps_key) or {}
+        remembered = self._remembered = recall(self._stamps_key) or {}
         kept = {path: digests for path, digests in ours.items() if keep(path) and path not in wanted}
         present = {path: self._digest(path, remembered) for path in sorted(wanted.keys() | ours.keys())}
         to_remove = self._but_inputs([path for path in ours if path not in wanted and path not in kept])
@@ -137,10 +139,9 @@ class OutputFolder:
                 self._make_way(path, present[path], known[path], replaced=path in staged)
             for path, temporary in staged.items():
                 self._make_folders(path)
+                self._written[path] = [*stamp_of(temporary.stat()), to_write[path]]
                 self._swap.put(temporary, self.folder / path)
                 self.changes.written.append(path)
-        if self._stamps != remembered:
-            remember(self._stamps_key, self._stamps)
         # A kept file stays ours in the version that is there, which after a kill may be the journal's.
         still = {path: str(present[path]) if present[path] in known else known[-1] for path, known in kept.items()}
         return dict(sorted((still | wanted).items()))
@@ -162,6 +163,17 @@ class OutputFolder:
         if record is None:
             with contextlib.suppress(OSError):
                 self.folder.rmdir()
+        self._remember_stamps()
+
+    def _remember_stamps(self) -> None:
+        """Of the new files too, so that the next build need not read them. Renaming altered only their change time."""
+        for path, (*staged, _, digest) in self._written.items():
+            with contextlib.suppress(OSError):
+                stat = os.lstat(f"{self.folder}/{path}")
+                if stamp_of(stat)[:-1] == staged and is_settled(stat):
+                    self._stamps[path] = [*stamp_of(stat), digest]
+        if self._stamps != self._remembered:
+            remember(self._stamps_key, self._stamps)
 
     def _is_news(self, record: Mapping[str, Any]) -> bool:
         """A committed record is not rewritten merely to say that this time nothing ran."""
