@@ -15,12 +15,16 @@ import numpy as np
 from pipeline.declare import Item
 from pipeline.errors import BuildError
 from pipeline.graph.items import labelled
+from pipeline.store.copying import Unknown, copier_of
 from pipeline.store.datasets import Frozen, freeze, is_dataset, storable
 from pipeline.store.packing import Packer, Unpacker, fields_of, is_record, to_text, unread
 from pipeline.store.tiles import Fetch, Tiled, TiledRecord
 
 if TYPE_CHECKING:
     import xarray as xr
+
+LEAST_COPIED = 2**10  # characters of attributes
+_READ_ONCE = object()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,6 +78,21 @@ def from_frozen[R](kind: type[R], frozen: Frozen, fetch: Fetch | None = None) ->
         raise BuildError(f"a {kind.__name__} was expected: {error}") from None
 
 
+def _read_often[R](kind: type[R], frozen: Frozen, fetch: Fetch | None) -> R:
+    """As `from_frozen`. A dozen stages may read one large result, so from the second on they are given copies."""
+    if len(frozen.attrs) >= LEAST_COPIED and kind not in frozen.copiers:
+        frozen.copiers[kind] = _READ_ONCE
+    elif frozen.copiers.get(kind) is _READ_ONCE:
+        record = from_frozen(kind, frozen, fetch)
+        try:
+            frozen.copiers[kind] = copier_of(record) or (lambda: record)
+        except Unknown:
+            frozen.copiers[kind] = None
+            return record
+    copier = frozen.copiers.get(kind)
+    return copier() if callable(copier) else from_frozen(kind, frozen, fetch)
+
+
 def to_dataset(record: Any) -> xr.Dataset:
     return to_frozen(record).thaw()
 
@@ -89,7 +108,7 @@ def as_annotated(annotation: Any, value: Any, fetch: Fetch | None = None) -> Any
     choices = typing.get_args(annotation) if typing.get_origin(annotation) is typing.Union else (annotation,)
     if isinstance(value, Frozen):
         kind = next(filter(is_record, choices), None)
-        return from_frozen(kind, value, fetch) if kind else value.thaw(fetch)
+        return _read_often(kind, value, fetch) if kind else value.thaw(fetch)
     if not isinstance(value, dict):
         return value
     inner = next((typing.get_args(each)[1] for each in choices if len(typing.get_args(each)) == 2), annotation)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 LEAST_TILED_SIDE = 128  # a narrower array is a table, whose tiles would be mostly padding
+DECODED_GROWTH = 8  # attributes as Python objects, over their size as text
 _BEFORE_ATTRS, _AFTER_ATTRS = '{"attributes": ', ', "zarr_format": 3, "node_type": "group"}'
 
 
@@ -43,6 +44,7 @@ class Frozen:
 
     variables: dict[str, Variable]
     attrs: str
+    copiers: dict[type, Any] = field(default_factory=dict, init=False, compare=False, repr=False)  # see `codec`
 
     @staticmethod
     def of(variables: Mapping[Any, tuple[Sequence[Any], Any, Mapping[Any, Any]]], attrs: Mapping[Any, Any]) -> Frozen:
@@ -59,7 +61,8 @@ class Frozen:
 
     @property
     def nbytes(self) -> int:
-        return len(self.attrs) + sum(getattr(variable.values, "nbytes", 0) for variable in self.variables.values())
+        arrays = sum(getattr(variable.values, "nbytes", 0) for variable in self.variables.values())
+        return DECODED_GROWTH * len(self.attrs) + arrays
 
     def stored(self, put: Callable[[bytes], str]) -> Frozen:
         """With each tile handed to `put`, and only referred to."""

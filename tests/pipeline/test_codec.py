@@ -9,6 +9,7 @@ import zarr
 
 from pipeline import BuildError, Dims, Item
 from pipeline.store import chunks, codec, datasets
+from pipeline.store.codec import LEAST_COPIED, as_annotated, to_frozen
 from pipeline.store.packing import from_text, to_text
 
 
@@ -131,3 +132,31 @@ def test_zarr_reads_what_is_stored_and_would_have_described_it_alike(dtype, shap
     np.testing.assert_array_equal(datasets.from_zarr(files, {}).variables["v"].values, values, strict=True)
     own = zarr.create_array({}, shape=shape, dtype=dtype, chunks=array.chunks).metadata.to_dict()
     assert json.loads(files["v/zarr.json"])["data_type"] == own["data_type"]
+
+
+@dataclass(frozen=True)
+class Shelf:
+    label: str
+    notes: dict[str, list[int]]
+    sizes: np.ndarray
+    table: xr.Dataset
+
+
+@dataclass(frozen=True)
+class Store:
+    shelves: tuple[Shelf, ...]
+
+
+def test_what_one_reader_does_to_a_result_no_later_reader_sees():
+    table = xr.Dataset({"v": ("n", [1, 2])}, attrs={"names": ["a"]})
+    frozen = to_frozen(Store((Shelf("x" * LEAST_COPIED, {"a": [1]}, np.arange(3), table),)))
+    for _ in range(4):
+        [shelf] = as_annotated(Store, frozen).shelves
+        assert (shelf.notes, shelf.sizes.tolist(), shelf.sizes.flags.writeable) == ({"a": [1]}, [0, 1, 2], False)
+        xr.testing.assert_identical(shelf.table, table)
+        shelf.notes["a"].append(2)
+        shelf.notes["b"] = []
+        shelf.table.attrs["names"].append("b")
+        shelf.table["v"].attrs["unit"] = "m"
+        shelf.table["w"] = 1
+    assert callable(frozen.copiers[Store])
