@@ -54,13 +54,14 @@ def memo[T](key: tuple[Any, ...], compute: Callable[[], T]) -> T:
 
 
 def forget_old() -> None:
-    """Delete the notes and kernels written over a month ago. Those still in use are made again.
+    """Delete the notes, kernels and killed workers' locks written over a month ago. Those still in use are made again.
 
     The folder may have been the user's first, so a file must have both the name and the form of one of these.
     """
     notes = [path for path in home().glob("notes/*") if re.fullmatch("[0-9a-f]{64}", path.name)]
     kernels = [path for path in home().glob("kernels/*") if re.fullmatch("[0-9a-f]{32}", path.name)]
-    for path in [*notes, *kernels]:
+    claims = [path for path in home().glob("locks/*") if re.fullmatch("[0-9a-f]{16}-[0-9a-f]{64}", path.name)]
+    for path in [*notes, *kernels, *claims]:
         with contextlib.suppress(OSError):
             if path.is_symlink() or time.time() - path.stat().st_mtime <= UNUSED_SECONDS:
                 continue
@@ -68,5 +69,5 @@ def forget_old() -> None:
                 for compiled in path.glob("*.nb[ic]"):
                     compiled.unlink()
                 path.rmdir()
-            elif unseal(path.read_bytes()) is not None:
+            elif path in claims or unseal(path.read_bytes()) is not None:
                 path.unlink()

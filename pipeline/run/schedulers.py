@@ -92,7 +92,6 @@ class _Here(AbstractContextManager[Scheduler]):
     def __init__(self, plan: Plan, workers: int, in_processes: bool, resting: Resting | None) -> None:
         self._plan, self._workers, self._resting = plan, workers, resting
         self._processes = _workers(workers) if in_processes else None
-        self._waves = 0
 
     def __enter__(self) -> Scheduler:
         return Scheduler(self._run_wave, self._workers, self._workers, self._run_whole if self._processes else None)
@@ -151,10 +150,10 @@ class _Here(AbstractContextManager[Scheduler]):
                 yield futures.pop(future), future.result()
 
     def _fork_if_it_pays(self, work: Work) -> None:
-        """Not in the first wave, which may read an array too large for each process to hold its own."""
-        self._waves += 1
+        """Not until the stages with no input have run: one may give an array too large for each process to hold."""
         items = sum(task.key is not None for task in work.tasks.values())
-        if not self._resting or self._waves == 1 or items < ITEMS_WORTH_FORKING:
+        has_roots = any(task.key is None and not task.edges for task in work.tasks.values())
+        if not self._resting or has_roots or items < ITEMS_WORTH_FORKING:
             return
         resting, self._resting = self._resting, None
         if any(len(each.trace.tiles) > MOST_TILES_TO_FORK for each in work.known.values() if each.trace):
