@@ -31,9 +31,8 @@ def build(composed: DictConfig) -> None:
     number = HydraConfig.get().job.num
     settled = _table()["jobs"][number]["config"]
     # Hydra composes the config. These are the values that worldbake adds from the surroundings.
-    config = OmegaConf.to_container(composed, resolve=True) | {
-        key: settled[key] for key in ("pins", "export", "report")
-    }  # type: ignore[operator]
+    config: Any = OmegaConf.to_container(composed, resolve=True)
+    config |= {key: settled[key] for key in ("pins", "export", "report")}
     out = Path("joblib_out", str(number))
     out.mkdir(parents=True, exist_ok=True)
     shelved: dict[str, dict[Any, Any]] = {}

@@ -70,7 +70,8 @@ def tasks_of(
 ) -> Iterator[tuple[Item[Any], Inputs]]:
     """Each item with those of the results that it takes. The caller adds its result before asking for the next."""
     listed = [item for each in results[stage["over"]].values() for item in read(each).items] if stage["over"] else None
-    for item in [Item(None)] if listed is None else needed_first(stage["name"], listed):
+    items: list[Any] = [Item(None)] if listed is None else list(needed_first(stage["name"], listed))
+    for item in items:
         inputs: Inputs = {parameter: {} for parameter in stage["parameters"]}
         for parameter, member, over in stage["edges"]:
             source = member or parameter

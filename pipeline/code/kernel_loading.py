@@ -5,6 +5,7 @@ from typing import Any
 
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.core.sigutils import normalize_signature
 
 
 class LoadingOnly(FunctionCache):
@@ -13,5 +14,8 @@ class LoadingOnly(FunctionCache):
         rtsys.initialize(target_context)
         importlib.import_module("numba.cpython.hashing")
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            loaded = self._load_overload(sig, target_context)
+            # Two processes that save a kernel for different types at once may both take the same file name.
+            if loaded and tuple(loaded.signature.args) == tuple(normalize_signature(sig)[0]):
+                return loaded
         return None

@@ -19,7 +19,7 @@ class Unknown(Exception):
 
 def copier_of(value: Any) -> Copier | None:
     """None if the value can be shared as it is. Otherwise the value must not be handed out, but only its copies."""
-    kind: type = type(value)
+    kind: Any = type(value)
     if kind in PLAIN:
         return None
     if kind is np.ndarray:

@@ -24,7 +24,8 @@ POOL = "packed_"
 PACKED = {"pool", "start", "shape"}
 PAIRS = "__pairs__"  # a dict whose keys are not all text
 SEQUENCES = (tuple, list, abc.Sequence, np.ndarray)  # any of which may be given for another, as for a point
-EMPTY = {(tuple, list): tuple, (dict, dict): dict}  # by what is wanted and what is stored; most fields are one of these
+# By what is wanted and what is stored. Most fields are one of these.
+EMPTY: dict[tuple[Any, Any], type] = {(tuple, list): tuple, (dict, dict): dict}
 PLAIN = frozenset({str, int, float, bool, NoneType})
 MOST_IN_A_TRACE = 2**12  # bytes of one item's value
 
