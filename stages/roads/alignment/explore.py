@@ -34,8 +34,8 @@ from pipeline.stages.roads.search.heap import pop, push
 from pipeline.stages.roads.search.tangent import arc_line_arc
 
 # A step's links. JUMP is a far ancestor, BEGUN the pose that its move began at, SLOT its place among the closed poses,
-# and GOAL the target at which it arrives, or -1.
-PARENT, JUMP, DEPTH, BEGUN, SLOT, GOAL, LINKS = range(7)
+# and GOAL the target at which it arrives, or -1. It is ROUGH while the ground has been tried only at its end.
+PARENT, JUMP, DEPTH, BEGUN, SLOT, GOAL, ROUGH, LINKS = range(8)
 TURNS = np.array([0.0, 0.1, -0.1, 0.3, -0.3, 0.72, -0.72, 0.72, -0.72, 0.0])
 TIGHT, HAIRPINS, SPAN = 5, 7, 9  # the first of each kind of move in TURNS
 ROOM = 400  # rows that one pose's moves may take
@@ -109,6 +109,20 @@ def _left(land: Land, nodes: np.ndarray, to_pay: np.ndarray, steps: np.ndarray, 
     return still_to_pay(nodes, to_pay, u, v, steps[step, ANGLE])
 
 
+@kernel(error_model="numpy", allocates=False, inline="always")
+def _refine(land: Land, steps: np.ndarray, links: np.ndarray, pose: int, tuning: Tuning) -> bool:
+    """Take the rough move that ends in `pose` again, over all its ground. False if no road can."""
+    pieces = links[pose, DEPTH] - links[links[pose, BEGUN], DEPTH]
+    for step in range(pose - pieces + 1, pose + 1):
+        if not advance(
+            land, steps, links[step, PARENT], step, steps[step, TURN], steps[step, LENGTH], OPEN, land.probe
+        ):
+            return False
+    steps[pose, COST] += tuning.hairpin_price * (pieces > 1)
+    links[pose, ROUGH] = 0
+    return True
+
+
 @kernel(error_model="numpy", allocates=False)
 def _arrive(land: Land, steps: np.ndarray, links: np.ndarray, pose: int, count: int, goal: np.ndarray) -> int:
     """Write the steps from `pose` to a goal, from row `count` on. Returns the last, or -1."""
@@ -128,7 +142,8 @@ def _arrive(land: Land, steps: np.ndarray, links: np.ndarray, pose: int, count: 
         length = parts[1] if part == 1 else abs(parts[part]) * radius
         pieces = math.ceil(length / (0.72 * radius)) if length > 1e-6 else 0
         for _ in range(min(pieces, 40)):
-            if not advance(land, steps, last, count, 0.0 if part == 1 else parts[part] / pieces, length / pieces, OPEN):
+            turn = 0.0 if part == 1 else parts[part] / pieces
+            if not advance(land, steps, last, count, turn, length / pieces, OPEN, land.probe):
                 return -1
             _link(links, count, last, pose)
             last, count = count, count + 1
@@ -205,21 +220,25 @@ def explore(
     square, apart = 0.75 * stride, 2 * land.half + VERGES + 0.3
     for seed in range(seeds):
         links[seed, PARENT], links[seed, JUMP], links[seed, DEPTH], links[seed, BEGUN] = -1, seed, 0, seed
-        links[seed, SLOT], links[seed, GOAL] = -1, -1
+        links[seed, SLOT], links[seed, GOAL], links[seed, ROUGH] = -1, -1, 0
         steps[seed, LEFT] = _left(land, nodes, to_pay, steps, seed)
         size = push(keys, values, size, steps[seed, COST] + greed * steps[seed, LEFT], seed)
     while size and count < len(steps) - ROOM - (len(goals) - ports) and tried < deadline:
         key, pose = keys[0], values[0]
         size = pop(keys, values, size)
-        x, z, left, slot = steps[pose, X], steps[pose, Z], steps[pose, LEFT], links[pose, SLOT]
+        x, z, slot = steps[pose, X], steps[pose, Z], links[pose, SLOT]
         if slot >= 0 and closed[slot]:
             continue
         # Boredom empties dead ends, and the lag keeps one hard spot from reopening the whole way behind it.
         area = _hash(int(x / square / 6), int(z / square / 6), 0) & (len(visits) - 1)
+        left = steps[pose, LEFT]
         wait = tuning.boredom * visits[area] + max(left - nearest - tuning.lag, 0.0)
-        due = steps[pose, COST] + greed * left + wait
-        if due > key + 0.2 * wait + 4.0:
-            size = push(keys, values, size, due, pose)
+        bearable = key - 0.8 * wait + 4.0
+        is_due = steps[pose, COST] + greed * left <= bearable
+        if is_due and links[pose, ROUGH] and not _refine(land, steps, links, pose, tuning):
+            continue
+        if steps[pose, COST] + greed * left > bearable:
+            size = push(keys, values, size, steps[pose, COST] + greed * left + wait, pose)
             continue
         if _crowds(steps, links, pose, apart):
             continue
@@ -233,7 +252,7 @@ def explore(
                 best = pose
                 if left < milestone - stride:
                     milestone, deadline = left, tried + tuning.patience
-        row, col = node_at(land, x, z)
+        row, col = node_at(land, steps[pose, X], steps[pose, Z])
 
         if by_target[row, col]:
             for goal in _likeliest(land, steps, pose, goals, tuning):
@@ -255,9 +274,11 @@ def explore(
             turn = TURNS[move]
             length = max(stride, 2 * abs(turn) * land.radius) if move < TIGHT else abs(turn) * land.radius
             length, kind = (3 * stride, BRIDGE) if move == SPAN else (length, OPEN)
-            last, fits = pose, True
+            last, fits, rough = pose, True, 0 < move < SPAN  # Few moves are ever taken up.
             for piece in range(4 if HAIRPINS <= move < SPAN else 1):
-                fits = fits and advance(land, steps, last, count + piece, turn, length, kind)
+                fits = fits and advance(
+                    land, steps, last, count + piece, turn, length, kind, length if rough else land.probe
+                )
                 if fits:
                     _link(links, count + piece, last, pose)
                     last = count + piece
@@ -273,6 +294,6 @@ def explore(
             if closed[slot] or not left < math.inf:
                 continue
             left += tuning.off_price * land.price[row, col] * abs(steps[last, OFF]) / land.grade
-            steps[last, LEFT], links[last, SLOT], count = left, slot, last + 1
+            steps[last, LEFT], links[last, SLOT], links[last, ROUGH], count = left, slot, rough, last + 1
             size = push(keys, values, size, steps[last, COST] + greed * left, last)
     return best, tried

@@ -34,8 +34,10 @@ class Attempt:
 
 NEAR = Scope(room=0.4, nodes=14_000)
 WIDE = Scope(room=1.2, nodes=60_000, blur=0.3, grade=0.96, earth=0.88)
-CLIFFS = Scope(room=1.2, nodes=30_000, blur=0.0, grade=0.9, earth=0.88, sheer=3.0, viaduct=6.0, thrift=0.3)
-OVER = replace(NEAR, grade=0.9, viaduct=4.0)
+CLIFFS = Scope(
+    room=1.2, nodes=30_000, blur=0.0, grade=0.9, earth=0.88, sheer=3.0, overpasses=True, viaduct=4.0, thrift=0.3
+)
+OVER = replace(NEAR, grade=0.9, overpasses=True)
 
 
 def _from_either_end(attempt: Attempt) -> tuple[Attempt, ...]:

@@ -16,6 +16,7 @@ from pipeline.stages.roads.search.spread import NEIGHBOURS
 # It has MOVES of the NEIGHBOURS.
 GROUND, PRICE, UP_X, UP_Z, HAIRPIN, ZIGZAG, BARRED, MOVES, COLUMNS = range(9)
 RUNS = np.hypot(*NEIGHBOURS.T)
+NEAREST = 16  # of the NEIGHBOURS, which do on gentle ground
 
 
 @kernel(error_model="numpy", allocates=False, inline="always")
@@ -59,8 +60,11 @@ def spread_by_hand(
             r, c = row - down, col - east
             if not (0 <= r < rows and 0 <= c < cols and (both or hand(nodes, row, col, east, down) == side)):
                 continue
-            before = hand(nodes, r, c, east, down) if nodes[r, c, HAIRPIN] else 0
             cost = spacing * RUNS[k]
+            # The longer moves serve only to find the grade.
+            if k >= NEAREST and abs(nodes[r, c, GROUND] - here) > 2 * grade * cost:
+                continue
+            before = hand(nodes, r, c, east, down) if nodes[r, c, HAIRPIN] else 0
             if to_pay[r, c, before] <= paid + cost:
                 continue
             # The two nodes beside the middle of the move.
@@ -84,14 +88,17 @@ def spread_by_hand(
 
 @kernel(error_model="numpy", allocates=False)
 def still_to_pay(nodes: np.ndarray, to_pay: np.ndarray, u: float, v: float, angle: float) -> float:
-    """At column `u` and row `v`. A barred node may have its cost from the far side, so counts as no cheaper."""
+    """At column `u` and row `v`. By a barrier a node may lie beyond it, so none undercuts the nearest open one."""
     col, row, dx, dz = int(u), int(v), math.sin(angle), math.cos(angle)
-    least, total = math.inf, 0.0
+    least, nearest, hemmed, total = 0.0, -1.0, False, 0.0
     for corner in range(4):
         r, c = row + (corner >> 1), col + (corner & 1)
-        least = least if nodes[r, c, BARRED] else min(least, to_pay[r, c, hand(nodes, r, c, dx, dz)])
+        weight = (1 - abs(u - c)) * (1 - abs(v - r))
+        hemmed |= nodes[r, c, BARRED] > 0
+        if not nodes[r, c, BARRED] and weight > nearest:
+            least, nearest = to_pay[r, c, hand(nodes, r, c, dx, dz)], weight
     for corner in range(4):
         r, c = row + (corner >> 1), col + (corner & 1)
-        cost = max(to_pay[r, c, hand(nodes, r, c, dx, dz)], least if least < math.inf else 0.0)
+        cost = max(to_pay[r, c, hand(nodes, r, c, dx, dz)], least if hemmed else 0.0)
         total += (1 - abs(u - c)) * (1 - abs(v - r)) * cost
     return total

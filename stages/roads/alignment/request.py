@@ -81,4 +81,4 @@ class Request:
     rest_every: float = 1e9
     rest_grade: float = 0.0
     dearest: float = math.inf
-    crosses: bool = False  # whether a road that leads to neither end may be in its way
+    crosses: bool = False  # whether another road may be in its way

@@ -132,14 +132,17 @@ def section(land: Land, x: float, z: float, dx: float, dz: float, half: float) -
 
 
 @kernel(error_model="numpy", allocates=False)
-def advance(land: Land, steps: np.ndarray, source: int, to: int, turn: float, length: float, kind: float) -> bool:
+def advance(
+    land: Land, steps: np.ndarray, source: int, to: int, turn: float, length: float, kind: float, probe: float
+) -> bool:
     """Write into row `to` the step that follows `source`. False if no road can take it.
 
+    The ground is tried every `probe` metres.
     A bridge is straight and finds its own length. It must leave the ground within `length`.
     """
     x, z, angle, y = steps[source, X], steps[source, Z], steps[source, ANGLE], steps[source, Y]
     low, high, cost, run = steps[source, LOW], steps[source, HIGH], steps[source, COST], steps[source, RUN]
-    probes = max(math.ceil(length / land.probe), 1)
+    probes = max(math.ceil(length / probe), 1)
     gap, twist = length / probes, turn / probes
     chord = gap * (1.0 - twist * twist / 24.0)
     dx, dz = math.sin(angle + twist / 2), math.cos(angle + twist / 2)
@@ -209,16 +212,16 @@ def ways_out(
     for i in range(len(ports)):
         for column in range(COLUMNS):
             scratch[stub, column] = ports[i, column]
-        if not advance(land, scratch, stub, stub, 0.0, ports[i, LENGTH], STUB):
+        if not advance(land, scratch, stub, stub, 0.0, ports[i, LENGTH], STUB, land.probe):
             continue
         for column in range(COLUMNS):
             stubs[i, column] = scratch[stub, column]
         for k in range(outs.shape[1]):
             turn = (k - outs.shape[1] // 2) * 0.75
             curve = max(abs(turn) * land.radius, 1.0)
-            if advance(land, scratch, stub, bend, turn, curve, OPEN) and (
-                advance(land, scratch, bend, out, 0.0, max(reach - curve, 1.0), OPEN)
-                or advance(land, scratch, bend, out, 0.0, max(reach - curve, 1.0), BRIDGE)
+            if advance(land, scratch, stub, bend, turn, curve, OPEN, land.probe) and (
+                advance(land, scratch, bend, out, 0.0, max(reach - curve, 1.0), OPEN, land.probe)
+                or advance(land, scratch, bend, out, 0.0, max(reach - curve, 1.0), BRIDGE, land.probe)
             ):
                 for column in range(COLUMNS):
                     outs[i, k, column] = scratch[out, column]

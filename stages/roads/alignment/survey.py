@@ -23,7 +23,7 @@ ALONGSIDE, ALONGSIDE_PRICE = 30.0, 1.5  # m from another road within which a met
 CRAMPED_PRICE = 300.0  # m, for a port from which no simple curve leads away
 SHEER_PRICE = 10.0  # for a metre across ground that is almost too steep for any road
 HEMMED_PRICE = 2000.0  # m, for a way out that ends at a barred node, whose cost may come from the far side
-TALLEST_VIADUCT = 30.0  # m
+OVERPASS, TALLEST_VIADUCT = 7.0, 30.0  # m over the highest fill
 SHUNNED, SHUNNED_PRICE = 5.0, 20.0  # nodes round a place that stopped a search, and what zigzags cost more there
 WAYS_OUT = 5  # curves tried from each port
 
@@ -38,7 +38,8 @@ class Scope:
     grade: float = 0.985
     earth: float = 0.9
     sheer: float = 1.0  # times the steepest ground that a road would rather lie across
-    viaduct: float = 0.0  # the class's tightest radii by which a bridge may carry any curve over the highest fill
+    overpasses: bool = False  # whether a bridge may carry any curve over the highest fill, far enough to clear a road
+    viaduct: float = 0.0  # the class's tightest radii by which it may stand higher still, to turn on a cliff
     thrift: float = 1.0  # the share of their prices that walls, earth and bridges cost
 
 
@@ -102,6 +103,9 @@ class Survey:
         absent.flags.writeable = False
         heights = ground_at(terrain, *request.stops.T)
         radius = max(1.08 * kind.radius, 0.56 * (kind.width + VERGES))
+        # A wide road's cut and fill take up what falls between its probes, but no thin void or mask may.
+        is_whole = terrain.keep_out is None and not np.isnan(terrain.height.min())
+        finest_probe = max(1.5, 0.3 * kind.radius * is_whole)
         land = steps.Land(
             height=terrain.height,
             floors=floors,
@@ -118,7 +122,7 @@ class Survey:
             west=float(x[0]),
             north=float(z[0]),
             spacing=spacing,
-            probe=float(np.clip(terrain.cell * 0.7, 1.5, min(4.0, max(0.4 * kind.radius, 2.5)))),
+            probe=float(np.clip(terrain.cell * 0.7, finest_probe, min(4.0, max(0.4 * kind.radius, 2.5)))),
             half=kind.width / 2,
             sheer=scope.sheer * sheerest(kind),
             grade=scope.grade * kind.max_grade,
@@ -130,7 +134,8 @@ class Survey:
             radius=radius,
             vertical=float(vertical_radius(kind)),
             span=float(search.longest_bridge),
-            viaduct=min(scope.viaduct * radius, TALLEST_VIADUCT, float(search.longest_bridge)),
+            viaduct=min(OVERPASS + scope.viaduct * radius, TALLEST_VIADUCT, float(search.longest_bridge))
+            * scope.overpasses,
             earth_price=float(scope.thrift * search.earth_price),
             climb_price=math.copysign(search.climb_price, np.nan_to_num(heights[1] - heights[0])),
             curve_price=float(search.curve_price),
@@ -139,17 +144,17 @@ class Survey:
         self.toll = FORD_PRICE * self.barred
         self.land = self._with_discs(land, search.overpass_price) if len(land.discs) else land
         self.barred = self.toll > 0
-        self.nodes = self._nodes(search.hairpin_price)
+        self.nodes = self._nodes(search.hairpin_price, land.viaduct if scope.viaduct else 0.0)
 
-    def _nodes(self, hairpin_price: float) -> np.ndarray:
+    def _nodes(self, hairpin_price: float, viaduct: float) -> np.ndarray:
         land, slope = self.land, self.slope
         # Across a hairpin the ground falls further than the road, which cut and fill must make up.
         arc = math.pi * land.radius
         fall = np.maximum(2 * land.radius * slope - arc * HAIRPIN_GRADE * land.grade, 0)
         hairpin = arc * (land.price * (1 - HAIRPIN_GRADE) + land.curve_price) + hairpin_price * land.radius
         hairpin += land.earth_price * fall * (1 + fall / 6) * (fall / land.grade + arc) / 2
-        hairpin += land.bridge_price * np.clip(fall - land.cut - land.fill, 0, land.viaduct) / land.grade
-        cramped = np.clip(4 * (fall / (land.cut + land.fill + land.viaduct + 0.1) - 0.8), 0, 3) ** 2
+        hairpin += land.bridge_price * np.clip(fall - land.cut - land.fill, 0, viaduct) / land.grade
+        cramped = np.clip(4 * (fall / (land.cut + land.fill + viaduct + 0.1) - 0.8), 0, 3) ** 2
         hairpin = hairpin * np.clip(slope / land.grade - 1, 0, 1) * (1 + cramped)
         no_room = ndimage.maximum_filter(self.barred, 2 * math.ceil(land.radius / land.spacing) + 1)
         hairpin[no_room] = np.maximum(hairpin, CRAMPED_PRICE * (slope > land.grade))[no_room] * 3
@@ -163,7 +168,7 @@ class Survey:
         nodes[..., guide.HAIRPIN], nodes[..., guide.ZIGZAG] = hairpin, ZIGZAG + 2 * cramped
         # The longer moves could leap a barrier.
         hemmed = ndimage.maximum_filter(self.barred, 5)
-        nodes[..., guide.MOVES] = np.where((slope > land.grade) & ~hemmed, len(NEIGHBOURS), 16)
+        nodes[..., guide.MOVES] = np.where((slope > land.grade) & ~hemmed, len(NEIGHBOURS), guide.NEAREST)
         return nodes
 
     def _with_discs(self, land: steps.Land, overpass_price: float) -> steps.Land:
@@ -204,7 +209,10 @@ class Survey:
         outs = exits.outs[found]
         u, v = ((outs[:, [steps.X, steps.Z]] - (land.west, land.north)) / land.spacing).T[..., None]
         cols, rows = u.astype(int) + np.array([0, 1, 0, 1]), v.astype(int) + np.array([0, 0, 1, 1])
-        cost = outs[:, steps.COST, None] + land.spacing * np.hypot(cols - u, rows - v)
+        away, barred = np.hypot(cols - u, rows - v), self.barred[rows, cols]
+        # The corner across from two barred ones may lie beyond the barrier.
+        beyond = barred[:, [1, 0, 0, 1]] & barred[:, [2, 3, 3, 2]] & (away > math.sqrt(0.5))
+        cost = outs[:, steps.COST, None] + np.where(beyond, np.inf, land.spacing * away)
         return np.repeat(owner, 4), (rows.ravel(), cols.ravel()), cost.ravel()
 
     def to_pay(self, targets: Exits, backward: bool = False, bare: bool = False) -> np.ndarray:

@@ -17,6 +17,7 @@ from pipeline.stages.model.road import RoadClass
 from pipeline.stages.roads.alignment.find import NoStretch, Stretch, find_stretch, survey_of
 from pipeline.stages.roads.alignment.limits import VERGES, serves
 from pipeline.stages.roads.alignment.request import Request
+from pipeline.stages.roads.alignment.survey import ALONGSIDE
 from pipeline.stages.roads.network.graph import Graph
 from pipeline.stages.roads.network.keys import Routing
 from pipeline.stages.roads.network.ports import BESIDE, NONE, Openings, gate_openings, junction_openings
@@ -128,8 +129,7 @@ def _search(job: Job, start: Stop, end: Stop, met: Met) -> tuple[list[Way], np.n
         request = _request(job, stops, ways, met, vias)
         arrivals = len(targets.leads)
         if math.isinf(existing) and arrivals:
-            middles = graph.nodes(np.reshape([way.points[len(way.points) // 2] for way in ways], (-1, 3)))
-            request = replace(request, crosses=bool(np.isinf(np.minimum(behind.costs, ahead.costs)[middles]).any()))
+            request = replace(request, crosses=_in_the_way(ways, stops, graph, np.minimum(behind.costs, ahead.costs)))
             nodes = graph.nodes(junctions.roots)
             others = junctions.where(np.isinf(behind.costs[nodes]) & np.isinf(ahead.costs[nodes]))
             targets += _crossings(request, graph, others, targets)
@@ -196,6 +196,16 @@ def _request(job: Job, stops: np.ndarray, ways: list[Way], met: Met, vias: np.nd
         rest_every=routing.rest_every,
         rest_grade=REST_SHARE * routing.junction_grade,
         dearest=routing.dearest if job.choosy else math.inf,
+    )
+
+
+def _in_the_way(ways: list[Way], stops: np.ndarray, graph: Graph, by_road: np.ndarray) -> bool:
+    """Whether any lies between the stops, or leads to neither. `by_road` is each node's cost from the nearer."""
+    between = shapely.LineString(stops).difference(shapely.multipoints(stops).buffer(ALONGSIDE))
+    return any(
+        math.isinf(by_road[graph.nodes(way.points[len(way.points) // 2])])
+        or between.intersects(shapely.linestrings(way.points[:, ::2]))
+        for way in ways
     )
 
 
