@@ -35,7 +35,7 @@ def place_pins(world: World) -> dict[str, PlacePin]:
             at=site.at,
             seed=site.seed,
             room=site.room,
-            buildings=site.buildings,
+            buildings=len(kept.buildings) if (kept := places[site.id].plan.village) else site.buildings,
             plan=places[site.id].plan,
             size=site.options.get("size"),
         )

@@ -156,7 +156,8 @@ class Siter:
             site = self._site(name, keys, setting, sites)
             if site and sites and not self._near_enough(site, sites):
                 site = self._site(name, replace(keys, at="auto"), "knoll", sites)
-            sites += [site] if site else []
+            # Nobody asked for these counts, so a village makes do with what fits.
+            sites += [replace(site, options=site.options | {"or_fewer": True})] if site else []
         if not sites:
             raise BuildError("places=auto found no dry, free ground. Check terrain.sea_level and route.keep_out.")
         return sites

@@ -145,6 +145,7 @@ def test_a_refusal_offers_a_number_that_does_fit():
         lay(GROUNDS["plain"], 80, room=42.0)
     offered = int(re.search(r"buildings=(\d+)", str(refusal.value))[1])
     assert len(lay(GROUNDS["plain"], offered, room=42.0).buildings) == offered > 3
+    assert len(lay(GROUNDS["plain"], 80, room=42.0, or_fewer=True).buildings) == offered
 
 
 def test_a_village_whose_point_is_on_a_narrow_spit_stands_at_its_root():
