@@ -172,7 +172,8 @@ def exact_at(ranks: Tiled, chunk: int, cell: float, points: np.ndarray) -> Tiled
                 inside = (row >= 0) & (row <= last_row) & (col >= 0) & (col <= last_col)
                 exact.append((row[inside], col[inside]))
         half = side
-    (rows, cols), tiles, patches = np.hstack(exact), ranks.places(), {}
+    (rows, cols), tiles = np.hstack(exact), ranks.places()
+    patches: dict[tuple[int, ...], Tiled] = {}
     for index, chosen in ranks.group(rows, cols).items():
         tile, (top, left) = ranks[tiles[index]], (part.start for part in tiles[index])
         tile[rows[chosen] - top, cols[chosen] - left] = ALWAYS

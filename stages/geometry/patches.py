@@ -75,13 +75,14 @@ def _across_seams(strips: Iterable[Strip], structure: np.ndarray) -> tuple[np.nd
     """The pieces at the strips' borders, by their own names in order, and what a `Strip` tells of their patches."""
     from scipy.sparse import coo_array, csgraph
 
-    told, links, above = [], [np.zeros((2, 0), np.int64)], None
+    told, links, above = [], [], None
     for strip in strips:
         bordering = np.setdiff1d(strip.labels[[0, -1]], 0)
         told.append([each[bordering] for each in (strip.names, strip.sizes, strip.on_edge, strip.ends)])
         below = strip.names[strip.labels[0]]
-        for shift in np.flatnonzero(structure[0]) if above is not None else ():
-            pairs = np.stack([np.pad(above, 1)[shift : shift + len(below)], below])  # type: ignore[arg-type]
+        padded = np.pad(0 * below if above is None else above, 1)
+        for shift in np.flatnonzero(structure[0]):
+            pairs = np.stack([padded[shift : shift + len(below)], below])
             links.append(pairs[:, pairs.all(axis=0) & np.diff(pairs, prepend=0).any(axis=0)])
         above = strip.names[strip.labels[-1]]
     pieces, *facts = map(np.concatenate, zip(*told, strict=True))

@@ -201,7 +201,6 @@ def _explore(
             u, v = u - col, v - row
             left = (1 - v) * ((1 - u) * to_pay[next_leg, row, col] + u * to_pay[next_leg, row, col + 1])
             left += v * ((1 - u) * to_pay[next_leg, row + 1, col] + u * to_pay[next_leg, row + 1, col + 1])
-            area = _slot(int(x / square / 6), int(z / square / 6), next_leg) & (len(visits) - 1)
 
             if attempt >= 0:
                 if not left < math.inf:
@@ -222,6 +221,7 @@ def _explore(
             if crowded:
                 break
             closed[slot >> 3] |= 1 << (slot & 7)
+            area = _slot(int(x / square / 6), int(z / square / 6), next_leg) & (len(visits) - 1)
             visits[area] += 1
             for i in range(at + 1, end + 1):
                 for column in range(COLUMNS):

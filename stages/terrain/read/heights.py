@@ -166,7 +166,7 @@ def _one_band(bands: np.ndarray, coding: Coding, nodata: tuple[float, ...]) -> n
     if coding.encoding and (len(bands) != 3 or bands.dtype != np.uint8):
         raise InputError(f"terrain.encoding={coding.encoding} needs a picture in 8-bit colour, which this is not.")
     with np.errstate(over="ignore", invalid="ignore"):
-        part = np.ma.getdata(bands).astype(np.float64 if len(bands) > 1 else np.float32)
+        part: np.ndarray = np.ma.getdata(bands).astype(np.float64 if len(bands) > 1 else np.float32)
         if isinstance(declared := np.ma.getmask(bands), np.ndarray):
             part[:, declared[0]] = np.nan
         if coding.encoding == "terrarium":

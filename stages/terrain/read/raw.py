@@ -1,7 +1,6 @@
 """Headerless files, whose shape and byte order can be judged only by how much the result looks like ground."""
 
 import math
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +37,10 @@ def open_raw(path: Path, layout: Layout, judge: bool = True) -> Raster:
             f"{size:,} bytes are not a square of {types[0].itemsize * 8}-bit samples. "
             f"Give terrain.shape=[rows,cols], unless the file is truncated.{other}"
         )
-    mapped = partial(np.memmap, path, kind.newbyteorder("<" if order == "little" else ">"), "r", shape=(rows, cols))
+
+    def mapped() -> np.ndarray:
+        return np.memmap(path, kind.newbyteorder("<" if order == "little" else ">"), "r").reshape(rows, cols)
+
     if judge:
         _refuse_misreading(mapped(), order, layout)
     note = f"The file has no header, and was read as {rows} rows of {cols} {order}-endian {kind.name} samples."
