@@ -21,6 +21,6 @@ network:
     curve_price: 0.5  # for a metre of the class's tightest curve
     hairpin_price: 2.0  # for a hairpin, in the class's tightest radii
     bridge_price: 8.0  # for a metre of bridge
-    overpass_price: 400.0  # for bridging another road, beside going round to cross it at a junction
-    longest_bridge: 150.0  # m
+    overpass_price: 200.0  # for bridging another road, beside going round to cross it at a junction
+    longest_bridge: 150.0  # m, of a straight bridge over water or a gap; 0 forbids viaducts and overpasses too
     effort: 1.0  # scales how many poses are tried before a road is refused

@@ -45,13 +45,14 @@ AFTERTHOUGHTS = 150  # poses that are still tried after the first arrival
 class Tuning(NamedTuple):
     """Lengths and costs are in metres. A pose is queued by its cost and `greed` times the guide's.
 
-    It waits `boredom` longer for each pose that has been tried near it, and longer again by all that it is over `lag`
-    behind the foremost. The search gives up after `patience` poses that get no further.
+    It waits `boredom` longer for each pose that has been tried near it, and `haste` longer for each metre by which it
+    is over `lag` behind the foremost. The search gives up after `patience` poses that get no further.
     """
 
     stride: float
     greed: float
     boredom: float
+    haste: float
     lag: float
     patience: float
     hairpin_price: float
@@ -229,10 +230,10 @@ def explore(
         x, z, slot = steps[pose, X], steps[pose, Z], links[pose, SLOT]
         if slot >= 0 and closed[slot]:
             continue
-        # Boredom empties dead ends, and the lag keeps one hard spot from reopening the whole way behind it.
+        # Boredom empties dead ends, and haste keeps one hard spot from reopening the whole way behind it.
         area = _hash(int(x / square / 6), int(z / square / 6), 0) & (len(visits) - 1)
         left = steps[pose, LEFT]
-        wait = tuning.boredom * visits[area] + max(left - nearest - tuning.lag, 0.0)
+        wait = tuning.boredom * visits[area] + tuning.haste * max(left - nearest - tuning.lag, 0.0)
         bearable = key - 0.8 * wait + 4.0
         is_due = steps[pose, COST] + greed * left <= bearable
         if is_due and links[pose, ROUGH] and not _refine(land, steps, links, pose, tuning):

@@ -29,6 +29,7 @@ class Attempt:
     boredom: float
     off_price: float
     stride: float = 1.0
+    haste: float = 1.0
     backward: bool = False
 
 
@@ -44,14 +45,20 @@ def _from_either_end(attempt: Attempt) -> tuple[Attempt, ...]:
     return attempt, replace(attempt, backward=True)
 
 
+# The last resort clings to cliffs and turns on viaducts. No one manner gets down them all, so several take turns, and
+# each attempt shuns the places that stopped the others.
+CLINGING = (
+    *_from_either_end(Attempt(CLIFFS, 3000, greed=2.0, boredom=20.0, off_price=3.5, stride=0.7, haste=8.0)),
+    *_from_either_end(Attempt(CLIFFS, 3000, greed=4.0, boredom=20.0, off_price=1.3, stride=0.7, haste=3.0)),
+    *_from_either_end(Attempt(CLIFFS, 3000, greed=2.0, boredom=5.0, off_price=2.0, stride=0.7, haste=8.0)),
+)
 # Most roads fall to the first attempt. A hard end is best left first, so the attempts take turns from either end,
-# and each may arrive on the line that the one before had begun. The last resort clings to cliffs and turns on
-# viaducts, and each of its attempts shuns the places that stopped the others.
+# and each may arrive on the line that the one before had begun.
 ATTEMPTS = (
     Attempt(NEAR, 1500, greed=1.2, boredom=0.3, off_price=1.0),
     Attempt(NEAR, 2500, greed=1.3, boredom=0.7, off_price=1.6, backward=True),
-    *_from_either_end(Attempt(WIDE, 5000, greed=1.6, boredom=1.5, off_price=2.0, stride=0.7)),
-    *_from_either_end(Attempt(CLIFFS, 3000, greed=2.0, boredom=20.0, off_price=3.5, stride=0.7)) * 5,
+    *_from_either_end(Attempt(WIDE, 5000, greed=1.6, boredom=1.5, off_price=2.0, stride=0.7, haste=2.0)),
+    *CLINGING * 2,
 )
 OVERPASSING = _from_either_end(Attempt(OVER, 2000, greed=1.5, boredom=0.7, off_price=1.0))
 SPARING = _from_either_end(Attempt(NEAR, 3000, greed=1.3, boredom=0.7, off_price=2.5))
@@ -205,6 +212,7 @@ def _attempt(
             stride,
             attempt.greed,
             attempt.boredom,
+            attempt.haste,
             LAG * stride,
             patience,
             hairpin_price,

@@ -29,10 +29,10 @@ def finish(request: Request, land: steps.Land, points: np.ndarray, bridged: np.n
         return fit_profile(room, request.kind, start, end, rests + _rests(room, points[:, 1], request))
 
     plan = Polyline(points[:, ::2])
-    draft = Draft(points, bridged, np.zeros_like(bridged))
+    draft = Draft(points, bridged, np.zeros_like(bridged), np.zeros_like(bridged))
     if land.viaduct:
         draft = replace(draft, overpass=_overpasses(plan, land, ends))
-        draft = replace(draft, bridged=bridged | _aloft(draft.corridor(plan, land, request), land, start, end))
+        draft = replace(draft, aloft=_aloft(draft.corridor(plan, land, request), land, start, end))
     if room := smoothed(draft, land, request):
         with suppress(NoProfile):
             return fit(room)

@@ -25,6 +25,16 @@ def hand(nodes: np.ndarray, row: int, col: int, dx: float, dz: float) -> int:
     return int(dx * nodes[row, col, UP_Z] > dz * nodes[row, col, UP_X])
 
 
+@kernel(error_model="numpy", allocates=False, inline="always")
+def _leaps(nodes: np.ndarray, row: int, col: int, down: int, east: int) -> bool:
+    """Whether a long move from this node passes a barred one."""
+    count, barred = max(abs(down), abs(east)), 0.0
+    for i in range(1, count):
+        barred += nodes[row + down * i // count, col + east * i // count, BARRED]
+        barred += nodes[row - -down * i // count, col - -east * i // count, BARRED]
+    return barred > 0.0
+
+
 @kernel(error_model="numpy", allocates=False)
 def spread_by_hand(
     nodes: np.ndarray,
@@ -81,7 +91,7 @@ def spread_by_hand(
                 cost *= 2
             else:
                 cost += max(nodes[row, col, BARRED], nodes[r1, c1, BARRED], nodes[r2, c2, BARRED])
-            if paid + cost < to_pay[r, c, before]:
+            if paid + cost < to_pay[r, c, before] and not (k >= NEAREST and _leaps(nodes, r, c, down, east)):
                 to_pay[r, c, before] = paid + cost
                 size = push(keys, values, size, paid + cost, r << 32 | c << 1 | before)
 

@@ -13,22 +13,24 @@ from pipeline.stages.roads.alignment.limits import VERGES, point_spacing
 from pipeline.stages.roads.alignment.request import Request
 
 WAVE_RADII, WAVE_LEAST = 11.0, 45.0  # wiggles shorter than so many of the class's radii, or metres, are smoothed away
+LEAST_SHARE = 0.96  # of the class's grade, which a line that smoothing has shortened may need
 ROUNDS = 9  # of holding the line nearer to the arcs where it broke a limit
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """The search's line as even points of (x, y, z). Some are `bridged`, and some of those in an `overpass`."""
+    """The search's line as even points of (x, y, z). Some are on a `straight` bridge, in an `overpass`, or `aloft`."""
 
     points: np.ndarray
-    bridged: np.ndarray
+    straight: np.ndarray
     overpass: np.ndarray
+    aloft: np.ndarray
 
     def corridor(self, line: Polyline, land: steps.Land, request: Request) -> Corridor:
         """Along a line with as many points, each near its own."""
         over = clearances(land, line.plan, np.nan)
         over = np.where(self.overpass & np.isfinite(over), over, -np.inf)
-        return corridor(request.terrain, line, request.kind, self.bridged, over)
+        return corridor(request.terrain, line, request.kind, self.straight | self.aloft, over)
 
 
 def along_arcs(arcs: np.ndarray, request: Request) -> tuple[np.ndarray, np.ndarray]:
@@ -53,13 +55,13 @@ def smoothed(draft: Draft, land: steps.Land, request: Request) -> Corridor | Non
     excused = within(raw, excused, 2.1) | _crowded(raw, kind.width + VERGES)
     wave = max(WAVE_RADII * kind.radius, WAVE_LEAST) / raw.runs.mean() / (2 * np.pi)
     bands = _third_differences(len(points)) * wave**6
-    weights = 1 + (6 * np.nan_to_num(before.side_slope)) ** 2
+    weights = 1 + (6 * np.nan_to_num(before.side_slope) * ~draft.aloft) ** 2
     weights *= np.where(within(raw, np.abs(turns(raw)) * 1.5 * land.radius > raw.runs.mean(), land.radius), 30.0, 1.0)
-    weights[draft.bridged] *= 300.0
+    weights[draft.straight] *= 300.0
     held = np.zeros(len(points), dtype=bool)
     held[[0, 1, -2, -1]] = True
     offsets = raw.plan - raw.plan[0]
-    share = land.grade / kind.max_grade + 0.01
+    share = max(land.grade / kind.max_grade + 0.01, LEAST_SHARE)
     spare = max(before.shortfall(points[0, 1], points[-1, 1], share).max(), 0.0) + 1e-5
     for _ in range(ROUNDS):
         firm = np.where(held, 1e5 * wave**6, weights)
@@ -68,7 +70,8 @@ def smoothed(draft: Draft, land: steps.Land, request: Request) -> Corridor | Non
         line = Polyline(plan)
         room = draft.corridor(line, land, request)
         faults = np.abs(turns(line)) * 1.015 * kind.radius > np.gradient(line.stations)
-        faults |= (room.crossing & ~before.bridged) | (np.abs(room.ground - before.ground) > 0.25 * kind.max_fill + 0.1)
+        faults |= room.crossing & ~before.bridged
+        faults |= (np.abs(room.ground - before.ground) > 0.25 * kind.max_fill + 0.1) & ~draft.aloft
         faults |= ((clearances(land, plan, points[:, 1]) > -np.inf) | _crowded(line, kind.width + VERGES)) & ~excused
         faults |= room.shortfall(points[0, 1], points[-1, 1], share) > spare
         if not faults.any():

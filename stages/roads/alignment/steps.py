@@ -192,9 +192,9 @@ def advance(
             cost += gap * land.bridge_price * (found == DRY) * (1 + off / TALL)
             cost += gap * land.bridge_price * SKEW_PRICE * (found == ASKEW)
         else:
-            # A height that a limit forces here must have been gained on the way, in cut or on fill.
+            # A height that a limit forces here must have been gained on the way, in cut, on fill or on a viaduct.
             cost += land.earth_price * abs(off) * (gap * (1 + abs(off) / 4) + 2 * abs(y - followed) / land.grade)
-            cost += gap * land.bridge_price * (y > banked)
+            cost += land.bridge_price * (gap * (y > banked) + (land.viaduct > 0) * max(y - followed, 0.0) / land.grade)
         dx, dz = dx * cos + dz * sin, dz * cos - dx * sin
     steps[to, X], steps[to, Z], steps[to, ANGLE], steps[to, Y], steps[to, OFF] = x, z, angle + turn, y, off
     steps[to, LOW], steps[to, HIGH], steps[to, COST], steps[to, RUN] = low, high, cost, run

@@ -166,9 +166,7 @@ class Survey:
         )
         nodes[..., guide.UP_Z], nodes[..., guide.UP_X] = np.gradient(self.ground)
         nodes[..., guide.HAIRPIN], nodes[..., guide.ZIGZAG] = hairpin, ZIGZAG + 2 * cramped
-        # The longer moves could leap a barrier.
-        hemmed = ndimage.maximum_filter(self.barred, 5)
-        nodes[..., guide.MOVES] = np.where((slope > land.grade) & ~hemmed, len(NEIGHBOURS), guide.NEAREST)
+        nodes[..., guide.MOVES] = np.where(slope > land.grade, len(NEIGHBOURS), guide.NEAREST)
         return nodes
 
     def _with_discs(self, land: steps.Land, overpass_price: float) -> steps.Land:

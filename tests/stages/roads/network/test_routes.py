@@ -144,8 +144,9 @@ def test_a_spot_on_a_cliff_is_left_along_the_contour():
 
 @pytest.mark.slow
 def test_hairpins_stand_on_viaducts_where_fill_cannot_carry_them():
-    face = land(lambda x, z: np.where(abs(x - 500) < 60, 1.3 * np.clip(z, 470, 530), np.nan), cell=2.0)
-    (road,) = laid(face, {"a": (500, 440), "b": (500, 560)}, {"up": ("a", "b", "path")}).level.roads
+    face = land(lambda x, z: 1.3 * np.clip(z, 470, 530), cell=2.0)
+    areas = [shapely.box(-10, 460, 440, 540), shapely.box(560, 460, 1010, 540)]
+    (road,) = laid(face, {"a": (500, 440), "b": (500, 560)}, {"up": ("a", "b", "path")}, areas).level.roads
     turned = [
         np.ptp(np.unwrap(np.arctan2(*Polyline(road.part(s.first, s.last).points).headings.T))) for s in road.spans
     ]
