@@ -30,6 +30,7 @@ UNDER = 0.02  # m that paving lies under a street's own surface
 BEDDING = 0.07  # m that the ground lies under a street's surface
 FORECOURT = 2.0  # m past the setback within which paving runs on to a wall
 NOOK = 1.4  # m; half the width of the widest gap that is paved over
+SLIP = 7.0  # m; likewise, between quays
 PARAPET = 0.85  # m
 DROP = 1.2  # m, from which an edge has a parapet
 LAMPS_APART = 24  # m
@@ -87,18 +88,24 @@ class Paving:
             for index, street in enumerate(streets)
         ]
         laid = shapely.union_all([self.square, *(strip.shape for strip in self.strips)])
-        self.nooks = self._nooks(laid.union(quays), measures.smear, measures.footing)
+        slips = slips_between([quay.shape for quay in plan.harbour.quays], laid, self.built) if plan.harbour else []
+        self.nooks = self._nooks([*slips, *self._corners(shapely.union_all([laid, quays, *slips]))], measures)
         self.paved = shapely.union_all([laid, *(polygon(from_xz(nook[:, ::2])) for nook in self.nooks)])
         self.shape = shapely.union_all([self.paved, *(_band(street, setback) for street in streets)])
 
-    def _nooks(self, laid: shapely.Geometry, smear: float, footing: float) -> list[np.ndarray]:
-        """Rings of (x, y, z) round the corners and gaps beside the paving that are too small to be anything else."""
+    def _corners(self, laid: shapely.Geometry) -> list[shapely.Polygon]:
+        """The gaps beside the paving that are too small to be anything else."""
         closed = laid.union(self.built).buffer(NOOK, quad_segs=2).buffer(-NOOK, quad_segs=2)
         gaps = closed.intersection(laid.buffer(2 * NOOK, quad_segs=1)).difference(laid).difference(self.built)
         shapely.prepare(laid)
+        return [gap for gap in polygons_in(gaps, 0.15) if shapely.dwithin(laid, gap, 0.01)]
+
+    def _nooks(self, gaps: list[shapely.Polygon], measures: Measures) -> list[np.ndarray]:
+        """Rings of (x, y, z) round those of the gaps that can be paved over."""
+        smear, footing = measures.smear, measures.footing
         nooks = []
-        for gap in polygons_in(gaps, 0.15):
-            if not gap.interiors and shapely.dwithin(laid, gap, 0.01):
+        for gap in gaps:
+            if not gap.interiors:
                 ring = ring_of(gap.buffer(0.05, join_style="bevel").simplify(0.03))
                 y = self.network.y[self.network.nearest(ring)[1]]
                 beside = (house.seat for house in self.houses if shapely.dwithin(house.seat.shape, gap, 2 * smear))
@@ -203,6 +210,18 @@ class Paving:
                 at = street.points[-3] + side * street.tangents[-3] * (street.width / 2 + 1.0)
                 if not shapely.contains_xy(taken, at.real, at.imag):
                     props.gatepost(sheet, at, street.y[-3], street.tangents[-3])
+
+
+def slips_between(
+    quays: list[shapely.Geometry], laid: shapely.Geometry, built: shapely.Geometry
+) -> list[shapely.Polygon]:
+    """What the paving that is `laid` leaves between one quay and the next, which would be a pit in the waterfront."""
+    if len(quays) < 2:
+        return []
+    whole = shapely.union_all(quays)
+    front = whole.union(laid.intersection(whole.buffer(2 * SLIP, quad_segs=2)))
+    gaps = front.buffer(SLIP, quad_segs=4).buffer(-SLIP, quad_segs=4).difference(front).buffer(-0.2).buffer(0.2)
+    return [gap for gap in polygons_in(gaps.difference(built), 1.0) if shapely.dwithin([whole, laid], gap, 0.1).all()]
 
 
 def _band(street: Street, beyond: float) -> shapely.Polygon:

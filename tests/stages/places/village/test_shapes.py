@@ -6,6 +6,7 @@ import shapely
 
 from pipeline.stages.checks.passage import Obstacles
 from pipeline.stages.places.village.dress.facade import Wall
+from pipeline.stages.places.village.dress.paving import slips_between
 from pipeline.stages.places.village.dress.roof import THICKNESS, Roof
 from pipeline.stages.places.village.dress.sheet import STONE, Sheet
 from pipeline.stages.places.village.house import Block
@@ -52,6 +53,12 @@ def test_no_sky_shows_through_a_roof_from_below(hipped):
     (mesh,), _ = sheet.merged()
     under = mesh.positions[mesh.triangles[mesh.normals[mesh.triangles[:, 0], 1] < -0.1]]
     assert shapely.union_all(shapely.polygons(under[..., ::2]), grid_size=1e-3).covers(polygon(BOX))
+
+
+def test_a_short_gap_between_quays_is_paved_and_a_beach_is_left():
+    quays = [shapely.box(west, 0, west + 20, 12) for west in (0, 26, 90)]
+    slips = shapely.union_all(slips_between(quays, shapely.box(0, -3, 110, 3), shapely.Polygon()))
+    assert slips.covers(shapely.box(20.3, 3.3, 25.7, 11)) and not slips.intersects(shapely.box(55, 4, 80, 12))
 
 
 def test_a_bank_hides_only_the_windows_that_are_in_it():
