@@ -6,7 +6,7 @@ The peer solves less: its line has no limit on grade or curves, and no profile. 
 import json
 import math
 from collections.abc import Iterator
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from skimage.graph import route_through_array
@@ -54,11 +54,11 @@ def _row(bench: Bench, name: str, land: list[str], ends: tuple[tuple[int, int], 
     world = build(*level, "targets=[footing,deck_search]", cache, write=False)
     terrain, places = world.read("watered", Heightfield), cast(dict[str, Footing], world.read("footing", Footing))
     (item,) = links(terrain, places, Pins(), world.read("deck_search", DeckSearch), **arguments(links, *level))
-    keywords = arguments(link, *level)
-    laid = link(terrain, places, {}, item=item.value, **keywords)
+    keywords: dict[str, Any] = arguments(link, *level) | {"item": item.value}
+    laid = link(terrain, places, {}, **keywords)
     costs = np.where(dry, 1 + SLOPE_PRICE * np.nan_to_num(slope) ** 2, 1e4)
     ours, theirs = medians(
-        lambda: link(terrain, places, {}, item=item.value, **keywords),
+        lambda: link(terrain, places, {}, **keywords),
         lambda: route_through_array(costs, start[::-1], end[::-1]),
         rounds=1,
     )

@@ -81,7 +81,7 @@ def _places(terrain: Heightfield, chance: np.random.Generator) -> Iterator[str]:
 def _roads(places: int, chance: np.random.Generator) -> Iterator[str]:
     """Between different pairs of places, or from a third place to the first road."""
     order = chance.permutation(places)
-    for number in range(min(chance.integers(0, 4), places - 1)):
+    for number in range(min(int(chance.integers(0, 4)), places - 1)):
         end = "r0" if number and chance.random() < 0.3 else f"p{order[number]}"
         yield f"roads.r{number}={{from:p{order[number + 1]},to:{end},class:{chance.choice(CLASSES)}}}"
 

@@ -89,7 +89,7 @@ class Land:
 def _with_sea_bed(terrain: Heightfield, box: np.ndarray, depth: float) -> Heightfield:
     if terrain.sea_level is None:
         return terrain
-    near = terrain.around(*box, margin=REACH + shelf_cells(terrain.cell, depth))
+    near = terrain.around(box[0], box[1], margin=REACH + shelf_cells(terrain.cell, depth))
     return near.replaced(height=with_sea_bed(near.height, near.cell, near.sea_level, depth))
 
 
