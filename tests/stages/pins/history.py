@@ -197,6 +197,9 @@ def check_local(edit, before, after):
     shapely.prepare(reach)
     assert shapely.dwithin(reach, shapely.points(x, z), SLOPES).all(), f"{edit} changed ground far from it"
     for path in after.written:
+        if path.startswith("godot/world/parts/textures/"):  # shared, and written when the first part needs it
+            assert path not in before.files, f"{edit} rewrote {path}"
+            continue
         shape = _shape_of_file(path, after)
         assert shape is None or reach.dwithin(shape, SLOPES), f"{edit} rewrote {path}"
 
