@@ -149,7 +149,9 @@ def runs_of(marked: np.ndarray) -> list[tuple[int, int]]:
 
 def _bridges(room: Corridor, heights: np.ndarray, kind: RoadClass) -> tuple[Span, ...]:
     """Over water, roads and what would be too high a fill, and on to where an abutment of moderate height will do."""
-    needed = within(room.line, room.crossing, ABUTMENT) | within(room.line, heights > room.banked + 1e-6, 2.5)
+    aloft = heights > room.banked + 1e-6
+    needed = within(room.line, room.crossing, ABUTMENT) | within(room.line, aloft, 2.5)
+    needed |= np.convolve(aloft | room.crossing, np.ones(3))[1:-1] > 0  # however far apart the points are
     high = needed | (room.bridged & (heights > room.banked - 0.4 * kind.max_fill))
     spans: list[Span] = []
     for first, last in runs_of(high):

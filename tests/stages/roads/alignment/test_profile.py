@@ -50,6 +50,16 @@ def test_water_is_bridged_from_bank_to_bank():
     assert laid.points[abs(X - 200) < 15, 1].min() >= 1.2 - 1e-6
 
 
+@pytest.mark.parametrize("step", [2.0, 2.6, 5.0])
+def test_a_viaduct_ends_where_fill_can_carry_the_road(step):
+    along = np.arange(0.0, 400, step)
+    terrain, line = ridges(np.clip(5 * abs(X - 200) - 210, -20, 0)), Polyline(np.c_[along, np.full_like(along, 20)])
+    laid = fit_profile(corridor(terrain, line, ROAD, bridged=abs(along - 200) < 48), ROAD, Tie(0.0), Tie(0.0))
+    (span,) = laid.spans
+    fills = laid.points[:, 1] - base_at(terrain, *line.plan.T)
+    assert fills[[span.first, span.last]].max() <= 6 < fills[span.first : span.last].max()
+
+
 def test_a_rest_is_kept_near_level():
     room = corridor(ridges(0.07 * X), Polyline(PLAN), ROAD)
     grades = Polyline(fit_profile(room, ROAD, Tie(0.0), Tie(28.0), [Rest(192, 208, 0.04)]).points).grades
