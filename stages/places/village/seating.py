@@ -15,6 +15,7 @@ JAMB = 0.45  # m of wall, at least, beside a doorway
 SUNK = 0.25  # m that a floor may lie under the high end of the street before it
 SHOULDER = 0.3  # m by which a cutting's slope is rounded off
 SILL = 0.05  # m of floor over the street at its door
+SAG = 0.06  # m that a street may dip under the straight foot of an apron
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,7 @@ class Aprons:
         self.square_on, inward = dot(way, outward), -dot(way, aside)
         self.edge = self.foot + way * (network.halves[street] - measures.lane / 2) / np.maximum(inward, 0.5)
         self.fit = (self.run > 0.5) & (inward >= 0.5) & network.usable[street]
+        self.fit &= self.kerbs.mean(axis=1) - network.y_past(street, along) <= SAG
         self.fit &= half * self.square_on >= measures.body + 0.1
         self.fit &= self.rise <= measures.ramp * (self.run * self.square_on - half * abs(dot(way, 1j * outward)))
 

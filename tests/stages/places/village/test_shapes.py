@@ -5,12 +5,15 @@ import pytest
 import shapely
 
 from pipeline.stages.checks.passage import Obstacles
+from pipeline.stages.model.road import RoadClass
 from pipeline.stages.places.village.dress.facade import Wall
 from pipeline.stages.places.village.dress.paving import slips_between
 from pipeline.stages.places.village.dress.roof import THICKNESS, Roof
 from pipeline.stages.places.village.dress.sheet import STONE, Sheet
-from pipeline.stages.places.village.house import Block
+from pipeline.stages.places.village.house import Block, Measures
+from pipeline.stages.places.village.network import Network, Street
 from pipeline.stages.places.village.plane import area, clip, from_xz, offset, polygon, ring_of
+from pipeline.stages.places.village.seating import Aprons
 
 BOX = np.array([0, 8, 8 + 6j, 6j])
 
@@ -59,6 +62,15 @@ def test_a_short_gap_between_quays_is_paved_and_a_beach_is_left():
     quays = [shapely.box(west, 0, west + 20, 12) for west in (0, 26, 90)]
     slips = shapely.union_all(slips_between(quays, shapely.box(0, -3, 110, 3), shapely.Polygon()))
     assert slips.covers(shapely.box(20.3, 3.3, 25.7, 11)) and not slips.intersects(shapely.box(55, 4, 80, 12))
+
+
+def test_no_door_opens_on_the_bottom_of_a_dip_in_its_street():
+    along, lane = np.arange(21), RoadClass(width=3, max_grade=0.2, radius=3, max_cut=3, max_fill=2, carries="walkers")
+    network = Network(None, 0j, BOX, 0.0, (Street(along + 0j, lane, 21, y=0.16 * abs(along - 10)),))
+    measures = Measures(0.3, 1.5, (1.7, 2.3), 3.0, 0.5, 0.5, 8.0, 4.0, 3.0, 1.4, 3.0)
+    before = np.array([5, 10, 15])
+    aprons = Aprons(before + 4j, np.full(3, -1j), before, np.zeros(3), -np.inf, network, measures)
+    assert aprons.fit.tolist() == [True, False, True]
 
 
 def test_a_bank_hides_only_the_windows_that_are_in_it():
