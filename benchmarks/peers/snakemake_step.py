@@ -2,14 +2,20 @@
 
 import pickle
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from benchmarks.peers.stage_table import Made, call, read_table, tasks_of, write_output
+from benchmarks.peers.stage_table import Made, call, each_input, read_table, tasks_of, write_output
 
 
 def _as_it_is(made: Made) -> Made:
     return made
+
+
+def _without_copiers(made: Made) -> Made:
+    """Which a result gains when it is read, and which cannot be pickled."""
+    return made if isinstance(made.value, dict) else made._replace(value=replace(made.value))
 
 
 def main(part: str, number: str) -> None:
@@ -25,7 +31,7 @@ def main(part: str, number: str) -> None:
         for made in results[name].values() if part == "world" and stage["is_output"] else ():
             write_output(Path("snakemake_out", number), name, made)
     if part == "shared":
-        shared.write_bytes(pickle.dumps(results, protocol=5))
+        shared.write_bytes(pickle.dumps(each_input(results, _without_copiers), protocol=5))
 
 
 if __name__ == "__main__":
