@@ -37,6 +37,7 @@ class Workers:
         self._workers: dict[int, _Worker] = {}
         self._idle: queue.LifoQueue[int] = queue.LifoQueue()
         self._closed = False
+        self._starting = threading.Lock()  # so that `close` misses no process, which the exit would wait for
         self.count = count
         for place in range(count):
             self._idle.put(place)
@@ -56,20 +57,34 @@ class Workers:
         """Waits for an idle process, and then for the batch."""
         place = self._idle.get()
         try:
-            if self._closed:
-                raise CancelledError
-            if place not in self._workers:
-                self._workers[place] = _Worker("spawn")
+            worker = self._worker(place)
             try:
-                return self._workers[place].call(batch, *upstream)
+                return worker.call(batch, *upstream)
             except EOFError, ConnectionError:
                 self._workers.pop(place).stop()
                 return batch.after_a_death(*upstream)
         finally:
             self._idle.put(place)
 
+    def _worker(self, place: int) -> _Worker:
+        with self._starting:
+            if self._closed:
+                raise CancelledError
+            if place in self._workers:
+                return self._workers[place]
+            worker = self._workers[place] = _Worker("spawn")
+        try:
+            worker.call(int)
+        except EOFError, ConnectionError:
+            del self._workers[place]
+            raise BuildError(
+                'A worker process could not start. In a script, call build under `if __name__ == "__main__":`.'
+            ) from None
+        return worker
+
     def close(self) -> None:
-        self._closed = True
+        with self._starting:
+            self._closed = True
         for worker in list(self._workers.values()):
             worker.stop()
 
@@ -82,13 +97,6 @@ class _Worker:
         self._process = context.Process(target=_serve, args=(theirs, sys.path, log.getEffectiveLevel(), self._is_fork))
         self._process.start()
         theirs.close()
-        try:
-            if not self._is_fork:
-                self.call(int)
-        except EOFError, ConnectionError:
-            raise BuildError(
-                'A worker process could not start. In a script, call build under `if __name__ == "__main__":`.'
-            ) from None
 
     def call(self, *function_and_arguments: Any) -> Any:
         self._is_busy = True

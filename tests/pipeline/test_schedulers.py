@@ -1,17 +1,20 @@
 import contextlib
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from pipeline.output import sweep
 from pipeline.output.publish import Publisher
+from pipeline.run.processes import Workers
 from tests.pipeline.toy import DEFAULTS, contents, process_options, python_m_pipeline
 from tests.worlds import small_level
 
@@ -59,6 +62,22 @@ def test_a_script_without_a_main_guard_is_told_to_add_one(toy):
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, **process_options(toy.folder))
     assert done.returncode == 1
     assert "could not start. In a script" in done.stderr
+
+
+@pytest.mark.slow
+def test_a_worker_that_is_starting_as_the_build_ends_is_stopped_too():
+    """Or the build's process would wait for it at exit, for ever."""
+    workers, others = Workers(1), set(multiprocessing.active_children())
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(workers.run, int)
+        while not (started := set(multiprocessing.active_children()) - others) and not running.done():
+            time.sleep(0.001)
+        workers.close()
+    [process] = started
+    process.join(10)
+    is_left = process.is_alive()
+    process.kill()
+    assert not is_left
 
 
 WHO = """
