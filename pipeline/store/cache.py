@@ -11,7 +11,6 @@ Every read is checked, so a build needs no lock, and damage or a race with `gc` 
 import io
 import json
 import re
-import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -85,12 +84,6 @@ def pack(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def _member(packed: bytes, member: Any) -> bytes:
-    """Cut out by hand, since `zipfile` would check once more what the object's hash has proved."""
-    start = member.header_offset + 30 + sum(struct.unpack_from("<26xHH", packed, member.header_offset))
-    return packed[start : start + member.file_size]
-
-
 def trace_path(key: str) -> str:
     return f"traces/{key}"
 
@@ -133,8 +126,8 @@ class Cache:
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 stored = [member for member in archive.infolist() if member.compress_type == zipfile.ZIP_STORED]
-                files = {member.filename: _member(data, member) for member in stored}
-        except zipfile.BadZipFile, struct.error:
+                files = {member.filename: archive.read(member) for member in stored}
+        except zipfile.BadZipFile:
             return None
         return files if files.keys() == trace.files.keys() - trace.large_files.keys() else None
 
