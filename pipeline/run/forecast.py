@@ -33,7 +33,7 @@ class Forecast:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        JobTraces(plan.run, [job.graph for job in plan.jobs])
+        JobTraces(plan.run, [job.graph for job in plan.jobs])  # which fetches them into the run
         self._known: dict[str, Result] = {}  # the cached, and the few that were called
         self._listers: dict[str, Result] = {}  # as planning is to take them
         self.outlooks: dict[str, Outlook] = {}

@@ -77,6 +77,12 @@ class Tiled:
         return Tiled(shape, np.dtype(dtype), tiles)
 
     @staticmethod
+    def lazy_by_rows(shape: Shape, dtype: DTypeLike, make: Callable[[slice], np.ndarray]) -> Tiled:
+        """As `lazy`, where whole rows are made at once. The latest are kept for the tiles beside."""
+        band = functools.lru_cache(maxsize=1)(make)
+        return Tiled.lazy(shape, dtype, lambda rows, cols: band(rows)[:, cols])
+
+    @staticmethod
     def zeros(shape: Shape, dtype: DTypeLike) -> Tiled:
         blank = functools.cache(lambda extent: np.broadcast_to(np.zeros((), dtype), extent))
         return Tiled(

@@ -112,10 +112,9 @@ def square_ranks(
 def sample_ranks(squares: list[np.ndarray]) -> Tiled:
     """Each sample's rank, on a grid padded to whole chunks. Many are worked out as they are read, and not held."""
     down, across = (2 * length + 1 for length in squares[0].shape)
-    band = functools.lru_cache(maxsize=1)(functools.partial(_ranks_in, squares))
     if down * across <= MOST_HELD:
-        return Tiled.of(band(slice(0, down)))
-    return Tiled.lazy((down, across), np.uint8, lambda rows, cols: band(rows)[:, cols])
+        return Tiled.of(_ranks_in(squares, slice(0, down)))
+    return Tiled.lazy_by_rows((down, across), np.uint8, functools.partial(_ranks_in, squares))
 
 
 def _ranks_in(squares: list[np.ndarray], rows: slice) -> np.ndarray:

@@ -61,7 +61,7 @@ def water_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
     wet = ground_at(terrain, x, z) <= still_level_at(terrain, x, z)
     if terrain.rivers:
         wet = wet | np.isfinite(river_level_at(terrain, x, z))
-    return wet if vars(terrain)["river"] is None else wet | marked_at(terrain, "river", x, z)
+    return wet | marked_at(terrain, "river", x, z)
 
 
 def wet_samples(terrain: Heightfield) -> np.ndarray:
@@ -143,9 +143,7 @@ def marked_at(terrain: Heightfield, mask: Literal["river", "keep_out"], x: Array
 def dry_at(terrain: Heightfield, x: ArrayLike, z: ArrayLike) -> np.ndarray:
     """As `dry_samples`, at these points."""
     height = ground_at(terrain, x, z)
-    dry = height > sea_level_of(terrain)
-    if vars(terrain)["keep_out"] is not None:
-        dry = dry & ~marked_at(terrain, "keep_out", x, z)
+    dry = (height > sea_level_of(terrain)) & ~marked_at(terrain, "keep_out", x, z)
     return dry & _clear_of_lakes(terrain.lakes, np.asarray(x), np.asarray(z), height)
 
 

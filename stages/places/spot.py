@@ -81,7 +81,8 @@ def _on_the_contour(
 ) -> dict[int, np.ndarray]:
     """By bearing, the points of the rim from which a level road runs on along a steep hillside."""
     over = base_at(terrain, *_round(at, radius + RUN_OUT / 2, 360).T) > level
-    return {bearing: _round(at, radius, 360)[bearing] for bearing in np.flatnonzero(over != np.roll(over, 1)).tolist()}
+    rim = _round(at, radius, 360)
+    return {bearing: rim[bearing] for bearing in np.flatnonzero(over != np.roll(over, 1)).tolist()}
 
 
 def _gate(

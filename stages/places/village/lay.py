@@ -69,8 +69,9 @@ def lay_village(
         # A smaller village is planned afresh, so the number that is offered is one that has been built.
         while plan is not None and FEWEST <= len(plan.houses) < fit:
             plan = plan_for(fit := len(plan.houses), {})
-        fit *= plan is not None and len(plan.houses) == fit
-        if plan is None or not (fit and site.options.get("or_fewer")):
+        if plan is None or len(plan.houses) != fit:
+            raise BuildError(_refusal(site, 0))
+        if not site.options.get("or_fewer"):
             raise BuildError(_refusal(site, fit))
     built = Counter(house.form for house in plan.houses)
     for form, count in wishes.forms.items():

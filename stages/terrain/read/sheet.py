@@ -1,6 +1,5 @@
 """A map's samples while the reader works on them. A large map's lie in a temporary file."""
 
-import functools
 import io
 import math
 import tempfile
@@ -63,10 +62,7 @@ class Sheet:
 
     def finished(self) -> Any:
         """As a `Heightfield` takes it: one array, or tiles that are read as they are stored."""
-        if self._is_small:
-            return self[:]
-        band = functools.lru_cache(maxsize=1)(self.__getitem__)
-        return Tiled.lazy(self.shape, self.dtype, lambda rows, cols: band(rows)[:, cols])
+        return self[:] if self._is_small else Tiled.lazy_by_rows(self.shape, self.dtype, self.__getitem__)
 
     def _seek(self, rows: slice) -> int:
         """Returns how many of the rows there are."""
