@@ -12,6 +12,7 @@ import numpy as np
 from skimage.graph import route_through_array
 
 from benchmarks.measure import Bench, Row, medians
+from benchmarks.ways import terrains
 from pipeline import arguments, build
 from pipeline.stages.geometry.base_ground import base_at
 from pipeline.stages.geometry.polyline import Polyline
@@ -31,10 +32,9 @@ SLOPE_PRICE = 100.0  # for the peer: a metre at a road's steepest grade costs tw
 def rows(bench: Bench) -> Iterator[Row]:
     for seed, ends in enumerate(ENDS, 11):
         yield _row(bench, f"valleys {seed}", ["terrain=valleys", f"terrain.seed={seed}"], ends)
-    for number, case in enumerate(json.loads((bench.terrains / "cases.json").read_bytes()) if bench.terrains else ()):
+    for number, (case, land) in enumerate(terrains(bench.terrains) if bench.terrains else ()):
         side = min(WINDOW, *case["extent"])
         x, z = np.clip(np.subtract(case["town"], side // 2), 0, np.subtract(case["extent"], side))
-        land = ["terrain=file", f"terrain.path={bench.terrains and bench.terrains / case['file']}", *case["overrides"]]
         land += [f"terrain.crop=[{x},{z},{x + side},{z + side}]", f"terrain.wide={SIDE}"]
         yield _row(bench, case["file"], land, ENDS[number % len(ENDS)])
 

@@ -9,7 +9,6 @@ Every level is dug, and checked against every rule.
 """
 
 import argparse
-import json
 import math
 import tempfile
 import time
@@ -21,6 +20,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
+from benchmarks import ways
 from pipeline import BuildError, InputError, build
 from pipeline.api import World
 from pipeline.stages.geometry.ground import ground_at
@@ -37,10 +37,9 @@ ROOM = {"spot": 30.0, "village": 70.0}  # m of dry ground round a place, which n
 
 def random_level(seed: int, terrains: Path, cache: str) -> list[str]:
     """The overrides of a level. The seeds take the terrains in turn."""
-    chance, cases = np.random.default_rng(seed), json.loads((terrains / "cases.json").read_bytes())
-    case = cases[seed % len(cases)]
-    read = ["terrain=file", f"terrain.path={terrains / case['file']}"]
-    read += [each for each in case["overrides"] if each.startswith("terrain.")]
+    chance, cases = np.random.default_rng(seed), list(ways.terrains(terrains))
+    case, given = cases[seed % len(cases)]
+    read = [each for each in given if each.startswith(("terrain=", "terrain."))]
     while True:
         wide = int(chance.uniform(1000, 3000))
         side = int(min(wide * chance.choice([1, chance.uniform(1, 5)]), *case["extent"]))

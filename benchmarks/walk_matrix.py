@@ -6,11 +6,11 @@ FOLDER holds heightfields and a cases.json that gives each one's `file`, `overri
 """
 
 import argparse
-import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks import ways
 from pipeline import BuildError
 from pipeline.stages.walk.command import walk_world
 
@@ -21,9 +21,9 @@ def worlds(terrains: Path | None) -> Iterator[tuple[str, list[str]]]:
     for route in ("contour", "search"):
         for seed in range(8):
             yield f"seed={seed} route={route}", [f"seed={seed}", f"route={route}"]
-    for case in json.loads((terrains / "cases.json").read_bytes()) if terrains else []:
+    for case, land in ways.terrains(terrains) if terrains else []:
         ends = [f"start={case['start']}", f"town.at={case['town']}"]
-        yield case["file"], ["terrain=file", f"terrain.path={terrains / case['file']}", *case["overrides"], *ends]
+        yield case["file"], [*land, *ends]
 
 
 def main() -> int:
