@@ -127,7 +127,7 @@ def levels(folder: Path) -> Iterator[str]:
         yield _row(f"No-op build, {size}", own, *LEVEL, built=True)
         yield _row(f"`explain`, {size}", own, "explain", *LEVEL, LEVEL_EDITS["A spot moved"], built=True)
         yield _row(f"`check`, {size}", own, "check", *LEVEL, built=True)
-        yield _row(f"`pin`, {size}", own, "pin", *LEVEL, "pins=cli_pins.json")
+        yield _row(f"`pin`, {size}", own, "pin", *LEVEL, "pins=cli_pins/level.json")
     yield _row("`sprites`", folder, "targets=[sprites]")
 
 
